@@ -1,0 +1,1 @@
+"""UAV-DualCog for Inspect AI and lmms-eval. docs/architecture.md lists the public names."""

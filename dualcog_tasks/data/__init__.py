@@ -1,0 +1,1 @@
+"""The item record, datasets and the official release."""

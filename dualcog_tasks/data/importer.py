@@ -1,0 +1,87 @@
+"""Turn a release in the official layout into one of our datasets."""
+
+import logging
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from dualcog_tasks.data.card import Card, Origin
+from dualcog_tasks.data.item import Item, Media
+from dualcog_tasks.data.manifest import Entry
+from dualcog_tasks.data.official import Source, open_source
+from dualcog_tasks.data.rows import with_media_facts
+from dualcog_tasks.data.writer import check_replaceable, write_dataset
+from dualcog_tasks.errors import InputError, Problems
+from dualcog_tasks.image.encoding import encode_image_file
+from dualcog_tasks.parallel import map_with_progress
+from dualcog_tasks.tasks import RELEASE_ITEMS_PER_TASK, TASKS
+from dualcog_tasks.video.frames import DEFAULT_FRAMES, sample_frames
+
+logger = logging.getLogger(__name__)
+
+MediaFiles = dict[str, list[tuple[str, Path]]]
+
+
+def import_release(
+    source: str,
+    out: Path,
+    *,
+    tasks: Collection[str] = (),
+    revision: str | None = None,
+    overwrite: bool = False,
+) -> Card:
+    """Import the given tasks, or all that the source has."""
+    if unknown := [task for task in tasks if task not in TASKS]:
+        raise InputError(*(f"unknown task {task!r}; choose from {', '.join(TASKS)}" for task in unknown))
+    problems = Problems()
+    with open_source(source, revision) as opened:
+        entries = opened.entries(tasks or TASKS, problems)
+        counts = {task: sum(entry.item.task == task for entry in entries) for task in tasks or TASKS}
+        if not problems and not (all(counts.values()) if tasks else entries):
+            absent = ", ".join(task for task, count in counts.items() if not count)
+            problems.append(f"{source}: has no items of {absent}")
+        origin = Origin("import", opened.name)
+        if not overwrite:
+            with problems.collect():
+                check_replaceable(out, origin, {entry.item.scene for entry in entries})
+        card = import_entries(opened, entries, opened.media(entries, problems), out, problems)
+    for task, count in counts.items():
+        if source == "official" and count != RELEASE_ITEMS_PER_TASK:
+            logger.warning("%s has %d items; the paper's release has %d.", task, count, RELEASE_ITEMS_PER_TASK)
+    return card
+
+
+def import_entries(source: Source, entries: Sequence[Entry], files: MediaFiles, out: Path, problems: Problems) -> Card:
+    """Check and convert every file, then write the dataset if nothing at all was wrong."""
+    problems.extend(
+        f"{e.manifest}: sample {e.item.id} has no prompt_text" for e in entries if not e.item.question.prompt
+    )
+    jobs = {
+        entry.item.id: [(*file, position >= len(entry.images)) for position, file in enumerate(files[entry.item.id])]
+        for entry in entries
+        if entry.item.id in files
+    }
+    # Items that lack one file are still checked for damage in the others.
+    every_job = [job for item_jobs in jobs.values() for job in item_jobs if job[0]]
+    ready = map_with_progress(_prepare, every_job, "Converting media", problems)
+    problems.check()
+
+    def media(item: Item) -> Media:
+        images = tuple(ready[job].read_bytes() for job in jobs[item.id] if not job[2])
+        return Media(images, next((ready[job].read_bytes() for job in jobs[item.id] if job[2]), None))
+
+    items = [with_media_facts(entry.item, media(entry.item)) for entry in entries]
+    return write_dataset(out, {"test": items}, media, Origin("import", source.name))
+
+
+def _prepare(job: tuple[str, Path, bool]) -> Path:
+    """The file whose bytes go into the dataset."""
+    name, path, is_clip = job
+    try:
+        if not is_clip:
+            return encode_image_file(path)
+        if not path.is_file():
+            raise InputError("missing file")
+        sample_frames(path.read_bytes(), DEFAULT_FRAMES)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from error
+    return path

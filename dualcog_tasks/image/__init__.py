@@ -1,0 +1,1 @@
+"""The four image tasks: their prompts, and images as they are sent."""

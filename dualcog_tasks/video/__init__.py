@@ -1,0 +1,1 @@
+"""The two video tasks: their prompts, and the frame sampler."""

@@ -1,0 +1,70 @@
+"""The one frame sampler: evenly spaced frames, each with the time at which it is shown."""
+
+import hashlib
+import io
+import zipfile
+from dataclasses import dataclass
+
+import av
+import numpy as np
+
+from dualcog_tasks.errors import InputError
+from dualcog_tasks.files import atomic_file, cache_dir
+from dualcog_tasks.image.encoding import encode_image
+
+DEFAULT_FRAMES = 32
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    time_s: float
+    jpeg: bytes
+
+
+def sample_frames(clip: bytes, count: int) -> list[Frame]:
+    """`count` frames from the first to the last, or every frame of a shorter clip.
+
+    The whole clip is decoded, so this also proves it sound. Decoding costs far more than a request,
+    hence the cache.
+    """
+    cached = cache_dir("frames-1") / f"{hashlib.sha256(clip).hexdigest()}-{count}.zip"
+    try:
+        with zipfile.ZipFile(cached) as archive:
+            return [Frame(float(name.removesuffix(".jpg")), archive.read(name)) for name in archive.namelist()]
+    except (FileNotFoundError, zipfile.BadZipFile):
+        pass
+    try:
+        frames = _decode(clip, count)
+    except av.FFmpegError as error:
+        raise InputError(f"corrupt video ({error.strerror})") from error
+    with atomic_file(cached) as file, zipfile.ZipFile(file, "w") as archive:
+        for frame in frames:
+            archive.writestr(f"{frame.time_s!r}.jpg", frame.jpeg)
+    return frames
+
+
+def _frame_count(clip: bytes) -> int:
+    with av.open(io.BytesIO(clip), "r") as container:
+        if not container.streams.video:
+            raise InputError("corrupt video (no video stream)")
+        stream = container.streams.video[0]
+        packets = [(packet.is_discard, packet.is_corrupt) for packet in container.demux(stream) if packet.size]
+        if not packets or len(packets) < stream.frames or any(corrupt for _, corrupt in packets):
+            raise InputError(f"corrupt video (it ends after {len(packets)} of {stream.frames} frames)")
+    return sum(not discarded for discarded, _ in packets)
+
+
+def _decode(clip: bytes, count: int) -> list[Frame]:
+    total = _frame_count(clip)
+    wanted = set(np.linspace(0, total - 1, min(count, total)).round().astype(int).tolist())
+    with av.open(io.BytesIO(clip), "r") as container:
+        stream = container.streams.video[0]
+        stream.codec_context.options = {"err_detect": "explode"}  # else damage is silently painted over
+        frames = [
+            Frame(frame.time, encode_image(frame.to_image()))  # type: ignore[no-untyped-call]
+            for index, frame in enumerate(container.decode(stream))
+            if index in wanted
+        ]
+    if len(frames) < len(wanted):
+        raise InputError(f"corrupt video (not all of its {total} frames decode)")
+    return [Frame(round(frame.time_s - frames[0].time_s, 6), frame.jpeg) for frame in frames]
