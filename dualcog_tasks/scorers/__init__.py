@@ -1,0 +1,1 @@
+"""Readings of a reply and the scores made from them, as pure functions."""

@@ -1,0 +1,68 @@
+"""Plain lines about what formatting did to a run."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from dualcog_tasks.scorers.diagnostic.box_scale import RELEASE_IMAGE_SIZE, fits
+from dualcog_tasks.scorers.diagnostic.notes import REPAIRS
+from dualcog_tasks.scorers.estimates import Estimate
+from dualcog_tasks.scorers.scoring import ItemScore
+
+_NOTABLE_LOSS = 0.05
+_NOTABLE_SHARE = 0.25
+_FEWEST_BOXES = 4
+
+
+def formatting_note(
+    scores: Sequence[ItemScore],
+    official: Mapping[str, Estimate | None],
+    diagnostic: Mapping[str, Estimate | None],
+) -> str | None:
+    """Names the commonest repair among the replies that the official reading got wrong, if they matter."""
+    misread = [s for s in scores if s.official and s.diagnostic.repairs and s.official.answer != s.diagnostic.answer]
+    gaps = [
+        (after.value - before.value, name, before.value, after.value)
+        for name, before in official.items()
+        if before and (after := diagnostic[name])
+    ]
+    if not misread or not gaps:
+        return None
+    gap, metric, before_value, after_value = max(gaps)
+    if gap < _NOTABLE_LOSS and len(misread) < _NOTABLE_SHARE * len(scores):
+        return None
+    counts = Counter(repair for score in misread for repair in score.diagnostic.repairs)
+    # A fence or a thinking block is often there too, but the scale alone loses a box.
+    repair = max(counts, key=lambda name: (counts[name], name.startswith("box_"), name != "code_fence", name))
+    among = [score for score in scores if score.box_numbers or not repair.startswith("box_")]
+    share = sum(repair in score.diagnostic.repairs for score in among) / len(among)
+    return (
+        f"{share:.0%} of {REPAIRS[repair]}: {metric} is {before_value:.1%} officially and {after_value:.1%} repaired."
+    )
+
+
+def suggested_box_format(scores: Sequence[ItemScore]) -> str | None:
+    """The one convention that a run's boxes show, if single ones were ambiguous. The gold plays no part."""
+    scaled = [score for score in scores if score.box_numbers and max(score.box_numbers) > 1.5]
+    if len(scaled) < _FEWEST_BOXES or not any("ambiguous_box" in score.diagnostic.abstentions for score in scaled):
+        return None
+
+    def share_within(width: int | None = None) -> float:
+        sizes = [(width, width) if width else (*score.image_size, *RELEASE_IMAGE_SIZE)[:2] for score in scaled]
+        return sum(fits(s.box_numbers, (w, h)) for s, (w, h) in zip(scaled, sizes, strict=True)) / len(scaled)
+
+    # Boxes in 0-1000 that lie in the right or lower part of an image overrun its size in pixels.
+    if share_within(100) >= 0.95:
+        return "percent"
+    if share_within() >= 0.95:
+        return "pixels"
+    return "thousandths" if share_within() <= 0.8 and share_within(1000) >= 0.95 else None
+
+
+def box_format_hint(scores: Sequence[ItemScore]) -> str | None:
+    unread = sum("ambiguous_box" in score.diagnostic.abstentions for score in scores)
+    if not unread:
+        return None
+    advice = "If you know the model's convention, rescore with `dualcog score --box-format`."
+    if box_format := suggested_box_format(scores):
+        advice = f"Together the run's boxes show box_format={box_format}: rescore with `--box-format {box_format}`."
+    return f"{unread} of {len(scores)} boxes had no clear scale or order and were left unread. {advice}"

@@ -1,0 +1,164 @@
+"""Options with their intervals, from JSON or from prose."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from dualcog_tasks.data.answer import Answer, Event, Interval
+from dualcog_tasks.scorers.diagnostic.choices import OPTION_KEYS, option_id
+from dualcog_tasks.scorers.diagnostic.fields import find_key, note_keys, plain
+from dualcog_tasks.scorers.diagnostic.notes import Context
+from dualcog_tasks.scorers.diagnostic.times import (
+    intervals_in_fields,
+    intervals_in_value,
+    ranges_in_prose,
+    whole_clip,
+)
+from dualcog_tasks.scorers.diagnostic.vocabulary import manoeuvre_in
+from dualcog_tasks.scorers.diagnostic.wording import DOUBT, NEGATION, REFUSAL
+
+_LIST_KEYS = tuple(
+    "answers answer actions behaviors behaviours events maneuvers manoeuvres results result options "
+    "selectedoptions predictions segments timeline output response finalanswer data".split()
+)
+_EVENT_KEYS = (
+    *OPTION_KEYS,
+    "actionid",
+    "id",
+    "action",
+    "behavior",
+    "behaviour",
+    "maneuver",
+    "manoeuvre",
+    "label",
+    "name",
+)
+_SENTENCE_END = re.compile(r"\n|;|(?<![A-H])[.!?](?= )")
+_LETTER = re.compile(
+    r"(?<![A-Za-z0-9'-])(?:(?<=[Oo]ption )A|A(?! (?!from|at|for|and|between|during|is|was)[a-z])"
+    r"|[B-H])(?![A-Za-z0-9']|-[a-z])"
+)
+_STATED = re.compile(r"\b(?:answers?|correct options?|selected options?|I (?:choose|select))\b|答案", re.IGNORECASE)
+_ALTERNATIVES = re.compile(r"\b[A-H]\)?,? or (?:[Oo]ption )?\(?[A-H]\b")
+
+
+def from_json(value: Any, context: Context) -> Answer:
+    if isinstance(value, dict) and isinstance(value.get("answers"), list):
+        note_keys(value, ("answers",), context)
+    else:
+        context.note("other_shape")
+    return merged(_events(value, context, depth=4), context)
+
+
+def merged(events: Iterable[Event], context: Context) -> Answer:
+    by_option: dict[str, list[Interval]] = {}
+    for event in events:
+        if event.option_id in by_option:
+            context.note("other_shape")
+        by_option.setdefault(event.option_id, []).extend(event.intervals)
+    return Answer(events=tuple(Event(option, tuple(intervals)) for option, intervals in by_option.items()))
+
+
+def _events(value: Any, context: Context, depth: int) -> Iterator[Event]:
+    if not depth:
+        return
+    if isinstance(value, dict):
+        yield from _events_in_object(value, context, depth)
+    elif isinstance(value, list) and len(value) > 1 and isinstance(value[0], str) and _is_times(value[1]):
+        context.note("other_shape")  # ["A", 0, 2.2] or ["A", [[0, 2.2]]]
+        yield from _event(value[0], intervals_in_value(value[1:], context), context)
+    elif isinstance(value, list):
+        for entry in value:
+            if not isinstance(entry, dict):
+                context.note("other_shape")
+            yield from _events(entry, context, depth - 1)
+    elif isinstance(value, str):
+        yield from (event for name in _names(value) for event in _event(name, [], context))
+
+
+def _is_times(value: Any) -> bool:
+    return isinstance(value, list | int | float) or (isinstance(value, str) and value[:1].isdigit())
+
+
+def _names(value: Any) -> list[Any]:
+    if isinstance(value, str) and re.fullmatch(r"[A-H](?:(?:, ?| and | )[A-H])+", value):
+        return re.findall("[A-H]", value)
+    return value if isinstance(value, list) else [value]
+
+
+def _event(name: Any, intervals: list[Interval], context: Context) -> Iterator[Event]:
+    if option := option_id(name, context):
+        yield Event(option, tuple(intervals))
+
+
+def _events_in_object(fields: dict[str, Any], context: Context, depth: int) -> Iterator[Event]:
+    inner = find_key(fields, _LIST_KEYS)
+    if inner and (isinstance(fields[inner], dict) or any(isinstance(e, dict | list) for e in _names(fields[inner]))):
+        if depth < 4:
+            context.note("other_shape")
+        yield from _events(fields[inner], context, depth - 1)
+    elif key := find_key(fields, (*_EVENT_KEYS, *_LIST_KEYS)):
+        note_keys(fields, ("action" if context.question.open_ended else "option_id", "intervals_sec"), context)
+        others = {name: value for name, value in fields.items() if name != key}
+        names, intervals = _names(fields[key]), intervals_in_fields(others, "intervals_sec", context) or []
+        if names != [fields[key]] and names:
+            context.note("other_shape")
+        if len(names) > 1 and len(intervals) not in (0, len(names)):
+            context.note("invalid_time")  # which belongs to which cannot be told
+        for index, name in enumerate(names):
+            own = intervals if len(names) == 1 else intervals[index : index + 1] * (len(intervals) == len(names))
+            yield from _event(name, own, context)
+    else:  # options as keys
+        context.note("other_shape")
+        for name, times in fields.items():
+            if (len(plain(name)) == 1 or option_id(name, context.fork())) and times:
+                found = intervals_in_fields(times, "intervals_sec", context) if isinstance(times, dict) else None
+                yield from _event(name, intervals_in_value(times, context) if found is None else found, context)
+
+
+def from_prose(text: str, context: Context) -> Answer:
+    if DOUBT.search(text) or _ALTERNATIVES.search(text):
+        context.note("refusal" if REFUSAL.search(text) and not _LETTER.search(text) else "ambiguous")
+        return Answer()
+    timed: list[Event] = []
+    stated: list[Event] = []
+    waiting: list[str] = []  # an option alone on its line, whose times may follow on the next
+    for sentence in filter(str.strip, _SENTENCE_END.split(text)):
+        if NEGATION.search(sentence):
+            waiting = []
+            continue
+        named = _named_options(sentence, context)
+        ranges = [(start, interval) for start, _, interval in ranges_in_prose(sentence, context)]
+        ranges = ranges or [(len(sentence), interval) for interval in whole_clip(sentence, context)]
+        if ranges:
+            timed += _pair_up(named or [(-1, option) for option in waiting], ranges)
+        elif _STATED.search(sentence) or re.fullmatch(r"(?:[\W]|[A-H]|and|Options?)++", text):
+            stated += [Event(option) for _, option in named]
+        if named:
+            waiting = [named[0][1]] if len(named) == 1 and not ranges else []
+    return merged([*timed, *stated], context.fork())
+
+
+def _named_options(sentence: str, context: Context) -> list[tuple[int, str]]:
+    options = context.question.options
+    if context.question.open_ended:
+        return [(0, option.id) for option in options if option.label == manoeuvre_in(sentence)]
+    offered = {option.id for option in options}
+    lettered = [(match.start(), match[0]) for match in _LETTER.finditer(sentence) if match[0] in offered]
+    quoted = ((sentence.lower().find(option.label.lower()), option.id) for option in options if option.label)
+    return lettered or sorted(place for place in quoted if place[0] >= 0)
+
+
+def _pair_up(named: list[tuple[int, str]], ranges: list[tuple[int, Interval]]) -> Iterator[Event]:
+    """Times go to the option before them, or to the one after them if the sentence starts with a time."""
+    if not named:
+        return
+    times_first = ranges[0][0] < named[0][0]
+    owner = named[-1][1] if times_first else named[0][1]
+    pairs = []
+    marks: list[tuple[int, str | Interval]] = [*named, *ranges]
+    for _, mark in sorted(marks, key=lambda mark: mark[0], reverse=times_first):
+        if isinstance(mark, str):
+            owner = mark
+        pairs.append(Event(owner, () if isinstance(mark, str) else (mark,)))
+    yield from reversed(pairs) if times_first else pairs

@@ -1,0 +1,127 @@
+"""Find boxes in JSON values and in prose, in each model family's notation."""
+
+import re
+from typing import Any
+
+from dualcog_tasks.scorers.diagnostic.box_scale import WrittenBox
+from dualcog_tasks.scorers.diagnostic.fields import find_key, finite, plain
+from dualcog_tasks.scorers.diagnostic.notes import Context
+
+_BOX_KEY = re.compile(r"box|rect|coord|xyxy|xywh|^(?:location|region|bounds)$|框")
+_OTHER_IMAGE = re.compile(r"reference|\bref b|image ?1\b|first image", re.IGNORECASE)
+_CORNER_NAMES = (
+    ("x1", "y1", "x2", "y2"),
+    ("xmin", "ymin", "xmax", "ymax"),
+    ("minx", "miny", "maxx", "maxy"),
+    ("left", "top", "right", "bottom"),
+    ("x0", "y0", "x1", "y1"),
+)
+_NUMBER = r"-?(?:\d{1,6}+(?:\.\d{1,20}+)?|\.\d{1,20}+)"
+_ITEM = rf"(?<![\w.])({_NUMBER})(%?)(?:px)?"
+_COMMA = r"[\"'\])]{0,2}+\s{0,20}+(?:,|to\b)\s{0,20}+[\"'\[(]{0,2}+"
+_FOUR_NUMBERS = re.compile(
+    rf"(?<![\d%],)(?<![\d%], ){_COMMA.join([_ITEM] * 4)}(?!\d|\.\d|%?\s?,\s?-?\.?\d)"
+    rf"|(?<=[\[(>]) ?{' {1,4}+'.join([_ITEM] * 4)} ?(?=[\])<])"
+)
+_NAMED_NUMBER = re.compile(
+    rf"\b([xy]_?(?:[012]|min|max)?|left|top|right|bottom|width|height|w|h)[\"'*]{{0,2}}+ ?[=:] ?[\"']?({_NUMBER}%?)",
+    re.I,
+)
+_PALIGEMMA = re.compile(r"<loc(\d{4})>" * 4)
+_FLORENCE = re.compile(r"<loc_(\d{1,4})>" * 4)
+_TOKEN_SCALES = {
+    "<|box_start|>": "thousandths",
+    "<box>": "thousandths",
+    "<bbox>": "thousandths",
+    "<|det|>": "0-999",
+}
+_NAMED_FORM = re.compile(
+    r"box_2d|bbox_2d|xyxy|xywh|yxyx|y_?(?:min|1),? ?x_?(?:min|1),? ?y|x,? ?y,? ?w|pixel|0-1000|percent", re.I
+)
+
+
+def box_key(fields: dict[str, Any]) -> str | None:
+    if "bbox_xyxy_norm" in fields:
+        return "bbox_xyxy_norm"
+    keys = (key for key in fields if _BOX_KEY.search(plain(key)) and not _OTHER_IMAGE.search(key.replace("_", " ")))
+    return next(keys, None)
+
+
+def boxes_in_value(value: Any, key: str, context: Context) -> list[WrittenBox]:
+    """Usually one. An empty list means that the value is no box."""
+    if isinstance(value, list) and len(value) == 4 and all(type(n) in (int, float) for n in value):
+        return _written(value, plain(key))
+    context.note("other_shape")
+    if isinstance(value, str):
+        return [WrittenBox(b.numbers, b.scale, b.y_first, plain(key)) for _, _, b in boxes_in_prose(f"[{value}]")]
+    if isinstance(value, dict):
+        return named_box(value, plain(key))
+    if not isinstance(value, list) or not value:
+        return []
+    if len(value) == 2 and all(isinstance(corner, list) and len(corner) == 2 for corner in value):
+        return _written([*value[0], *value[1]], plain(key))
+    if len(value) == 4 and not any(isinstance(entry, list | dict) for entry in value):
+        return _written(value, plain(key))
+    entries = [entry for entry in value if not isinstance(entry, list) or len(entry) in (2, 4)]
+    flat = [
+        entry for entry in entries if not (isinstance(entry, list) and len(entry) == 2 and isinstance(entry[0], dict))
+    ]
+    return [box for entry in flat[:8] if _depth_is_small(entry) for box in boxes_in_value(entry, key, context)]
+
+
+def _depth_is_small(value: Any, depth: int = 2) -> bool:
+    return not isinstance(value, list) or (depth > 0 and all(_depth_is_small(entry, depth - 1) for entry in value))
+
+
+def named_box(fields: dict[str, Any], key: str = "") -> list[WrittenBox]:
+    named = {plain(name): value for name, value in fields.items()}
+    for names in _CORNER_NAMES:
+        if all(name in named for name in names):
+            return _written([named[name] for name in names], key.replace("xywh", ""), y_first=False)
+    if isinstance(named.get("topleft"), list) and isinstance(named.get("bottomright"), list):
+        return _written([*named["topleft"], *named["bottomright"]], key, y_first=False)
+    width, height = find_key(named, ("width", "w")), find_key(named, ("height", "h"))
+    centre = find_key(named, ("cx", "xcenter", "centerx")), find_key(named, ("cy", "ycenter", "centery"))
+    corner = find_key(named, ("x", "left", "xmin", "x1")), find_key(named, ("y", "top", "ymin", "y1"))
+    for form, (x, y) in (("cxcywh", centre), ("xywh", corner)):
+        if x and y and width and height:
+            return _written([named[name] for name in (x, y, width, height)], form, y_first=False)
+    return []
+
+
+def _written(values: list[Any], key: str, scale: str | None = None, y_first: bool | None = None) -> list[WrittenBox]:
+    percent = "percent" in key or any(isinstance(value, str) and value.rstrip().endswith("%") for value in values)
+    read = [finite(value.rstrip("%px ") if isinstance(value, str) else value) for value in values]
+    numbers = [number for number in read if number is not None]
+    if len(numbers) != 4 or len(values) != 4:
+        return []
+    x, y, width, height = numbers
+    if "cxcywh" in key:
+        numbers = [x - width / 2, y - height / 2, x + width / 2, y + height / 2]
+    elif "xyw" in key:
+        numbers = [x, y, x + width, y + height]
+    return [WrittenBox(tuple(numbers), "percent" if percent else scale, y_first, key)]
+
+
+def boxes_in_prose(text: str) -> list[tuple[int, int, WrittenBox]]:
+    """Each box with its place, but for one that is said to be the reference's."""
+    found: list[tuple[int, int, WrittenBox]] = []
+    for pattern, scale, y_first in ((_PALIGEMMA, "0-1024", True), (_FLORENCE, "thousandths", False)):
+        found += [
+            (*m.span(), WrittenBox(tuple(map(float, m.groups())), scale, y_first)) for m in pattern.finditer(text)
+        ]
+    for match in _FOUR_NUMBERS.finditer(text):
+        before = text[max(0, match.start() - 80, *(end for _, end, _ in found[-1:])) : match.start()]
+        clause = re.split(r"[.;] |\n\n", before)[-1]
+        may_be_cut = match.end() == len(text) and before.rstrip().endswith(("[", "("))
+        if may_be_cut or (_OTHER_IMAGE.search(clause) and not re.search(r"image ?[2-5]|second|current", clause, re.I)):
+            continue
+        parts = [part for part in match.groups() if part is not None]
+        values = [number + sign for number, sign in zip(parts[::2], parts[1::2], strict=True)]
+        token = next((scale for tag, scale in _TOKEN_SCALES.items() if before.rstrip("([ ").endswith(tag)), None)
+        forms = plain("".join(_NAMED_FORM.findall(clause + text[match.end() : match.end() + 24].partition("\n")[0])))
+        y_first_named = re.search("y(?:min|1)x", forms) is not None
+        found += [(*match.span(), box) for box in _written(values, forms, token, y_first_named or None)]
+    if not found and 4 <= len(named := list(_NAMED_NUMBER.finditer(text))) <= 6:
+        found += [(named[0].start(), named[-1].end(), box) for box in named_box({m[1]: m[2] for m in named})]
+    return found

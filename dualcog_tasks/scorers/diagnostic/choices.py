@@ -1,0 +1,175 @@
+"""Which option a value or a stretch of prose names."""
+
+import re
+from typing import Any
+
+from dualcog_tasks.data.item import Question
+from dualcog_tasks.scorers.diagnostic.fields import find_key, plain
+from dualcog_tasks.scorers.diagnostic.notes import Context
+from dualcog_tasks.scorers.diagnostic.vocabulary import DIRECTIONS, direction_in, manoeuvre_in
+from dualcog_tasks.scorers.diagnostic.wording import DOUBT, NEGATION, REFUSAL, settle
+
+OPTION_KEYS = tuple(
+    "answeroptionid answeroptionids optionid optionids finalanswer answer answeroption answerid option "
+    "options selectedoption selectedoptionid selectedoptions correctoption correctanswer choice choices "
+    "selection selected letter direction position answers 答案 选项".split()
+)
+_MAX_LABEL_CHARS = 400
+_LETTER_THEN_TEXT = re.compile(
+    r"(?:(?:option|choice|answer|选项)[\s_:]*+)?[\s(\[*\"'<]*+([a-z])(?![a-z0-9'-])[\s)\]*\"'>.:,-]*+(.*)",
+    re.IGNORECASE | re.DOTALL,
+)
+_MORE_LETTERS = re.compile(
+    r"[\s)*\"']*+(?:,|/|&|\||or\b|and\b|或)[\s(*\"']*+(?:[Oo]ption )?[A-H](?![\w'-])(?! [a-z]{2})"
+)
+_DECOR = r"[\s*_`\"'(\[:=>-]{0,12}+"
+_CUES = (
+    r"final (?:answer|choice|option)|最终答案",
+    r"answer(?:[ _]option)?(?:[ _]id)?|(?:correct|best|right|selected|chosen|my) (?:option|choice)|option_id"
+    r"|(?:option|choice|selection)(?=[*\s]{0,4}:)|答案|选项(?=[:是为])",
+    r"\bI(?:'d|'ll| would| will)? (?:choose|chose|select|pick|go with)|\bgoing with|(?:corresponds to"
+    r"|matches)(?= option)"
+    r"|(?:therefore|thus|hence|so),?(?= option)|选择|故选|应选",
+)
+_STATEMENTS = [
+    re.compile(
+        rf"(?:{cue}){_DECOR}(?:(?:is|would be|should be|must be|是|为){_DECOR})?(?:(?:option|选项){_DECOR})?",
+        re.I,
+    )
+    for cue in _CUES
+]
+_LETTER = re.compile(r"[A-Z](?![A-Za-z0-9'’]|-[A-Za-z])|[a-z](?=[*\"')\]]{0,3}+(?:[.,;\n]|\Z))")
+_ARTICLE = re.compile(r"[AI] (?!is\b|because\b|since\b|as\b|with\b|and\b|or\b|bbox\b|box\b|at\b|which\b)[a-z]")
+_PRAISED = re.compile(r"\b([A-H])[)*]{0,3}+(?: \([^()\n]{0,40}+\))? is (?:the )?(?:correct|right|best|answer)\b")
+_LINE_OF_A_LETTER = re.compile(
+    r"^[ \t(*#`\"'\[-]{0,8}+(?:(?:Option|Choice) \(?)?([A-H])"
+    r"(?=[)*`\"'\]]{0,3}+(?:[.:,;)\]]|[ \t]{0,8}+(?:$|[<\[({\d-]|(?i:bbox|box)\b)))",
+    re.MULTILINE,
+)
+_PLACED = re.compile(
+    r"\b(?:(?:is|am|are|lies|located|positioned|I'm)(?: (?:located|positioned))? (?:at|on|to|in)|fly|move)"
+    r"(?: (?:to|towards?))?(?: (?:the|my|its|your))? [*\"]{0,2}+",
+    re.IGNORECASE,
+)
+
+
+def option_id(value: Any, context: Context) -> str | None:
+    """The option that a JSON value names, by its letter, its text or both."""
+    if isinstance(value, dict) and (key := find_key(value, (*OPTION_KEYS, "id", "label", "text"))):
+        context.note("other_shape")
+        value = value[key]
+    question = context.question
+    if not isinstance(value, str) or len(value) > _MAX_LABEL_CHARS:
+        context.note("invalid_option")
+        return None
+    offered = () if question.open_ended else [option.id for option in question.options]
+    if value in offered:
+        return value
+    lettered = _LETTER_THEN_TEXT.fullmatch(value.strip())
+    if lettered and lettered[1].upper() in offered and not _is_article(value.strip(), question):
+        letter = lettered[1].upper()
+        if _MORE_LETTERS.match(value.strip(), lettered.end(1)) or _by_label(lettered[2], question) not in (
+            None,
+            letter,
+        ):
+            context.note("ambiguous")
+            return None
+        context.note("option_spelling")
+        return letter
+    found = _by_label(value, question)
+    if not (found and question.open_ended):  # words are what an open question asks for
+        context.note("option_text" if found else "invalid_option")
+    return found
+
+
+def _is_article(text: str, question: Question) -> bool:
+    return _ARTICLE.match(text[:1].upper() + text[1:]) is not None and _by_label(text[2:], question) != text[0]
+
+
+def _by_label(text: str, question: Question) -> str | None:
+    wanted = plain(text)
+    labels = {option.id: plain(option.label) for option in question.options if option.label}
+    matches = [option for option, label in labels.items() if label == wanted]
+    if not matches and wanted and not NEGATION.search(text) and not re.search(r"\bor\b", text):
+        if question.kind == "image":
+            short = question.open_ended or len(text.split()) <= 4
+            named = plain(direction_in(text) or "") if short else ""
+            matches = [option for option, label in labels.items() if label == named]
+        elif question.open_ended:
+            matches = [option.id for option in question.options if option.label == manoeuvre_in(text)]
+        elif len(text.split()) > 1:
+            matches = [option for option, label in labels.items() if wanted in label or label in wanted]
+    return matches[0] if len(matches) == 1 else None
+
+
+def stated_options(text: str, context: Context) -> list[tuple[int, int, str | None]]:
+    """Where the prose says what its answer is, by the firmest wording that it uses. None marks a hedge."""
+    for statement in _STATEMENTS:
+        mentions = []
+        for cue in statement.finditer(text):
+            clause = re.split(r"[.,;\n]", text[max(0, cue.start() - 24) : cue.start()])[-1]
+            if not NEGATION.search(clause) and (named := _option_at(text, cue.end(), context)):
+                mentions.append((cue.start(), *named))
+        if mentions:
+            return mentions
+    return []
+
+
+def _option_at(text: str, position: int, context: Context) -> tuple[int, str | None] | None:
+    question = context.question
+    letter = None if question.open_ended or _ARTICLE.match(text, position) else _LETTER.match(text, position)
+    if letter:
+        offered = any(option.id == letter[0].upper() for option in question.options)
+        return letter.end(), letter[0].upper() if offered and not _MORE_LETTERS.match(text, letter.end()) else None
+    words = re.split(r"[.,;:\n(\[<{]| of | side\b| with | because ", text[position : position + 80], maxsplit=1)[0]
+    found = _by_label(words, question)
+    return (position + len(words), found) if found else None
+
+
+def option_in_prose(text: str, context: Context) -> str | None:
+    mentions = stated_options(text, context)
+    if not mentions and not DOUBT.search(text):
+        mentions = _implied_options(text, context)
+    if mentions and mentions[-1][2] is None:
+        context.note("ambiguous" if _MORE_LETTERS.match(text, mentions[-1][1]) else "invalid_option")
+    return settle(mentions, text, context)
+
+
+def _implied_options(text: str, context: Context) -> list[tuple[int, int, str | None]]:
+    question = context.question
+    offered = () if question.open_ended else [option.id for option in question.options]
+    for pattern in (_PRAISED, _LINE_OF_A_LETTER):
+        found = [match for match in pattern.finditer(text) if match[1] in offered]
+        if found:
+            rejected = pattern is _LINE_OF_A_LETTER and re.match(
+                r"[^\n]{0,40}?\b(?:is (?:not|wrong|incorrect)|isn't)",
+                text[found[-1].end() : found[-1].end() + 60],
+            )
+            hedged = _MORE_LETTERS.match(text, found[-1].end())
+            return [(m.start(), m.end(), None if rejected or hedged else m[1]) for m in found]
+    first_line = re.split(r"[\n\[(<:]|, ", text[:200], maxsplit=1)[0]
+    if len(first_line.split()) <= 2 and (alone := _by_label(first_line, question)):
+        return [(0, len(first_line), alone)]
+    if REFUSAL.search(text) or not any(option.label in DIRECTIONS for option in question.options):
+        return []
+    placed = [(cue, _option_at(text, cue.end(), context)) for cue in _PLACED.finditer(text)]
+    # Where the landmark lies in the picture does not say where the drone is.
+    return [
+        (cue.start(), *named)
+        for cue, named in placed
+        if named
+        and not re.match(r"[^.\n]{0,12}? of (?:the )?(?:image|frame|picture|view)", text[named[0] : named[0] + 40])
+        and not NEGATION.search(text[max(0, cue.start() - 16) : cue.start()])
+        and _is_about_the_subject(text[max(0, cue.start() - 40) : cue.end()], question.task)
+    ]
+
+
+_SUBJECTS = {
+    "rel_position": r"\b(?:I|I'm|you|we|drone|UAV|camera|my position)\b",
+    "landmark_direction": r"\b(?:landmark|it|target)\b",
+    "action_decision": r"\b(?:fly|move)\b",
+}
+
+
+def _is_about_the_subject(words: str, task: str) -> bool:
+    return task in _SUBJECTS and re.search(_SUBJECTS[task], re.split(r"[.\n]", words)[-1], re.IGNORECASE) is not None

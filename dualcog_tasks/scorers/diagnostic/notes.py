@@ -1,0 +1,66 @@
+"""The names of repairs and abstentions, and the record of those that a reading needed."""
+
+from dataclasses import dataclass, field
+
+from dualcog_tasks.data.item import Question
+
+REPAIRS = {
+    "thinking": "replies had a thinking block",
+    "code_fence": "replies were in a code fence",
+    "surrounding_text": "replies had text around the JSON",
+    "special_tokens": "replies had special tokens or tags",
+    "punctuation": "replies had full-width or escaped characters",
+    "json_syntax": "replies were not valid JSON",
+    "cut_short": "replies were cut short",
+    "several_answers": "replies gave the answer more than once or in parts",
+    "prose": "replies were in prose",
+    "other_keys": "replies used other keys",
+    "other_shape": "replies used another shape",
+    "option_spelling": "options were not a bare capital letter",
+    "option_text": "options were given by their text",
+    "time_format": "replies gave times as text",
+    "count_from_intervals": "replies had intervals but no count",
+    "box_pixels": "boxes were in pixels",
+    "box_thousandths": "boxes were in 0-1000",
+    "box_percent": "boxes were in percent",
+    "box_y_first": "boxes had y first",
+    "box_bounds": "boxes were reversed or outside the image",
+}
+
+ABSTENTIONS = {
+    "empty": "replies were empty",
+    "unfinished_thinking": "replies never finished thinking",
+    "refusal": "replies were refusals",
+    "example_copy": "replies copied the prompt's example",
+    "ambiguous": "replies gave conflicting answers",
+    "ambiguous_box": "boxes had no clear scale or order",
+    "invalid_option": "replies named no option that was offered",
+    "invalid_box": "boxes were not a box",
+    "invalid_time": "replies had times that could not be read",
+    "invalid_count": "replies had a count that could not be read",
+    "no_answer": "replies held no answer",
+}
+
+
+@dataclass(slots=True)
+class Context:
+    """All that the diagnostic reading may know. The gold answer is not in it."""
+
+    question: Question
+    model: str = ""
+    box_format: str = "auto"
+    notes: list[str] = field(default_factory=list)
+    box_numbers: tuple[float, ...] = ()
+
+    def note(self, name: str) -> None:
+        if name not in self.notes:
+            self.notes.append(name)
+
+    def fork(self) -> "Context":
+        """A blank record for trying out one candidate, whose notes count only if it is chosen."""
+        return Context(self.question, self.model, self.box_format)
+
+    def adopt(self, fork: "Context") -> None:
+        for name in fork.notes:
+            self.note(name)
+        self.box_numbers = fork.box_numbers or self.box_numbers

@@ -1,0 +1,173 @@
+"""Read a reply tolerantly. Where it could mean two things, read nothing: inventing is worse than missing."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from dualcog_tasks.data.answer import Answer
+from dualcog_tasks.data.item import Question
+from dualcog_tasks.scorers.diagnostic import behavior, image, visibility
+from dualcog_tasks.scorers.diagnostic.choices import stated_options
+from dualcog_tasks.scorers.diagnostic.cleanup import answer_text
+from dualcog_tasks.scorers.diagnostic.examples import without_copies
+from dualcog_tasks.scorers.diagnostic.notes import ABSTENTIONS, REPAIRS, Context
+from dualcog_tasks.scorers.diagnostic.spans import Span, json_spans
+from dualcog_tasks.scorers.diagnostic.wording import CORRECTION, DOUBT, REFUSAL, settle
+from dualcog_tasks.scorers.reply import Reading, Reply
+from dualcog_tasks.tasks import Kind
+
+_READERS: dict[Kind, tuple[Callable[[Any, Context], Answer], Callable[[str, Context], Answer]]] = {
+    "image": (image.from_json, image.from_prose),
+    "behavior": (behavior.from_json, behavior.from_prose),
+    "visibility": (visibility.from_json, visibility.from_prose),
+}
+_FENCE = re.compile(r"```[a-zA-Z]{0,10}")
+_MAX_CHARS = 100_000  # outside thinking blocks; some 25 times what the default token limit allows
+_OPENING_CHARS = 200
+
+
+@dataclass(frozen=True, slots=True)
+class _Candidate:
+    span: Span
+    answer: Answer
+    context: Context
+
+
+def read_diagnostic(reply: Reply, question: Question, *, model: str = "", box_format: str = "auto") -> Reading:
+    if reply.text is None:
+        return Reading(failed=True)
+    context = Context(question, model, box_format)
+    answer = Answer()
+    if reply.truncated and (reply.from_reasoning or not reply.text.strip()):
+        context.note("unfinished_thinking")
+    elif not reply.text.strip():
+        context.note("empty")
+    elif text := answer_text(reply.text, context)[:_MAX_CHARS]:
+        answer = _read(text, reply.truncated, context)
+    abstentions = tuple(note for note in context.notes if note in ABSTENTIONS)
+    if not answer and not abstentions:
+        abstentions = ("refusal" if REFUSAL.search(reply.text[:_MAX_CHARS]) else "no_answer",)
+    repairs = tuple(note for note in context.notes if note in REPAIRS) if answer else ()
+    return Reading(answer, repairs=repairs, abstentions=abstentions, box_numbers=context.box_numbers)
+
+
+def _read(text: str, truncated: bool, context: Context) -> Answer:
+    spans = json_spans(text)
+    candidates = _candidates(spans, context)
+    if truncated and not (spans and (spans[0].start < _OPENING_CHARS or spans[-1].cut_short)):
+        # Some templates open the thinking block themselves, so a cut reply may be all thought, without a tag.
+        # Only an answer that opens the reply is taken.
+        opening = re.split(r"(?<=[.\]])\s(?=[A-Z][a-z]+ )", text[:_OPENING_CHARS])[0]
+        answer = _from_prose(opening if len(text) > _OPENING_CHARS else text, context)
+        context.note("cut_short" if answer else "unfinished_thinking")
+        return answer
+    prose = _outside([span for span in spans if isinstance(span.value, dict | list) and span.value], text)
+    if not candidates:
+        answer = _from_prose(prose, context)
+    else:
+        if "```" in prose:
+            context.note("code_fence")
+        answer = _settled(candidates, text, context)
+        if _FENCE.sub("", prose).strip():
+            if "special_tokens" not in context.notes:
+                context.note("surrounding_text")
+            answer = _with_prose(answer, prose, candidates[-1].span.end, context)
+    counted = "cut_short" not in context.notes or text.rstrip().endswith("]]")
+    uncounted = {"invalid_time", "invalid_count", "ambiguous"}.isdisjoint(context.notes)
+    if answer.intervals and answer.count is None and counted and uncounted:
+        context.note("count_from_intervals")
+        answer = replace(answer, count=len(answer.intervals))
+    return answer
+
+
+def _candidates(spans: list[Span], context: Context) -> list[_Candidate]:
+    candidates, rejected = [], []
+    for span in spans:
+        fork = context.fork()
+        answer = without_copies(_READERS[context.question.kind][0](span.value, fork), fork)
+        if span.repaired:
+            fork.note("cut_short" if span.cut_short else "json_syntax")
+        if answer or {"ambiguous", "ambiguous_box"} & {*fork.notes}:
+            candidates.append(_Candidate(span, answer, fork))
+        else:
+            rejected += [note for note in fork.notes if note in ABSTENTIONS]
+    if rejected and candidates:
+        context.note("several_answers")
+    elif rejected:
+        context.note(rejected[0])
+    return candidates
+
+
+def _outside(spans: list[Span], text: str) -> str:
+    """The text with its JSON blanked out, so that positions stay true."""
+    pieces, position = [], 0
+    for span in spans:
+        pieces += [text[position : span.start], "\n" * (span.end - span.start)]
+        position = span.end
+    return "".join(pieces) + text[position:]
+
+
+def _settled(candidates: list[_Candidate], text: str, context: Context) -> Answer:
+    if len(candidates) == 1:
+        context.adopt(candidates[0].context)
+        return candidates[0].answer
+    context.note("several_answers")
+    complete = [candidate for candidate in candidates if not candidate.span.cut_short]
+    between = text[complete[-1].span.end : candidates[-1].span.start] if complete else ""
+    if complete and not CORRECTION.search(between):  # a model that repeats itself is cut off sooner or later
+        candidates = complete
+    if all(map(_is_one_part, candidates)) and not DOUBT.search(text) and not CORRECTION.search(text):
+        for candidate in candidates:
+            context.adopt(candidate.context)
+        parts = list(dict.fromkeys(candidate.answer for candidate in candidates))
+        events = behavior.merged((event for part in parts for event in part.events), context).events
+        return Answer(events=events, intervals=tuple(interval for part in parts for interval in part.intervals))
+    fields = {}
+    for name in ("option_ids", "box", "events", "count", "intervals"):
+        givers = [c for c in candidates if getattr(c.answer, name) not in (None, ()) or _says_never(c.answer, name)]
+        value = settle([(c.span.start, c.span.end, getattr(c.answer, name)) for c in givers], text, context)
+        if value is not None:
+            fields[name] = value
+            context.adopt(givers[-1].context)
+        elif givers and name in ("option_ids", "count"):  # the evidence belongs to one of the rival answers
+            return Answer()
+    return Answer(**fields)
+
+
+def _is_one_part(candidate: _Candidate) -> bool:
+    """One event or one interval on its own, as in an answer written as JSON Lines."""
+    value, answer = candidate.span.value, candidate.answer
+    alone = len(answer.events) + len(answer.intervals) == 1 and answer.count is None
+    return alone and isinstance(value, dict) and not {"answers", "visible_intervals_sec"} & value.keys()
+
+
+def _says_never(answer: Answer, name: str) -> bool:
+    return name == "intervals" and answer.count == 0
+
+
+def _from_prose(prose: str, context: Context) -> Answer:
+    answer = without_copies(_READERS[context.question.kind][1](prose, context), context)
+    if answer:
+        context.note("prose")
+    return answer
+
+
+def _with_prose(answer: Answer, prose: str, json_end: int, context: Context) -> Answer:
+    """Take from the prose what the JSON left out, and heed a later change of mind."""
+    if context.question.kind != "image" or "ambiguous" in context.notes:
+        return answer
+    later = [mention for mention in stated_options(prose, context.fork()) if mention[0] >= json_end]
+    if len(answer.option_ids) == 1 and later:
+        option = settle([(json_end, json_end, answer.option_ids[0]), *later], prose, context)
+        answer = replace(answer, option_ids=(option,)) if option else Answer()
+    elif not answer.option_ids and "invalid_option" not in context.notes:
+        fork = context.fork()
+        answer = replace(answer, option_ids=_from_prose(prose, fork).option_ids)
+        context.note("prose" if answer.option_ids else "ambiguous" if "ambiguous" in fork.notes else "surrounding_text")
+    if answer.option_ids and not answer.box and not context.box_numbers:
+        fork = context.fork()
+        answer = replace(answer, box=_from_prose(prose, fork).box)
+        if fork.box_numbers:
+            context.adopt(fork)
+    return answer

@@ -1,0 +1,81 @@
+"""Find the JSON in a reply, and decode it however it is broken."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import json_repair
+
+_STARTS = re.compile(r"\{|\[\s{0,40}+\{")
+_TOKENS = re.compile(r'"(?:[^"\\\n]|\\.){0,2000}+"|```|[\[\]{}]')
+# json-repair would split 01:12 into two numbers, and drop a percent sign or a unit that follows a space.
+_STRING_OR_BARE_TEXT = re.compile(
+    r'"(?:[^"\\\n]|\\.)*+"|\'[^\'\n]*+\''
+    r"|(?<![\w.:])(\d[\d.]*+(?::[\d.]++)++(?: ?- ?[\d:.]++)?|\d[\d.]*+ ?(?:%|(?:ms|s|secs?|seconds?|min)\b)(?! ?-))"
+)
+_UNFINISHED_END = re.compile(r'(?:[\d.:-]{1,40}|(?<=[:,\[{])\s*+"[^"]*+)\Z')
+# json-repair takes more than linear time on long or deep input. Real answers are far inside these limits.
+_MAX_REPAIR_CHARS, _MAX_REPAIR_DEPTH, _MAX_REPAIRS = 3000, 12, 8
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    start: int
+    end: int
+    value: Any
+    repaired: bool
+    cut_short: bool
+
+
+def json_spans(text: str) -> list[Span]:
+    """Every outermost object, or list of objects, in order."""
+    spans = []
+    decoded: dict[str, tuple[Any, bool, bool]] = {}
+    repairs = 0
+    for start, end, closed, depth in _bracketed(text):
+        source = text[start:end]
+        if source not in decoded:
+            try:
+                decoded[source] = json.loads(source), False, False
+            except (ValueError, RecursionError):
+                if ":" not in source or depth > _MAX_REPAIR_DEPTH or repairs >= _MAX_REPAIRS:
+                    continue
+                repairs += 1
+                cut_short = len(source) > _MAX_REPAIR_CHARS or (not closed and end == len(text))
+                decoded[source] = _repaired(source[:_MAX_REPAIR_CHARS], cut_short), True, cut_short
+        spans.append(Span(start, end, *decoded[source]))
+    return spans
+
+
+def _bracketed(text: str) -> Iterator[tuple[int, int, bool, int]]:
+    position = 0
+    while opening := _STARTS.search(text, position):
+        stack: list[str] = []
+        position, depth, braces = len(text), 0, 0
+        for token in _TOKENS.finditer(text, opening.start()):
+            mark = token[0]
+            if mark in ("{", "["):
+                stack.append(mark)
+                depth, braces = max(depth, len(stack)), braces + (mark == "{")
+            elif mark == "]" and stack[-1] == "[":
+                stack.pop()
+            elif mark == "}" and braces:
+                braces -= 1
+                while stack.pop() != "{":  # a brace also closes the lists left open inside it
+                    pass
+            if not stack or mark == "```":
+                position = token.start() if stack else token.end()
+                break
+        yield opening.start(), position, not stack, depth
+
+
+def _repaired(source: str, cut_short: bool) -> Any:
+    if cut_short:  # 0.6 may be the start of 0.67, and "B of "Back
+        source = _UNFINISHED_END.sub("", source.rstrip())
+    quoted = _STRING_OR_BARE_TEXT.sub(lambda match: f'"{match[1]}"' if match[1] else match[0], source)
+    try:
+        return json_repair.loads(quoted, skip_json_loads=True)
+    except (ValueError, RecursionError):
+        return None

@@ -1,0 +1,133 @@
+"""A count and its intervals, from JSON or from prose."""
+
+import re
+from typing import Any
+
+from dualcog_tasks.data.answer import Answer, Interval
+from dualcog_tasks.scorers.diagnostic.fields import find_key, finite, note_keys, objects, plain
+from dualcog_tasks.scorers.diagnostic.notes import Context
+from dualcog_tasks.scorers.diagnostic.times import (
+    intervals_in_fields,
+    intervals_in_value,
+    ranges_in_prose,
+    whole_clip,
+)
+from dualcog_tasks.scorers.diagnostic.wording import DOUBT, REFUSAL, settle
+
+_COUNT_KEYS = (
+    "visiblecount",
+    "count",
+    "visibilitycount",
+    "appearancecount",
+    "appearances",
+    "occurrences",
+    "times",
+    "次数",
+)
+_COUNT_KEY = re.compile(r"^(?!.*frame)(?:num|total|.*count$|times)")
+_NUMBER_WORDS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
+_WORDS = (
+    {word: number for number, word in enumerate(_NUMBER_WORDS)}
+    | {word: number for number, word in enumerate("零一二三四五六七八九十")}
+    | {"never": 0, "once": 1, "twice": 2, "thrice": 3, "两": 2}
+)
+_AMOUNT = rf"\d{{1,3}}+|{'|'.join(_NUMBER_WORDS)}"
+_COUNTED = re.compile(
+    rf"(?<![\w.])(?:({_AMOUNT})[*]{{0,2}} (?:(?:separate|distinct|different|continuous|visible) )?"
+    r"(?:times?(?! intervals)|time intervals|occasions?|appearances?|intervals?|segments?|periods?)\b"
+    r"|(?<!at )(once(?! (?:more|again|from|at|the|it|between))|twice|thrice)\b)"
+    rf"|(?:count|appearances|次数)[\s*\"':=]{{1,8}}+(?:is |of )?({_AMOUNT})(?!\.\d|\w)"
+    rf"|(?<!第)(\d{{1,3}}+|[零一二两三四五六七八九十]) ?次",
+    re.IGNORECASE,
+)
+_VAGUE = re.compile(r"(?:at least|at most|more than|up to|\bor|\d ?-|\bto) ?$", re.IGNORECASE)
+_NEVER = re.compile(
+    r"\bnever (?:visible|appears?|seen|comes into view|in view|shows)|\b(?:no|zero) (?:visible )?appearances"
+    r"|(?:not|n't) (?:appear|visible|seen|show up|in view|present)"
+    r"(?: (?:at any (?:point|time)|at all|anywhere|in (?:the|this) (?:video|clip)|in any|throughout"
+    r"|during the)|\.?\s*+\Z)"
+    r"|(?:未|没有)(?:在视频中)?出现|始终不可见",
+    re.IGNORECASE,
+)
+_EXCEPTION = re.compile(r"\b(?:until|except|after|before|again|first|but|if|whether)\b", re.IGNORECASE)
+_SEEN_OR_HIDDEN = re.compile(
+    r"(?P<hidden>(?:not|n't|no longer) (?:be )?(?:visible|seen|in view|appear)|\b(?:hidden|occluded|invisible"
+    r"|obscured|blocked"
+    r"|absent|gone|lost|disappear\w*|out of (?:the )?(?:view|frame|sight)|(?:video|clip) (?:runs|lasts"
+    r"|spans|is|covers))|不可见|消失|遮挡)"
+    r"|visible|appear|\bseen|in view|again|returns|back|可见|出现|[.;\n] ",
+    re.IGNORECASE,
+)
+_HIDDEN_AFTER = re.compile(
+    r"[:,) -]{1,4}+(?:it is |the landmark is )?(?:not visible|hidden|occluded|out of)(?! (?:from|between|at|for|\d))",
+    re.I,
+)
+
+
+def from_json(value: Any, context: Context) -> Answer:
+    if isinstance(value, list) and len(value) > 1:  # a bare list of {"start": ..., "end": ...}
+        context.note("other_shape")
+        listed = intervals_in_value(value, context.fork())
+        return Answer(intervals=tuple(listed))
+    for fields in objects(value):
+        key = find_key(fields, _COUNT_KEYS) or next((key for key in fields if _COUNT_KEY.match(plain(key))), None)
+        key = key if key and not isinstance(fields[key], list | dict) else None
+        intervals = intervals_in_fields({k: v for k, v in fields.items() if k != key}, "visible_intervals_sec", context)
+        if key is None and intervals is None:
+            continue
+        if fields is not value:
+            context.note("other_shape")
+        note_keys(fields, ("visible_count", "visible_intervals_sec"), context)
+        count = _count(fields[key], context) if key and fields[key] is not None else None
+        if key is None and [] in fields.values() and not intervals:
+            context.note("count_from_intervals")
+            count = 0
+        return Answer(count=count, intervals=tuple(intervals or ()))
+    return Answer()
+
+
+def _count(value: Any, context: Context) -> int | None:
+    if isinstance(value, str):
+        context.note("other_shape")
+        word = value.strip().lower().removesuffix("s").removesuffix(" time")
+        value = _WORDS.get(word, word)
+    number = finite(value)
+    if number is None or not 0 <= number < 1e6 or not number.is_integer():
+        context.note("invalid_count")
+        return None
+    return int(number)
+
+
+def from_prose(text: str, context: Context) -> Answer:
+    if DOUBT.search(text):
+        context.note("refusal" if REFUSAL.search(text) else "ambiguous")
+        return Answer()
+    intervals = _seen_ranges(text, context)
+    counts = []
+    for match in _COUNTED.finditer(text):
+        word = next(filter(None, match.groups())).lower()
+        vague = _VAGUE.search(text[max(0, match.start() - 12) : match.start()]) or text.startswith(" or ", match.end())
+        counts.append((*match.span(), None if vague else int(_WORDS.get(word, word))))
+    if any(count is None for _, _, count in counts):
+        context.note("invalid_count")
+    count = settle(counts, text, context)
+    if not intervals and not REFUSAL.search(text) and not _EXCEPTION.search(text):
+        if _NEVER.search(text):
+            return Answer(count=0 if not counts else count)
+        marks = list(_SEEN_OR_HIDDEN.finditer(text))
+        if marks and not any(mark["hidden"] for mark in marks) and count in (None, 1) and "visible" in text:
+            intervals = whole_clip(text, context)
+    return Answer(count=count, intervals=tuple(intervals))
+
+
+def _seen_ranges(text: str, context: Context) -> list[Interval]:
+    """The ranges that are not said to be gaps."""
+    seen, position, hidden = [], 0, False
+    for start, end, interval in ranges_in_prose(text, context):
+        for mark in _SEEN_OR_HIDDEN.finditer(text, position, start):
+            hidden = bool(mark["hidden"])
+        hidden = hidden and not re.match("appear|enter|into view", text[start : start + 9], re.IGNORECASE)
+        if not hidden and not _HIDDEN_AFTER.match(text, end):
+            seen.append(interval)
+        position = end
+    return list(dict.fromkeys(seen))

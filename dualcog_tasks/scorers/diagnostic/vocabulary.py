@@ -1,0 +1,36 @@
+"""Rules that turn free words into a direction or a kind of manoeuvre."""
+
+import re
+
+DIRECTIONS = ("Front", "Front-Right", "Right", "Back-Right", "Back", "Back-Left", "Left", "Front-Left")
+"""Clockwise, seen from above."""
+
+_AXES = (
+    {"Front": r"front|forwards?|ahead|straight", "Back": r"back|backwards?|behind|rear"},
+    {"Left": r"left(?:wards?)?", "Right": r"right(?:wards?)?(?! (?:ahead|behind|in front))"},
+)
+# In order: "spiral orbit" is a spiral and "move away while rising" a departure, whatever else they say.
+MANOEUVRES = {
+    "spiral orbit": r"spiral|heli(?:x|cal)|corkscrew",
+    "figure-eight orbit": r"figure.?(?:of.)?(?:8|eight)|lemniscate",
+    "square orbit": r"square|rectang|box.?(?:shaped|pattern)",
+    "triangular orbit": r"triang",
+    "mapping pass": r"\bmap|back.and.forth|lawn.?mower|s-shaped|zig.?zag|raster|\bgrid|\blanes?\b|\bscan",
+    "comet sweep": r"comet|ellip|oval|curved pass|\bsweep",
+    "circular orbit": r"circl|circular|orbit|around|\blap\b",
+    "departure": r"\baway\b|depart|retreat|reced|\bleav|pull(?:ing|s|ed)? back|back(?:ing|s|ed)? off",
+    "approach": r"toward|approach|closer|clos(?:e|es|ing) in",
+    "rise": r"\bris(?:e|es|ing)\b|\brose\b|ascen|climb|upward|\bup\b|gain(?:ing|s|ed)? (?:altitude|height)",
+}
+
+
+def direction_in(text: str) -> str | None:
+    """None if the words name no direction, or two opposite ones."""
+    text = text.lower().replace("_", " ")
+    named = [[name for name, words in axis.items() if re.search(rf"\b(?:{words})\b", text)] for axis in _AXES]
+    return None if any(len(names) > 1 for names in named) else "-".join(n for names in named for n in names) or None
+
+
+def manoeuvre_in(text: str) -> str | None:
+    text = text.lower().replace("_", " ")
+    return next((name for name, words in MANOEUVRES.items() if re.search(words, text)), None)

@@ -1,0 +1,150 @@
+"""The official reading of a reply, quirks included. It must never become kinder.
+
+Python's own conversions (`float`, `int`, `str`, truthiness, iteration) are part of the protocol.
+"""
+
+import json
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from dualcog_tasks.data.answer import Answer, Box, Event, Interval
+from dualcog_tasks.scorers.reply import Reading
+from dualcog_tasks.tasks import Kind
+
+_BAD_VALUE = (ValueError, TypeError, OverflowError, RecursionError)
+_LETTERS = frozenset("ABCD")
+# Possessive quantifiers match what the official patterns match, but in linear time.
+_LABELLED_OPTION = re.compile(r"Option\s*+:\s*+([A-D])\b", re.IGNORECASE)
+_LONE_CAPITAL = re.compile(r"\b[A-D]\b")
+_LABELLED_BOX = re.compile(r"BBox\s*+:\s*+[\[(]?\s*+" + r"\s*+,\s*+".join([r"(-?\d++(?:\.\d++)?)"] * 4), re.IGNORECASE)
+_FENCE_OPENS = re.compile(r"```(?:json)?\s*+\{")
+_FENCE_CLOSES = re.compile(r"\}\s*+```")
+
+
+def read_official(text: str | None, kind: Kind) -> Reading:
+    """Read a reply as the official code does. None stands for a failed request."""
+    if text is None:
+        return Reading(failed=True)
+    if kind == "image":
+        fields = _outer_object(text)
+        return Reading(Answer(option_ids=_option_ids(fields, text), box=_box(fields, text)))
+    try:
+        return Reading(_video_answer(_outer_object(_inside_fence(text)), kind))
+    except _BAD_VALUE:
+        return Reading(failed=True)
+
+
+def _outer_object(text: str) -> dict[str, Any]:
+    start, end = text.find("{"), text.rfind("}")
+    try:
+        return dict(json.loads(text[start : end + 1])) if 0 <= start < end else {}
+    except _BAD_VALUE:
+        return {}
+
+
+def _inside_fence(text: str) -> str:
+    opening = _FENCE_OPENS.search(text)
+    closings = list(_FENCE_CLOSES.finditer(text, opening.end())) if opening else []
+    return text[opening.end() - 1 : closings[-1].start() + 1] if opening and closings else text
+
+
+def _each(value: Any) -> list[Any]:
+    """Raises for `true` and non-zero numbers, as the official loops do."""
+    return list(value or ())
+
+
+def _text(value: Any) -> str:
+    return str(value or "").strip()
+
+
+def _letters(values: Iterable[Any]) -> tuple[str, ...]:
+    capitals = (str(value).strip().upper() for value in values)
+    return tuple(dict.fromkeys(letter for letter in capitals if letter in _LETTERS))
+
+
+def _option_ids(fields: dict[str, Any], text: str) -> tuple[str, ...]:
+    try:
+        in_json = _letters(_each(fields.get("answer_option_ids"))) or _letters([fields.get("answer_option_id")])
+    except _BAD_VALUE:
+        in_json = ()
+    if in_json:
+        return in_json
+    labelled = _LABELLED_OPTION.search(text)
+    return _letters(labelled.groups() if labelled else _LONE_CAPITAL.findall(text))
+
+
+def _box(fields: dict[str, Any], text: str) -> Box | None:
+    try:
+        numbers = [float(value) for value in _each(fields.get("bbox_xyxy_norm"))]
+    except _BAD_VALUE:
+        numbers = []
+    if len(numbers) != 4:
+        labelled = _LABELLED_BOX.search(text)
+        if not labelled:
+            return None
+        numbers = [float(value) for value in labelled.groups()]
+    x1, y1, x2, y2 = (max(0.0, min(1.0, number)) for number in numbers)  # in this order NaN becomes 1
+    return min(x1, x2), min(y1, y2), max(x1, x2), max(y1, y2)
+
+
+def _video_answer(fields: dict[str, Any], kind: Kind) -> Answer:
+    # Every part is read for both tasks, because a malformed unscored part fails the sample too.
+    intervals = _visible_intervals(fields)
+    _walk_keyframes(fields)
+    for target in _objects(fields.get("targets")):
+        int(target.get("visible_count") or 0)
+        _visible_intervals(target)
+        _walk_keyframes(target)
+    events = _events(fields)
+    return Answer(events=events) if kind == "behavior" else Answer(count=_count(fields), intervals=intervals)
+
+
+def _objects(value: Any) -> list[dict[str, Any]]:
+    return [entry for entry in _each(value) if isinstance(entry, dict)]
+
+
+def _walk_keyframes(fields: dict[str, Any]) -> None:
+    for keyframe in _objects(fields.get("keyframes")):
+        _each(keyframe.get("bbox_xyxy_norm"))
+
+
+def _count(fields: dict[str, Any]) -> int | None:
+    try:
+        count = int(fields.get("visible_count", -1))
+    except _BAD_VALUE:
+        return None
+    return count if count >= 0 else None
+
+
+def _visible_intervals(fields: dict[str, Any]) -> tuple[Interval, ...]:
+    return _intervals(fields.get("visible_intervals_sec", fields.get("intervals_sec")))
+
+
+def _intervals(value: Any) -> tuple[Interval, ...]:
+    intervals = []
+    for entry in _each(value):
+        if isinstance(entry, dict):
+            entry = [entry.get(f"{bound}_sec", entry.get(bound)) or 0 for bound in ("start", "end")]
+        if not isinstance(entry, list) or len(entry) != 2:
+            continue
+        try:
+            start, end = float(entry[0]), float(entry[1])
+        except _BAD_VALUE:
+            continue
+        intervals.append((end, start) if end < start else (start, end))
+    return tuple(intervals)
+
+
+def _events(fields: dict[str, Any]) -> tuple[Event, ...]:
+    events = tuple(
+        Event(option_id, _intervals(entry.get("intervals_sec")))
+        for entry in _objects(fields.get("answers"))
+        if (option_id := _text(entry.get("option_id")))
+    )
+    if events:
+        return events
+    listed = fields.get("answer_option_ids")
+    several = [_text(value) for value in ([listed] if isinstance(listed, str) else _each(listed))]
+    single = _text(fields.get("answer_option_id"))
+    return tuple(Event(option_id) for option_id in dict.fromkeys([single] if single else several) if option_id)

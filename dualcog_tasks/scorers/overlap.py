@@ -1,0 +1,37 @@
+"""Overlap of boxes and of time intervals."""
+
+import math
+from collections.abc import Sequence
+
+from dualcog_tasks.data.answer import Box, Interval
+
+HIT = 0.5
+"""The IoU or tIoU from which a box or an interval counts as found."""
+
+
+def box_iou(a: Box, b: Box) -> float:
+    shared = max(0.0, min(a[2], b[2]) - max(a[0], b[0])) * max(0.0, min(a[3], b[3]) - max(a[1], b[1]))
+    union = (a[2] - a[0]) * (a[3] - a[1]) + (b[2] - b[0]) * (b[3] - b[1]) - shared
+    return shared / union if union > 0 else 0.0
+
+
+def interval_iou(a: Interval, b: Interval) -> float:
+    span = max(a[1], b[1]) - min(a[0], b[0])
+    if span <= 1e-6 or not all(map(math.isfinite, (*a, *b))):
+        return 0.0
+    return max(0.0, min(a[1], b[1]) - max(a[0], b[0])) / span
+
+
+def unmatched(*, predicted: Sequence[Interval], gold: Sequence[Interval]) -> list[Interval]:
+    """The predictions left over once each gold interval, in turn, has taken the best free one that hits."""
+    free = list(predicted)
+    for target in gold:
+        overlaps = [interval_iou(interval, target) for interval in free]
+        if overlaps and max(overlaps) >= HIT:
+            del free[overlaps.index(max(overlaps))]
+    return free
+
+
+def mean_best_iou(*, predicted: Sequence[Interval], gold: Sequence[Interval]) -> float | None:
+    best = [max((interval_iou(interval, target) for interval in predicted), default=0.0) for target in gold]
+    return sum(best) / len(best) if best else None

@@ -1,0 +1,33 @@
+"""What a model sent back, and what a reader made of it."""
+
+from dataclasses import dataclass, field
+
+from dualcog_tasks.data.answer import Answer
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """`text` is the content as the server sent it, or None if the request failed."""
+
+    text: str | None
+    error: str | None = None
+    truncated: bool = False  # the token limit ended it
+    from_reasoning: bool = False  # the content was empty, so `text` is the server's reasoning field
+    latency_s: float | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+
+    def __post_init__(self) -> None:
+        # JSON can carry half a surrogate pair, which no log can store. Neither form is part of any answer.
+        for name in ("text", "error"):
+            if (value := getattr(self, name)) and not value.isascii():
+                object.__setattr__(self, name, value.encode(errors="replace").decode())
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    answer: Answer = field(default_factory=Answer)
+    failed: bool = False  # scored as the official code scores a failed sample
+    repairs: tuple[str, ...] = ()
+    abstentions: tuple[str, ...] = ()  # why all or part of the reply was left unread
+    box_numbers: tuple[float, ...] = ()  # the box as written, before any scaling
