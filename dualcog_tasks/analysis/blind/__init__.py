@@ -1,0 +1,1 @@
+"""Answering without looking: the built-in baselines, and the audit of a dataset."""

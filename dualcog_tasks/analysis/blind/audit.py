@@ -1,0 +1,149 @@
+"""How far each task of a dataset can be solved without looking."""
+
+from collections.abc import Iterator, Sequence
+from statistics import fmean
+from typing import Any
+
+from dualcog_tasks.analysis.blind import guesses, patterns
+from dualcog_tasks.data.answer import Answer
+from dualcog_tasks.data.item import Item
+from dualcog_tasks.data.loading import Data
+from dualcog_tasks.data.rows import digest
+from dualcog_tasks.errors import InputError
+from dualcog_tasks.scorers.diagnostic.examples import prompt_examples
+from dualcog_tasks.scorers.estimates import Estimate, estimate, mean
+from dualcog_tasks.scorers.grounded import grounded_score
+from dualcog_tasks.scorers.metrics import METRICS, item_metrics
+from dualcog_tasks.scorers.reply import Reading
+from dualcog_tasks.tasks import TASKS
+
+AUDIT_FORMAT = 1
+_RANDOM_DRAWS = 5
+_STANDARD_ERRORS = 3
+_SMALLEST_GAIN = 0.03
+_Strategy = tuple[str, Sequence[Answer], Sequence[str] | None]  # its name, its answers, and the metrics to show
+
+
+def audit_data(data: Data) -> dict[str, Any]:
+    if not data.items:
+        raise InputError(f"{data.name}: has no items")
+    by_task = {task: [item for item in data.items if item.task == task] for task in TASKS}
+    tasks = {task: _audit_task(items, data) for task, items in by_task.items() if items}
+    duplicates = patterns.duplicates(data.items)
+    findings = [f"{task}: {finding}." for task, entry in tasks.items() for finding in entry["findings"]]
+    findings += [
+        f"{names}: {n} items repeat one another, so they are not independent evidence."
+        for names, n in duplicates.items()
+    ]
+    return {
+        "format": AUDIT_FORMAT,
+        "data": data.name,
+        "digest": digest(data.items),
+        "tasks": tasks,
+        "duplicates": duplicates,
+        "findings": findings,
+    }
+
+
+def _audit_task(items: list[Item], data: Data) -> dict[str, Any]:
+    chance = _chance(items)
+    strategies = {}
+    for name, answers, shown in _strategies(items):
+        strategies[name] = {
+            metric: {
+                "value": found and found.value,
+                "stderr": found and found.stderr,
+                "chance": chance[metric],
+            }
+            for metric, found in _estimates(items, answers).items()
+            if shown is None or metric in shown
+        }
+    entry = {
+        "n": len(items),
+        "landmarks": len({item.cluster for item in items}),
+        "chance": chance,
+        "distributions": patterns.distributions(items),
+        "strategies": strategies,
+    }
+    if items[0].question.kind != "image":
+        entry["whole_clip"] = patterns.whole_clip_shares(items)
+    else:
+        entry["label_from_box"] = patterns.label_from_box(items)
+        if items[0].task == "future_view" and items[0].media_sha256:
+            entry["reference_repeats"] = patterns.reference_repeats(items, data)
+    return entry | {"findings": [*_above_chance(strategies), *_regularities(entry, items)]}
+
+
+def _strategies(items: list[Item]) -> Iterator[_Strategy]:
+    blind, kind = guesses.blind_answers(items), items[0].question.kind
+    if kind == "image":
+        yield "commonest label", guesses.out_of_fold(items, guesses.commonest_label), ["acc"]
+        yield "text classifier", blind, ["acc"]
+        yield "best constant box", blind, ["bbox50", "miou"]
+        if any(item.reference_box for item in items):
+            yield (
+                "copied reference box",
+                [Answer(box=item.reference_box) for item in items],
+                ["bbox50", "miou"],
+            )
+        yield "text classifier and constant box", blind, ["grounded"]
+    else:
+        yield "text classifier" if kind == "behavior" else "best constant answer", blind, None
+        yield (
+            "tick everything" if kind == "behavior" else "whole clip",
+            [guesses.everything(item) for item in items],
+            None,
+        )
+        temporal = [metric.name for metric in METRICS[kind] if "mtiou" in metric.name]
+        yield (
+            "many intervals",
+            [guesses.everything(item, steps=12) for item in items],
+            [*temporal, "grounded"],
+        )
+    if all(examples := [prompt_examples(item.question) for item in items]):
+        official = [metric.name for metric in METRICS[kind]]  # the grounded score does not credit a copy
+        yield "copied prompt example", [shown[0] for shown in examples], official
+
+
+def _estimates(items: Sequence[Item], answers: Sequence[Answer]) -> dict[str, Estimate | None]:
+    pairs = list(zip(items, answers, strict=True))
+    rows = [(item.cluster, item_metrics(item=item, reading=Reading(answer))) for item, answer in pairs]
+    grounded = mean((item.cluster, grounded_score(item=item, answer=answer)) for item, answer in pairs)
+    return {metric.name: estimate(metric, rows) for metric in METRICS[items[0].question.kind]} | {"grounded": grounded}
+
+
+def _chance(items: list[Item]) -> dict[str, float | None]:
+    """What the random model scores; for the accuracy of a choice, its exact expectation."""
+    draws = [_estimates(items, [guesses.random_answer(item, seed) for item in items]) for seed in range(_RANDOM_DRAWS)]
+    values = {metric: [found.value for draw in draws if (found := draw[metric])] for metric in draws[0]}
+    chance = {metric: fmean(drawn) if drawn else None for metric, drawn in values.items()}
+    if "acc" in chance:
+        chance["acc"] = fmean(1 / len(item.question.options) for item in items)
+    return chance
+
+
+def _above_chance(strategies: dict[str, dict[str, Any]]) -> Iterator[str]:
+    for name, metrics in strategies.items():
+        gains = [
+            f"{metric} {cell['value']:.1%} (chance {cell['chance']:.1%})"
+            for metric, cell in metrics.items()
+            if None not in cell.values()
+            and cell["value"] - cell["chance"] > max(_STANDARD_ERRORS * cell["stderr"], _SMALLEST_GAIN)
+        ]
+        if gains:
+            yield f"'{name}' scores {', '.join(gains)}"
+
+
+def _regularities(entry: dict[str, Any], items: list[Item]) -> Iterator[str]:
+    if items[0].question.kind == "image":
+        yield from patterns.never_right(items)
+    if (entry.get("label_from_box") or 0) > 0.9:
+        yield f"the place of the gold box gives the label in {entry['label_from_box']:.0%} of items"
+    repeats = entry.get("reference_repeats")
+    if repeats and repeats["candidates"]:
+        yield (
+            f"{repeats['candidates']} candidates repeat the reference picture, and {repeats['right']} of them are right"
+        )
+    for kind, share in entry.get("whole_clip", {}).items():
+        if share > 0.5:
+            yield f"{share:.0%} of {kind} intervals are the whole clip"

@@ -1,0 +1,31 @@
+"""The built-in models, which need no key and see no media."""
+
+import json
+from collections.abc import Sequence
+
+from dualcog_tasks.data.answer import Answer
+from dualcog_tasks.data.item import Item, Question
+
+BASELINES = ("random", "blind")
+
+
+def baseline_replies(name: str, items: Sequence[Item]) -> dict[str, str]:
+    """The reply to each of one task's items, by id."""
+    from dualcog_tasks.analysis.blind.guesses import (  # scikit-learn is slow to import
+        blind_answers,
+        random_answer,
+    )
+
+    answers = blind_answers(items) if name == "blind" else map(random_answer, items)
+    return {item.id: _reply_text(item.question, answer) for item, answer in zip(items, answers, strict=True)}
+
+
+def _reply_text(question: Question, answer: Answer) -> str:
+    if not question.open_ended:
+        return answer.to_text(question.kind)
+    words = {option.id: option.label for option in question.options}
+    if question.kind == "image":
+        return json.dumps({"answer": words[answer.option_ids[0]], "bbox_xyxy_norm": answer.box})
+    return json.dumps(
+        {"answers": [{"action": words[e.option_id], "intervals_sec": e.intervals} for e in answer.events]}
+    )

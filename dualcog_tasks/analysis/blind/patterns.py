@@ -1,0 +1,134 @@
+"""Regularities of the gold answers that make items easier, or less independent, than they look."""
+
+import io
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+import numpy as np
+from PIL import Image
+from sklearn.tree import DecisionTreeClassifier
+
+from dualcog_tasks.analysis.blind.guesses import duration_s, out_of_fold
+from dualcog_tasks.analysis.blind.text_model import gold_ids, stem
+from dualcog_tasks.data.item import Item
+from dualcog_tasks.data.loading import Data
+from dualcog_tasks.scorers.metrics import is_composite
+from dualcog_tasks.scorers.overlap import interval_iou
+
+_FEWEST_CASES = 20
+"""Below this many cases, "never" and "always" may well be luck."""
+
+
+def gold_labels(item: Item) -> list[str]:
+    return [option.label for option in item.question.options if option.id in gold_ids(item)]
+
+
+def _shares(values: Iterable[object]) -> dict[str, float]:
+    counts = Counter(map(str, values))
+    return {value: count / counts.total() for value, count in counts.most_common()}
+
+
+def distributions(items: Sequence[Item]) -> dict[str, dict[str, float]]:
+    if items[0].question.kind == "visibility":
+        return {"count": _shares(item.answer.count for item in items)}
+    found = {"letter": _shares(letter for item in items for letter in sorted(gold_ids(item)))}
+    if items[0].question.kind == "behavior":
+        return found | {"number of options": _shares(len(gold_ids(item)) for item in items)}
+    for level in sorted({item.difficulty for item in items}):
+        of_level = [item for item in items if item.difficulty == level]
+        found[f"label, {level}".rstrip(", ")] = _shares(label for item in of_level for label in gold_labels(item))
+    return found
+
+
+def never_right(items: Sequence[Item]) -> Iterator[str]:
+    """Kinds of option that are offered again and again, and are never the answer."""
+    cases = defaultdict(list)
+    for item in items:
+        words = re.findall(r"[\w-]+", stem(item))
+        for option in item.question.options:
+            right = option.id in gold_ids(item)
+            cases[item.difficulty, option.label].append(right)
+            if option.label in words:
+                cases["", ""].append(right)
+    idle = sorted(key for key, rights in cases.items() if len(rights) >= _FEWEST_CASES and not any(rights))
+    for level in dict.fromkeys(level for level, label in idle if label):
+        yield f"at {level}, these are offered but never right: {', '.join(label for at, label in idle if at == level)}"
+    if ("", "") in idle:
+        yield f"the option that the question itself names is never right ({len(cases['', ''])} cases)"
+
+
+def label_from_box(items: Sequence[Item]) -> float | None:
+    """How often the place of the gold box alone gives the gold label."""
+    boxed = [item for item in items if item.answer.box]
+    if len(boxed) < _FEWEST_CASES or len({item.cluster for item in boxed}) < 2:
+        return None
+    levels = sorted({item.difficulty for item in boxed})
+
+    def features(item: Item) -> list[float]:
+        x1, y1, x2, y2 = item.answer.box or (0, 0, 0, 0)
+        return [(x1 + x2) / 2, (y1 + y2) / 2, levels.index(item.difficulty)]
+
+    def learn(known: list[Item]) -> Callable[[Item], bool]:
+        tree = DecisionTreeClassifier(max_depth=5, random_state=0)
+        tree.fit([features(item) for item in known], [gold_labels(item)[0] for item in known])
+        guesses = dict(zip((item.id for item in boxed), tree.predict([features(item) for item in boxed]), strict=True))
+        return lambda item: bool(guesses[item.id] == gold_labels(item)[0])
+
+    return float(np.mean(out_of_fold(boxed, learn)))
+
+
+def whole_clip_shares(items: Sequence[Item]) -> dict[str, float]:
+    """How often a gold interval is simply the whole clip, by the kind of interval."""
+    whole = defaultdict(list)
+    for item in items:
+        spans = [("visible", interval) for interval in item.answer.intervals]
+        labels = {option.id: option.label for option in item.question.options}
+        for event in item.answer.events:
+            kind = "composite" if is_composite(labels[event.option_id]) else "manoeuvre"
+            spans += [("lone manoeuvre" if len(item.answer.events) == 1 else kind, span) for span in event.intervals]
+        for kind, span in spans:
+            whole[kind].append(interval_iou(span, (0, duration_s(item))) >= 0.9)
+    return {kind: float(np.mean(flags)) for kind, flags in whole.items()}
+
+
+def duplicates(items: Sequence[Item]) -> dict[str, int]:
+    """Items that share their pictures (or, without media, their landmark) and their whole answer with another."""
+    groups = defaultdict(list)
+    for item in items:
+        labels = {option.id: option.label for option in item.question.options}
+        events = frozenset((labels[event.option_id], event.intervals) for event in item.answer.events)
+        answer = (
+            *sorted(gold_labels(item)),
+            item.answer.box,
+            events,
+            item.answer.count,
+            item.answer.intervals,
+        )
+        groups[item.media_sha256 or (item.cluster, item.question.duration_s), answer].append(item.task)
+    counts: Counter[str] = Counter()
+    for tasks in groups.values():
+        if len(tasks) > 1:
+            counts[" and ".join(dict.fromkeys(tasks))] += len(tasks)
+    return dict(counts)
+
+
+def reference_repeats(items: Sequence[Item], data: Data) -> dict[str, int]:
+    """Items of which a candidate picture is the reference again, and how often that one is right."""
+
+    def thumbnail(jpeg: bytes) -> np.ndarray:
+        image = Image.open(io.BytesIO(jpeg))
+        image.draft("RGB", (80, 60))
+        return np.asarray(image.convert("RGB").resize((80, 60)), dtype=np.int16)
+
+    cases = []
+    for item in items:
+        reference, *candidates = map(thumbnail, data.media(item).images)
+        for option, candidate in zip(item.question.options, candidates, strict=False):
+            differs = np.abs(candidate - reference).max(-1) > 12
+            gained_red = (reference[..., 0] - reference[..., 1:].max(-1)) - (
+                candidate[..., 0] - candidate[..., 1:].max(-1)
+            ) > 6
+            if (differs & ~gained_red).mean() < 0.004:  # the reference has its red box drawn in
+                cases.append(option.id in gold_ids(item))
+    return {"candidates": len(cases), "right": sum(cases)}

@@ -1,0 +1,114 @@
+"""`dualcog score`, `dualcog report` and `dualcog audit`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from dualcog_tasks.errors import InputError
+
+Runs = Annotated[
+    list[Path],
+    typer.Argument(
+        metavar="RUN...",
+        help="Inspect logs, lmms-eval output folders, official responses.jsonl, or JSONL or CSV with id and output.",
+    ),
+]
+DataOption = Annotated[str | None, typer.Option(help="The data to score against, if not the one that the run names.")]
+BoxFormat = Annotated[
+    str | None,
+    typer.Option(help="For the diagnostic score: pixels, thousandths, percent or fraction; add _yx for y first."),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+def score(
+    runs: Runs,
+    data: DataOption = None,
+    as_json: AsJson = False,
+    items: Annotated[
+        Path | None, typer.Option(help="Write each item's readings and metrics here, as JSON Lines.")
+    ] = None,
+    box_format: BoxFormat = None,
+) -> None:
+    """Score finished runs again, without a model.
+
+    Example: dualcog score logs/ --json
+    """
+    from dualcog_tasks.analysis.rescoring import SCORES_FORMAT, score_runs
+    from dualcog_tasks.analysis.terminal import print_scores, say
+    from dualcog_tasks.files import atomic_file
+
+    _refuse_to_overwrite(items, runs)
+    scored = score_runs(runs, data, box_format)
+    if items:
+        with atomic_file(items) as file:
+            for run in scored:
+                for result in (result for of_task in run.tasks.values() for result in of_task.results):
+                    line = result.score.to_json() | {
+                        "run": run.name,
+                        "epoch": result.response.epoch,
+                        "format": SCORES_FORMAT,
+                    }
+                    file.write(json.dumps(line).encode() + b"\n")
+    summaries = [run.to_json() for run in scored]
+    if as_json:
+        print(
+            json.dumps(
+                summaries[0] if len(summaries) == 1 else {"format": SCORES_FORMAT, "runs": summaries},
+                indent=2,
+            )
+        )
+    for summary in summaries:
+        if not as_json:
+            print_scores(summary)
+        for warning in summary["warnings"]:
+            say(f"warning: {warning}", stderr=True)
+
+
+def report(
+    runs: Runs,
+    data: DataOption = None,
+    out: Annotated[Path, typer.Option(help="The page. Its tables go beside it as CSV and Markdown.")] = Path(
+        "report.html"
+    ),
+    box_format: BoxFormat = None,
+) -> None:
+    """Write one self-contained HTML page that explains and compares runs.
+
+    Example: dualcog report logs/instant logs/thinking --out report.html
+    """
+    from dualcog_tasks.analysis.report.page import write_report
+    from dualcog_tasks.analysis.rescoring import score_runs
+    from dualcog_tasks.analysis.terminal import say
+
+    _refuse_to_overwrite(out, runs)
+    written, notes = write_report(score_runs(runs, data, box_format), out)
+    for note in notes:
+        say(f"note: {note}", stderr=True)
+    say(f"Wrote {', '.join(map(str, written))}")
+
+
+def audit(
+    data: Annotated[str | None, typer.Argument(help="The data; by default DUALCOG_DATA or ./uav-dualcog.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Tell how far each task can be solved without looking.
+
+    Example: dualcog audit uav-dualcog
+    """
+    from dualcog_tasks.analysis.blind.audit import audit_data
+    from dualcog_tasks.analysis.terminal import print_audit
+    from dualcog_tasks.data.loading import load_data
+
+    result = audit_data(load_data(data, media=False))
+    if as_json:
+        print(json.dumps(result, indent=2))
+    else:
+        print_audit(result)
+
+
+def _refuse_to_overwrite(out: Path | None, runs: list[Path]) -> None:
+    if out and (out.is_dir() or out.resolve() in [run.resolve() for run in runs]):
+        raise InputError(f"{out}: is a folder or one of the runs; choose another file to write")

@@ -1,0 +1,166 @@
+"""Score finished runs against their data, without a model."""
+
+import os
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from dualcog_tasks.analysis.runs.finding import Run, read_runs
+from dualcog_tasks.analysis.runs.part import Response, some
+from dualcog_tasks.data.item import Item
+from dualcog_tasks.data.loading import DEFAULT_FOLDER, Data, load_data
+from dualcog_tasks.data.rows import digest, same_data
+from dualcog_tasks.errors import InputError, Problems
+from dualcog_tasks.options import Options, parse_options
+from dualcog_tasks.probes import probed_items
+from dualcog_tasks.scorers.scoring import ItemScore, score_reply
+from dualcog_tasks.scorers.summary import summarize
+from dualcog_tasks.tasks import PROTOCOL, TASKS
+
+SCORES_FORMAT = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    item: Item
+    response: Response
+    score: ItemScore
+
+
+@dataclass(slots=True)
+class TaskResults:
+    data: Data
+    digest: str
+    items: list[Item]  # all that the data has, answered or not
+    settings: dict[str, Any]
+    results: list[Result] = field(default_factory=list)
+
+    @property
+    def scores(self) -> list[ItemScore]:
+        return [result.score for result in self.results]
+
+    @property
+    def missing(self) -> list[str]:
+        answered = {result.item.id for result in self.results}
+        return [item.id for item in self.items if item.id not in answered]
+
+
+@dataclass(slots=True)
+class ScoredRun:
+    name: str
+    model: str
+    tasks: dict[str, TaskResults]
+    warnings: list[str]
+    unknown_ids: list[str]
+
+    def to_json(self) -> dict[str, Any]:
+        tasks = {
+            task: summarize(task, of_task.scores)
+            | {"partial": bool(of_task.missing), "missing": len(of_task.missing)}
+            | {"data": of_task.data.name, "digest": of_task.digest, "settings": of_task.settings}
+            for task, of_task in self.tasks.items()
+        }
+        return {
+            "format": SCORES_FORMAT,
+            "protocol": PROTOCOL,
+            "name": self.name,
+            "model": self.model,
+            "partial": any(entry["partial"] for entry in tasks.values()),
+            "unknown_ids": self.unknown_ids,
+            "warnings": self.warnings,
+            "tasks": tasks,
+        }
+
+
+def score_runs(paths: Sequence[Path], data: str | None = None, box_format: str | None = None) -> list[ScoredRun]:
+    """`box_format` replaces the one that a run recorded."""
+    problems = Problems()
+    chosen_format = box_format and parse_options({"box_format": box_format}, problems).box_format
+    with problems.collect():
+        runs = read_runs(paths)
+    problems.check()
+    library = _Library(data)
+    return [_score_run(run, library, chosen_format) for run in runs]
+
+
+class _Library:
+    """Finds each run's data, loading each source once."""
+
+    def __init__(self, named: str | None) -> None:
+        self.named = named
+        self._loaded: dict[tuple[str | None, tuple[str, ...]], Data] = {}
+
+    def load(self, name: str | None, tasks: Sequence[str]) -> Data:
+        if (name, tuple(tasks)) not in self._loaded:
+            self._loaded[name, tuple(tasks)] = load_data(name, tasks, media=False)
+        return self._loaded[name, tuple(tasks)]
+
+    def recorded(self, settings: dict[str, Any], warnings: list[str]) -> Data:
+        """The data that a host ran on, known by its digest, unless the user names other data."""
+        task = settings["task"]
+        if self.named:
+            data = self.load(self.named, [task])
+            if not _matches(data, settings):
+                warnings.append(f"{task}: {data.name} is not the data that the run used (digest {settings['digest']}).")
+            return data
+        for name in filter(None, (os.environ.get("DUALCOG_DATA"), settings["data"], DEFAULT_FOLDER)):
+            try:
+                if _matches(data := self.load(name, [task]), settings):
+                    return data
+            except InputError:
+                continue
+        raise InputError(
+            f"{task}: the run's data ({settings['data']}, digest {settings['digest']}) has moved or changed; "
+            "name the data to score against with --data"
+        )
+
+
+def _matches(data: Data, settings: dict[str, Any]) -> bool:
+    try:
+        items = Options(difficulty=tuple(settings["difficulty"]), scene=tuple(settings["scene"])).select(data.items)
+    except InputError:
+        return False
+    return bool(items) and same_data(digest(items), settings["digest"])
+
+
+def _score_run(run: Run, library: _Library, box_format: str | None) -> ScoredRun:
+    warnings = list(run.warnings)
+    tasks = {}
+    for task in TASKS:
+        if settings := run.settings(task) if "task" in run.parts[0].settings else None:
+            data = library.recorded(settings, warnings)
+        elif "task" not in run.parts[0].settings:
+            data, settings = library.load(library.named, list(TASKS)), dict(run.parts[0].settings)
+        else:
+            continue
+        items = [item for item in data.items if item.task == task]
+        settings |= {"box_format": box_format or settings.get("box_format", "auto")}
+        tasks[task] = TaskResults(data, digest(items), probed_items(items, settings.get("probe", "none")), settings)
+    by_id: dict[str, list[Response]] = defaultdict(list)
+    for response in run.responses.values():
+        by_id[response.id].append(response)
+    for of_task in tasks.values():
+        for item in of_task.items:
+            for response in by_id.pop(item.id, ()):
+                convention = of_task.settings["box_format"]
+                score = score_reply(item=item, reply=response.reply, model=response.model, box_format=convention)
+                of_task.results.append(Result(item, response, score))
+    source, data_names = run.parts[0].path, some(sorted({of_task.data.name for of_task in tasks.values()}))
+    tasks = {task: of_task for task, of_task in tasks.items() if of_task.results}
+    if not tasks:
+        raise InputError(
+            f"{source}: none of its ids ({some(list(by_id))}) is in {data_names}; name its data with --data"
+        )
+    if by_id:
+        warnings.append(
+            f"{source}: {len(by_id)} unknown id(s), not in {data_names}, were left out: {some(list(by_id))}."
+        )
+    for task, of_task in tasks.items():
+        if missing := of_task.missing:
+            warnings.append(
+                f"{task}: partial run; {len(missing)} of {len(of_task.items)} items are missing: {some(missing)}."
+            )
+        warnings += filter(None, [of_task.settings.get("mode_note")])
+    return ScoredRun(run.name, run.model, tasks, list(dict.fromkeys(warnings)), list(by_id))

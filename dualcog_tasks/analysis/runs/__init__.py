@@ -1,0 +1,1 @@
+"""Read finished runs, in whatever form users have them."""

@@ -1,0 +1,124 @@
+"""From paths to runs: read every file, and join those that are parts of the same run."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from dualcog_tasks.analysis.runs.host_logs import read_inspect_log, read_lmms_results
+from dualcog_tasks.analysis.runs.part import Part, Response
+from dualcog_tasks.analysis.runs.predictions import read_rows
+from dualcog_tasks.analysis.runs.rows import read_text, rows_in
+from dualcog_tasks.errors import InputError, Problems
+
+_IN_FOLDERS = re.compile(r".*\.eval|.*results\.json|responses\.jsonl|\d{4}-\d\d-\d\dT.*\.json")
+_SAME_FOR_A_RUN = ("runner", "mode", "probe", "switch", "max_tokens", "temperature")
+
+
+@dataclass(slots=True)
+class Run:
+    """One model under one set of settings. Each item counts once for each epoch."""
+
+    parts: list[Part] = field(default_factory=list)
+    responses: dict[tuple[str, int], Response] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+    arguments: set[int] = field(default_factory=set)
+    name: str = ""
+
+    @property
+    def model(self) -> str:
+        return self.parts[0].model
+
+    def settings(self, task: str) -> dict[str, Any]:
+        return next((p.settings for p in reversed(self.parts) if p.settings.get("task", task) == task), {})
+
+    def accepts(self, part: Part, argument: int) -> bool:
+        first = self.parts[0]
+        if part.model != first.model or any(part.settings.get(k) != first.settings.get(k) for k in _SAME_FOR_A_RUN):
+            return False
+        earlier = self.settings(part.settings.get("task", ""))
+        if earlier and earlier != part.settings:
+            return False
+        # Within one folder a later file is a retry. Named apart, two files on the same items are two runs.
+        return argument in self.arguments or not any((r.id, r.epoch) in self.responses for r in part.responses)
+
+    def add(self, part: Part, argument: int) -> None:
+        responses = {(response.id, response.epoch): response for response in part.responses}
+        if repeated := len(responses.keys() & self.responses.keys()):
+            self.warnings.append(
+                f"{part.path}: repeats {repeated} item(s) of an earlier file; the later replies count."
+            )
+        self.parts.append(part)
+        self.responses |= responses
+        self.warnings += part.warnings
+        self.arguments.add(argument)
+
+
+def read_runs(paths: Sequence[Path]) -> list[Run]:
+    runs: list[Run] = []
+    problems = Problems()
+    for argument, path in enumerate(dict.fromkeys(paths)):
+        with problems.collect():
+            for part in sorted(_parts(path), key=lambda part: part.created):
+                run = next((run for run in runs if run.accepts(part, argument)), None)
+                if run is None:
+                    runs.append(run := Run())
+                run.add(part, argument)
+    problems.check()
+    _name(runs)
+    return runs
+
+
+def _parts(path: Path) -> list[Part]:
+    if not path.exists():
+        raise InputError(f"{path}: no such file or folder")
+    files = [file for file in sorted(path.rglob("*")) if _IN_FOLDERS.fullmatch(file.name)] if path.is_dir() else [path]
+    parts: list[Part] = []
+    problems = Problems()
+    for file in files:
+        with problems.collect():
+            parts += [part for part in _read_file(file) if part.responses]
+    problems.check()
+    if not parts:
+        raise InputError(
+            f"{path}: holds no replies to dualcog's tasks. A run is an Inspect log, lmms-eval's output folder, "
+            "the official responses.jsonl, or a JSONL or CSV file with id and output."
+        )
+    return parts
+
+
+def _read_file(path: Path) -> list[Part]:
+    if path.suffix == ".eval":
+        return read_inspect_log(path)
+    date, _, task = path.stem.partition("_samples_uav_dualcog_")
+    if task and (results := path.with_name(f"{date}_results.json")).is_file():  # only that file has the settings
+        return [part for part in _read_file(results) if part.settings["task"] == task]
+    text = read_text(path)
+    if path.suffix == ".json":
+        try:
+            document = json.loads(text)
+        except (ValueError, RecursionError) as error:
+            if _IN_FOLDERS.fullmatch(path.name):
+                raise InputError(f"{path}: is not valid JSON ({error})") from error
+            document = None  # perhaps JSON Lines under this suffix
+        if isinstance(document, dict) and "eval" in document:
+            return read_inspect_log(path)
+        if isinstance(document, dict) and "output" not in document:
+            return read_lmms_results(path, document)
+    return read_rows(path, rows_in(text, path))
+
+
+def _name(runs: list[Run]) -> None:
+    """The model, and whatever else it takes to tell the runs apart."""
+    for run in runs:
+        settings = run.parts[0].settings
+        marks = ["thinking"] * (settings.get("mode") == "thinking")
+        marks += [f"probe={settings['probe']}"] if settings.get("probe", "none") != "none" else []
+        marks += ["video=native"] * any(p.settings.get("video") == "native" and "task" in p.settings for p in run.parts)
+        run.name = (run.model or run.parts[0].path.stem) + (f" ({', '.join(marks)})" if marks else "")
+    names = [run.name for run in runs]
+    for index, run in enumerate(runs):
+        if names.count(names[index]) > 1:
+            run.name += f" #{names[: index + 1].count(names[index])}"

@@ -1,0 +1,51 @@
+"""Inspect logs and lmms-eval results."""
+
+import zipfile
+from pathlib import Path
+from typing import Any
+
+from dualcog_tasks.analysis.runs.part import Part, Response
+from dualcog_tasks.errors import InputError
+from dualcog_tasks.scorers.reply import Reply
+
+
+def read_inspect_log(path: Path) -> list[Part]:
+    from inspect_ai.log import read_eval_log
+
+    from dualcog_tasks.hosts.inspect.scorer import REPLY_KEY, REQUEST_KEY
+
+    try:
+        log = read_eval_log(path, exclude_fields={"events", "attachments", "store"} if path.suffix == ".eval" else None)
+    except (ValueError, KeyError, OSError, EOFError, zipfile.BadZipFile) as error:
+        raise InputError(f"{path}: not a readable Inspect log ({str(error).splitlines()[0]})") from error
+    settings = (log.eval.metadata or {}).get("dualcog")
+    if not settings:
+        return []
+    # A sample that was cancelled has an error but no score. It is missing, not failed.
+    samples = [
+        s for s in log.samples or () if REPLY_KEY in s.metadata or (s.error and (s.scores or log.status == "success"))
+    ]
+    request = next((sample.metadata[REQUEST_KEY] for sample in samples if REQUEST_KEY in sample.metadata), {})
+    model = request.get("model", log.eval.model)
+    responses = []
+    for sample in samples:
+        stored = sample.metadata.get(REPLY_KEY) or {
+            "text": None,
+            "error": sample.error and sample.error.message,
+        }
+        responses.append(Response(str(sample.id), Reply(**stored), model, sample.epoch))
+    warnings = [] if log.status == "success" else [f"{path}: the run did not finish (status: {log.status})."]
+    return [Part(path, responses, model, settings | request, log.eval.created, warnings)]
+
+
+def read_lmms_results(path: Path, results: dict[str, Any]) -> list[Part]:
+    parts = []
+    try:
+        for stored in results.get("dualcog", {}).values():
+            part = Part(path, [], stored["settings"]["model"], stored["settings"], path.name)
+            for fields in stored["replies"]:
+                part.responses.append(Response(fields.pop("id"), Reply(**fields), part.model))
+            parts.append(part)
+    except (KeyError, TypeError, AttributeError) as error:
+        raise InputError(f"{path}: its dualcog section is broken ({error!r})") from error
+    return parts

@@ -1,0 +1,71 @@
+"""Scores and audits as text for a terminal."""
+
+import re
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def console(stderr: bool = False) -> Console:
+    return Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+
+
+def say(text: str, stderr: bool = False) -> None:
+    """Names and ids come from users' files, so they must not reach the terminal as escape codes."""
+    console(stderr).print(_CONTROL.sub("?", text), soft_wrap=True)
+
+
+def percent(value: float | None, stderr: float | None = None) -> str:
+    if value is None:
+        return "no data"
+    return f"{100 * value:.1f}" + ("" if stderr is None else f" ± {100 * stderr:.1f}")
+
+
+def print_scores(run: dict[str, Any]) -> None:
+    say(f"{run['name']}: percent ± standard error (clustered by landmark), protocol {run['protocol']}")
+    table = Table("task", "metric", "official", "n", "diagnostic", "n", "grounded", box=box.SIMPLE_HEAD, pad_edge=False)
+    for task, entry in run["tasks"].items():
+        for index, metric in enumerate(entry["official"]):
+            cells = []
+            for reading in ("official", "diagnostic"):
+                cells += [percent(entry[reading][metric], entry["stderr"][reading][metric])]
+                cells += [str(entry["denominators"][reading][metric])]
+            grounded = percent(entry["grounded"], entry["stderr"]["grounded"])
+            table.add_row(task if index == 0 else "", metric, *cells, grounded if index == 0 else "")
+    Console(markup=False, highlight=False, width=max(console().width, 110)).print(table)
+    for task, entry in run["tasks"].items():
+        counts = ", ".join(f"{n} {status}" for status, n in entry["replies"].items() if status != "parsed")
+        settings = entry["settings"]
+        shown = [f"{name}={settings[name]}" for name in ("mode", "video", "frames") if settings.get(name)]
+        say(f"{task}: {entry['n']} replies{' (PARTIAL)' if entry['partial'] else ''}: {counts}")
+        say(f"  data {entry['data']}, digest {entry['digest']}" + "".join(f", {setting}" for setting in shown))
+        if "consistency" in entry:
+            say(f"  consistency across rotations: {percent(entry['consistency'], entry['stderr']['consistency'])}")
+        for note in entry["notes"]:
+            say(f"  {note}")
+
+
+def print_audit(audit: dict[str, Any]) -> None:
+    say(f"{audit['data']} (digest {audit['digest']}): percent ± standard error (clustered by landmark)")
+    for task, entry in audit["tasks"].items():
+        say(f"\n{task}: {entry['n']} items of {entry['landmarks']} landmarks")
+        for name, shares in entry["distributions"].items():
+            top = list(shares.items())[:8]
+            say(f"  gold {name}: " + ", ".join(f"{value[:40]} {share:.0%}" for value, share in top))
+        table = Table("without looking", "metric", "score", "chance", box=box.SIMPLE_HEAD)
+        for strategy, metrics in entry["strategies"].items():
+            for index, (metric, cell) in enumerate(metrics.items()):
+                table.add_row(
+                    "" if index else strategy,
+                    metric,
+                    percent(cell["value"], cell["stderr"]),
+                    percent(cell["chance"]),
+                )
+        console().print(table)
+    say("Shortcuts found:" if audit["findings"] else "No shortcut found.")
+    for finding in audit["findings"]:
+        say(f"  - {finding}")

@@ -1,0 +1,31 @@
+"""The `dualcog` command. Subcommands import their work when they run, so that help comes at once."""
+
+import logging
+import sys
+
+import typer
+
+from dualcog_tasks.analysis import commands as analysis
+from dualcog_tasks.data import commands as data
+from dualcog_tasks.errors import InputError
+
+app = typer.Typer(
+    help="Measure what a vision-language model understands as a drone.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command("import")(data.import_)
+app.command()(analysis.score)
+app.command()(analysis.report)
+app.command()(analysis.audit)
+app.command()(data.push)
+
+
+def main() -> None:
+    logging.basicConfig(format="warning: %(message)s", level=logging.WARNING)
+    try:
+        app()
+    except (InputError, OSError) as error:
+        sys.exit(f"error: {error}")

@@ -1,0 +1,1 @@
+"""The tasks and built-in models for Inspect AI."""

@@ -1,0 +1,49 @@
+"""The entry point: importing this registers the six tasks and the built-in models."""
+
+from collections.abc import Callable
+from typing import Any
+
+from inspect_ai import Task, task
+from inspect_ai.model import ModelAPI, modelapi
+
+from dualcog_tasks.tasks import TASKS
+
+# Inspect imports this module in every run of any task, so the real work is imported only when it is needed.
+
+
+def _define(name: str) -> Callable[..., Task]:
+    def build(
+        data: str | None = None,
+        mode: str | None = None,
+        video: str | None = None,
+        frames: int | None = None,
+        box_format: str | None = None,
+        probe: str | None = None,
+        difficulty: str | list[str] | None = None,
+        scene: str | list[str] | None = None,
+        log_media: bool = False,
+        **unknown: Any,  # Inspect would only warn of a mistyped option, and run with the default
+    ) -> Task:
+        from dualcog_tasks.hosts.inspect.task import build_task
+
+        given = {"data": data, "mode": mode, "video": video, "frames": frames, "box_format": box_format}
+        return build_task(name, given | {"probe": probe, "difficulty": difficulty, "scene": scene} | unknown, log_media)
+
+    build.__name__ = build.__qualname__ = name
+    build.__doc__ = f"UAV-DualCog: {TASKS[name].asks}. The options are in docs/running.md."
+    return task(name=name)(build)
+
+
+rel_position = _define("rel_position")
+future_view = _define("future_view")
+landmark_direction = _define("landmark_direction")
+action_decision = _define("action_decision")
+flight_behavior = _define("flight_behavior")
+visibility = _define("visibility")
+
+
+@modelapi(name="dualcog")
+def built_in_models() -> type[ModelAPI]:
+    from dualcog_tasks.hosts.inspect.baseline import BaselineAPI
+
+    return BaselineAPI

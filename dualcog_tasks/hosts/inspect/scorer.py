@@ -1,0 +1,61 @@
+"""The scorer and its metrics."""
+
+import json
+from dataclasses import replace
+from typing import Any
+
+from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, metric, scorer
+from inspect_ai.solver import TaskState
+
+from dualcog_tasks.data.rows import item_from_row
+from dualcog_tasks.scorers.reply import Reply
+from dualcog_tasks.scorers.scoring import ItemScore, score_reply
+from dualcog_tasks.scorers.summary import flatten, summarize
+
+ITEM_KEY, REQUEST_KEY, REPLY_KEY = "dualcog_item", "dualcog_request", "dualcog_reply"
+_HEADLINES = {"image": "acc", "behavior": "atomic_f1", "visibility": "count_acc"}
+
+
+def summary_of(scores: list[Score]) -> dict[str, Any]:
+    items = [ItemScore.from_json(score.metadata or {}) for score in scores]
+    return summarize(items[0].task, items)
+
+
+@metric(scores="unreduced")  # the official F1 is not a mean of item scores, so epochs cannot be averaged first
+def results() -> Metric:
+    def compute(scores: list[SampleScore]) -> dict[str, float]:
+        if not scores:
+            return {}
+        numbers = flatten(summary_of([score.score for score in scores]))
+        numbers["mode_applied"] = all((score.score.metadata or {})["mode_applied"] for score in scores)
+        return {name: value for name, value in numbers.items() if value is not None}
+
+    return compute
+
+
+@scorer(metrics=[results()])
+def dualcog(box_format: str = "auto") -> Scorer:
+    async def score(state: TaskState, target: Target) -> Score:
+        row = state.metadata[ITEM_KEY]
+        item = item_from_row(row | {"answer": target.text})
+        item = replace(item, rotation=row["rotation"], question=replace(item.question, open_ended=row["open_ended"]))
+        request = state.metadata.get(REQUEST_KEY, {})
+        scored = score_reply(item=item, reply=_reply(state), model=request.get("model", ""), box_format=box_format)
+        headline = _HEADLINES[item.question.kind]
+        readings = {headline: scored.official, f"diagnostic_{headline}": scored.diagnostic}
+        value = {name: reading.metrics[headline] or 0.0 for name, reading in readings.items() if reading}
+        notes = [scored.status, *scored.diagnostic.repairs, *scored.diagnostic.abstentions]
+        return Score(
+            value=value | {"grounded": scored.grounded},
+            answer=json.dumps((scored.official or scored.diagnostic).answer),
+            explanation=", ".join(notes),
+            metadata=scored.to_json() | {"mode_applied": request.get("mode_applied", False)},
+        )
+
+    return score
+
+
+def _reply(state: TaskState) -> Reply:
+    if REPLY_KEY in state.metadata:
+        return Reply(**state.metadata[REPLY_KEY])
+    return Reply(None, error="the sample ended without a reply")

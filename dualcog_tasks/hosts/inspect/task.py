@@ -1,0 +1,66 @@
+"""Compose an Inspect task from an evaluation."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import click
+from inspect_ai import Task
+from inspect_ai._util.error import PrerequisiteError
+from inspect_ai.dataset import MemoryDataset, Sample
+from inspect_ai.model._model import active_model
+from rich.markup import escape
+
+from dualcog_tasks.data.item import Item
+from dualcog_tasks.data.rows import item_to_row
+from dualcog_tasks.errors import InputError
+from dualcog_tasks.evaluation import Evaluation
+from dualcog_tasks.hosts.inspect import notes  # noqa: F401 - registers the hook
+from dualcog_tasks.hosts.inspect.providers import check_takes_video
+from dualcog_tasks.hosts.inspect.scorer import ITEM_KEY, dualcog
+from dualcog_tasks.hosts.inspect.solver import ask
+
+logger = logging.getLogger(__name__)
+
+
+def build_task(name: str, options: Mapping[str, Any], log_media: bool) -> Task:
+    try:
+        evaluation = Evaluation(name, options)
+        if evaluation.sends_native_video and (model := active_model()):
+            check_takes_video(model)
+    except InputError as error:
+        raise PrerequisiteError(escape(f"dualcog: {error}")) from None  # Inspect shows it without a traceback
+    for warning in evaluation.warnings:
+        logger.warning(warning)
+    return Task(
+        dataset=MemoryDataset(
+            [_sample(item) for item in evaluation.items],
+            name="uav-dualcog",
+            location=evaluation.settings["data"],
+        ),
+        solver=ask(evaluation, log_media or _asked_to_log_images()),
+        scorer=dualcog(box_format=evaluation.options.box_format),
+        # A failed request is a wrong answer. It neither stops the run nor leaves the denominator.
+        fail_on_error=False,
+        score_on_error=True,
+        version=evaluation.spec.version,
+        metadata={"dualcog": evaluation.settings},
+    )
+
+
+def _sample(item: Item) -> Sample:
+    # With the item in the log, `inspect score` needs no data. The prompt and answer are the sample's own fields.
+    row = item_to_row(replace(item, question=replace(item.question, prompt="")))
+    answer = row.pop("answer")
+    row |= {"open_ended": item.question.open_ended, "rotation": item.rotation}
+    labels = {"scene": item.scene, "landmark": item.cluster, "difficulty": item.difficulty}
+    return Sample(id=item.id, input=item.question.prompt, target=answer, metadata=labels | {ITEM_KEY: row})
+
+
+def _asked_to_log_images() -> bool:
+    """Inspect logs images by default, so only the command line can tell that the user typed --log-images."""
+    command = click.get_current_context(silent=True)
+    if command is None or not command.params.get("log_images"):
+        return False
+    return command.get_parameter_source("log_images") != click.core.ParameterSource.DEFAULT

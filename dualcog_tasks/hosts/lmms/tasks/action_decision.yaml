@@ -1,0 +1,2 @@
+task: uav_dualcog_action_decision
+class: !function dualcog_tasks.hosts.lmms.task.DualCogTask

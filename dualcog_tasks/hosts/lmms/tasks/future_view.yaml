@@ -1,0 +1,2 @@
+task: uav_dualcog_future_view
+class: !function dualcog_tasks.hosts.lmms.task.DualCogTask
