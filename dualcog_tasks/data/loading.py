@@ -68,7 +68,7 @@ def load_data(
             problems.check()
         items = _selected(stored.items, select, problems)
         if media:
-            stored.check_media(items, problems)
+            stored.check_media(items or stored.items, problems)
         problems.check()
         return Data(name, items, stored)
     if next(folder.glob("data/*/*.parquet"), None) and not (folder / "task_pipeline_data").exists():
@@ -105,6 +105,8 @@ def _load_release(name: str, tasks: Collection[str], media: bool, select: Select
         if not entries:
             problems.check()
         items = _selected([entry.item for entry in entries], select, problems)
+        if media and problems and not items and source.local:
+            source.media(entries, problems)  # to name the missing files too
         ids = {item.id for item in items}
         entries = [entry for entry in entries if entry.item.id in ids]
         if not media or not items:

@@ -25,7 +25,9 @@ def read_inspect_log(path: Path) -> list[Part]:
     samples = [
         s for s in log.samples or () if REPLY_KEY in s.metadata or (s.error and (s.scores or log.status == "success"))
     ]
-    request = next((sample.metadata[REQUEST_KEY] for sample in samples if REQUEST_KEY in sample.metadata), {})
+    request: dict[str, Any] = next(
+        (sample.metadata[REQUEST_KEY] for sample in samples if REQUEST_KEY in sample.metadata), {}
+    )
     model = request.get("model", log.eval.model)
     responses = []
     for sample in samples:

@@ -26,7 +26,8 @@ def served_name(model: Model) -> str:
 def speaks_chat_protocol(api: object, config: GenerateConfig) -> bool:
     """True if the provider sends OpenAI chat completions, and not through the Responses API."""
     uses_responses = getattr(api, "uses_responses_api", None)
-    return uses_responses is not None and not uses_responses([], config)
+    # vLLM's provider sets its fields only when it first reaches its server.
+    return uses_responses is not None and not (hasattr(api, "responses_api") and uses_responses([], config))
 
 
 def route(model: Model, config: GenerateConfig) -> Route:

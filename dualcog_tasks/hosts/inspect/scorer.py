@@ -2,12 +2,12 @@
 
 import json
 from dataclasses import replace
-from typing import Any
 
 from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, metric, scorer
 from inspect_ai.solver import TaskState
 
 from dualcog_tasks.data.rows import item_from_row
+from dualcog_tasks.hosts.inspect.notes import keep_notes
 from dualcog_tasks.scorers.reply import Reply
 from dualcog_tasks.scorers.scoring import ItemScore, score_reply
 from dualcog_tasks.scorers.summary import flatten, summarize
@@ -16,19 +16,17 @@ ITEM_KEY, REQUEST_KEY, REPLY_KEY = "dualcog_item", "dualcog_request", "dualcog_r
 _HEADLINES = {"image": "acc", "behavior": "atomic_f1", "visibility": "count_acc"}
 
 
-def summary_of(scores: list[Score]) -> dict[str, Any]:
-    items = [ItemScore.from_json(score.metadata or {}) for score in scores]
-    return summarize(items[0].task, items)
-
-
 @metric(scores="unreduced")  # the official F1 is not a mean of item scores, so epochs cannot be averaged first
 def results() -> Metric:
     def compute(scores: list[SampleScore]) -> dict[str, float]:
         if not scores:
             return {}
-        numbers = flatten(summary_of([score.score for score in scores]))
-        numbers["mode_applied"] = all((score.score.metadata or {})["mode_applied"] for score in scores)
-        return {name: value for name, value in numbers.items() if value is not None}
+        records = [score.score.metadata or {} for score in scores]
+        summary = summarize(records[0]["task"], [ItemScore.from_json(record) for record in records])
+        numbers = {name: value for name, value in flatten(summary).items() if value is not None}
+        numbers["mode_applied"] = all(record["mode_applied"] for record in records)
+        keep_notes(numbers, summary["notes"])
+        return numbers
 
     return compute
 

@@ -16,7 +16,6 @@ from dualcog_tasks.data.item import Item
 from dualcog_tasks.data.rows import item_to_row
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.evaluation import Evaluation
-from dualcog_tasks.hosts.inspect import notes  # noqa: F401 - registers the hook
 from dualcog_tasks.hosts.inspect.providers import check_takes_video
 from dualcog_tasks.hosts.inspect.scorer import ITEM_KEY, dualcog
 from dualcog_tasks.hosts.inspect.solver import ask

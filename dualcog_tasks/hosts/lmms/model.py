@@ -34,10 +34,9 @@ class ModelAdapter:
             getattr(model, "model", None),
         ]
         name = next((name for name in names if isinstance(name, str)), type(model).__name__)
-        self._layer, route = layer_for(model) or (
-            None,
-            "template" if self._template_switch(True) else "other",
-        )
+        known_client = layer_for(model)
+        self._layer = known_client[0] if known_client else None
+        route: modes.Route = known_client[1] if known_client else "template" if self._template_switch(True) else "other"
         first = next(iter(tasks.values()))  # options and flags are the same for all
         mode, generation = first.evaluation.options.mode, first.config.generation_kwargs
         flags = {

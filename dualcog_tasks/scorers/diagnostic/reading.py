@@ -23,7 +23,7 @@ _READERS: dict[Kind, tuple[Callable[[Any, Context], Answer], Callable[[str, Cont
     "visibility": (visibility.from_json, visibility.from_prose),
 }
 _FENCE = re.compile(r"```[a-zA-Z]{0,10}")
-_MAX_CHARS = 100_000  # outside thinking blocks; some 25 times what the default token limit allows
+_END_CHARS = 16_000  # of a reply that is far longer than any answer, only this much of each end is read
 _OPENING_CHARS = 200
 
 
@@ -43,11 +43,13 @@ def read_diagnostic(reply: Reply, question: Question, *, model: str = "", box_fo
         context.note("unfinished_thinking")
     elif not reply.text.strip():
         context.note("empty")
-    elif text := answer_text(reply.text, context)[:_MAX_CHARS]:
+    elif text := answer_text(reply.text, context):
+        if len(text) > 2 * _END_CHARS:
+            text = f"{text[:_END_CHARS]}\n```\n{text[-_END_CHARS:]}"  # the fence ends any JSON that was cut
         answer = _read(text, reply.truncated, context)
     abstentions = tuple(note for note in context.notes if note in ABSTENTIONS)
     if not answer and not abstentions:
-        abstentions = ("refusal" if REFUSAL.search(reply.text[:_MAX_CHARS]) else "no_answer",)
+        abstentions = ("refusal" if REFUSAL.search(reply.text[:_END_CHARS]) else "no_answer",)
     repairs = tuple(note for note in context.notes if note in REPAIRS) if answer else ()
     return Reading(answer, repairs=repairs, abstentions=abstentions, box_numbers=context.box_numbers)
 

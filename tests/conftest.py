@@ -1,0 +1,68 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from dualcog_tasks.data.importer import import_release
+from dualcog_tasks.data.loading import load_data
+from tests.support.release import write_release
+from tests.support.server import ModelServer
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=400, database=None)
+settings.load_profile("seeded")
+
+SHARED = Path(__file__).parents[2] / "shared" / "data"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def isolated(tmp_path_factory):
+    """No test reads the user's settings, fills their caches or reaches past this machine."""
+    home = tmp_path_factory.mktemp("home")
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith(("DUALCOG_", "INSPECT_", "HF_"))]:
+            patch.delenv(name)
+        for name in ("DUALCOG_CACHE", "HF_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME"):
+            patch.setenv(name, str(home / name))
+        patch.setenv("HF_HUB_OFFLINE", "1")
+        patch.setenv("NO_PROXY", "127.0.0.1")
+        patch.setenv("COLUMNS", "300")
+        patch.chdir(home)
+        yield
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not SHARED.is_dir():
+        pytest.skip("the third-party test data is not beside this checkout")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def pristine_release(tmp_path_factory, isolated):
+    return write_release(tmp_path_factory.mktemp("source") / "release")
+
+
+@pytest.fixture
+def release(pristine_release, tmp_path):
+    """A copy to break."""
+    return shutil.copytree(pristine_release, tmp_path / "release")
+
+
+@pytest.fixture(scope="session")
+def dataset(pristine_release, tmp_path_factory):
+    out = tmp_path_factory.mktemp("work") / "uav-dualcog"
+    import_release(str(pristine_release), out)
+    return out
+
+
+@pytest.fixture(scope="session")
+def data(dataset):
+    return load_data(str(dataset))
+
+
+@pytest.fixture
+def server():
+    with ModelServer() as running:
+        yield running

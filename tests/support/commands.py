@@ -1,0 +1,33 @@
+"""Run the product's commands as a user would."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+
+def run(*command, cwd=None, env=None, ok=True):
+    program = Path(sys.executable).with_name(command[0])
+    done = subprocess.run(
+        [program, *map(str, command[1:])],
+        cwd=cwd,
+        env=os.environ | (env or {}),
+        capture_output=True,
+        text=True,
+        timeout=600,
+    )
+    assert (done.returncode == 0) == ok, f"exit {done.returncode}\n{done.stdout[-3000:]}\n{done.stderr[-3000:]}"
+    return done
+
+
+def write_predictions(path, outputs, model=None):
+    rows = [
+        {"id": item_id, "output": output} | ({"model": model} if model else {}) for item_id, output in outputs.items()
+    ]
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+def ideal(item):
+    return item.answer.to_text(item.question.kind)
