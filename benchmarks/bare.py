@@ -41,14 +41,15 @@ import base64
 from lmms_eval.protocol import ChatMessages
 
 # The host would decode each image and encode it again, which is slower and gives other bytes.
-ChatMessages.encode_image = lambda self, path: base64.b64encode(open(path, "rb").read()).decode()
+ChatMessages.encode_image = lambda self, path, *_: base64.b64encode(open(path, "rb").read()).decode()
 
 def nothing(doc):
     return []
 
 def messages(doc):
-    parts = [{"type": "text", "text": p["text"]} if p.get("text") else {"type": "image", "url": p["path"]} for p in doc["parts"]]
-    return [{"role": "system", "content": [{"type": "text", "text": doc["system"]}]}, {"role": "user", "content": parts}]
+    text = lambda words: {"type": "text", "text": words}
+    parts = [text(p["text"]) if p.get("text") else {"type": "image", "url": p["path"]} for p in doc["parts"]]
+    return [{"role": "system", "content": [text(doc["system"])]}, {"role": "user", "content": parts}]
 
 def results(doc, replies):
     return {"acc": float("B" in replies[0])}

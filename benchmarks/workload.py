@@ -18,7 +18,8 @@ from tests.support.server import LoopbackHandler, LoopbackServer
 
 REPLIES = {
     "image": '{"answer_option_id":"B","bbox_xyxy_norm":[0.41,0.33,0.58,0.67]}',
-    "behavior": '{"answers":[{"option_id":"B","intervals_sec":[[0.0,2.3]]},{"option_id":"G","intervals_sec":[[2.4,9.2]]}]}',
+    "behavior": '{"answers":[{"option_id":"B","intervals_sec":[[0.0,2.3]]},'
+    '{"option_id":"G","intervals_sec":[[2.4,9.2]]}]}',
     "visibility": '{"visible_count":2,"visible_intervals_sec":[[0.0,2.5],[7.6,12.2]]}',
 }
 _DISTINCT_CLIPS = 8

@@ -30,8 +30,7 @@ HABITS = [
 
 
 def wire(requests):
-    """Inspect adds the default `detail` to each image."""
-    return sorted(json.dumps(body, sort_keys=True).replace('"detail": "auto", ', "") for body in requests)
+    return sorted(json.dumps(body, sort_keys=True) for body in requests)
 
 
 def test_the_same_replies_give_the_same_numbers_in_both_hosts_and_on_rescoring(dataset, data, server, tmp_path):

@@ -55,7 +55,11 @@ class Answer:
     @classmethod
     def from_text(cls, text: str) -> "Answer":
         """Undo `to_text`. This is for stored answers; replies go through the scorers' readers."""
-        fields = json.loads(text) or {}
+        return cls.from_json(json.loads(text))
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any] | None) -> "Answer":
+        fields = fields or {}
         single = [fields["answer_option_id"]] if fields.get("answer_option_id") else []
         box = fields.get("bbox_xyxy_norm")
         return cls(

@@ -38,6 +38,8 @@ METRICS: dict[Kind, tuple[Metric, ...]] = {
     "visibility": (Metric("count_acc"), _f1_metric("f1_50"), Metric("mtiou")),
 }
 
+HEADLINES: dict[Kind, str] = {"image": "acc", "behavior": "atomic_f1", "visibility": "count_acc"}
+
 _COMPOSITE_WORDS = ("inspection", "survey", "mission", "multi-landmark", "surface mapping")
 
 

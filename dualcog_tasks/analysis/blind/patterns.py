@@ -129,6 +129,6 @@ def reference_repeats(items: Sequence[Item], data: Data) -> dict[str, int]:
             gained_red = (reference[..., 0] - reference[..., 1:].max(-1)) - (
                 candidate[..., 0] - candidate[..., 1:].max(-1)
             ) > 6
-            if (differs & ~gained_red).mean() < 0.004:  # the reference has its red box drawn in
+            if (differs & ~gained_red).mean() < 0.004 and differs.mean() < 0.15:  # but for the red box
                 cases.append(option.id in gold_ids(item))
     return {"candidates": len(cases), "right": sum(cases)}

@@ -8,12 +8,12 @@ from inspect_ai.solver import TaskState
 
 from dualcog_tasks.data.rows import item_from_row
 from dualcog_tasks.hosts.inspect.notes import keep_notes
+from dualcog_tasks.scorers.metrics import HEADLINES
 from dualcog_tasks.scorers.reply import Reply
 from dualcog_tasks.scorers.scoring import ItemScore, score_reply
 from dualcog_tasks.scorers.summary import flatten, summarize
 
 ITEM_KEY, REQUEST_KEY, REPLY_KEY = "dualcog_item", "dualcog_request", "dualcog_reply"
-_HEADLINES = {"image": "acc", "behavior": "atomic_f1", "visibility": "count_acc"}
 
 
 @metric(scores="unreduced")  # the official F1 is not a mean of item scores, so epochs cannot be averaged first
@@ -39,7 +39,7 @@ def dualcog(box_format: str = "auto") -> Scorer:
         item = replace(item, rotation=row["rotation"], question=replace(item.question, open_ended=row["open_ended"]))
         request = state.metadata.get(REQUEST_KEY, {})
         scored = score_reply(item=item, reply=_reply(state), model=request.get("model", ""), box_format=box_format)
-        headline = _HEADLINES[item.question.kind]
+        headline = HEADLINES[item.question.kind]
         readings = {headline: scored.official, f"diagnostic_{headline}": scored.diagnostic}
         value = {name: reading.metrics[headline] or 0.0 for name, reading in readings.items() if reading}
         notes = [scored.status, *scored.diagnostic.repairs, *scored.diagnostic.abstentions]

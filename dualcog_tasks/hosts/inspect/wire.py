@@ -31,6 +31,7 @@ from dualcog_tasks.messages import File, Request
 from dualcog_tasks.scorers.reply import Reply
 
 _REPLY = "dualcog_reply"
+_PLAIN_SERVERS = ("OpenAICompatibleAPI", "VLLMAPI", "SGLangAPI")
 _files: ContextVar[dict[str, File] | None] = ContextVar("dualcog_files", default=None)
 
 
@@ -85,9 +86,14 @@ def _wrap_generate(api: Any) -> None:
         files = _files.get()
         if files is None:  # another task that shares the model
             return await generate(input, tools, tool_choice, config)
-        clips_as_urls = speaks_chat_protocol(api, config) and any(file.is_video for file in files.values())
-        ready = {text: _content(file) for text, file in files.items() if not (file.is_video and clips_as_urls)}
-        if clips_as_urls:
+        # A server's own parts are put in last of all: Inspect has no video_url, and adds a `detail` to images.
+        late = speaks_chat_protocol(api, config) and not config.batch
+        ready = {
+            text: _content(file)
+            for text, file in files.items()
+            if not (late and (file.is_video or type(api).__name__ in _PLAIN_SERVERS))
+        }
+        if len(ready) < len(files):
             if start_server := getattr(api, "_ensure_server_started", None):  # vLLM's client exists only after it
                 await start_server()
             _wrap_create(api.client.chat.completions)
@@ -115,19 +121,23 @@ def _wrap_create(completions: Any) -> None:
         return
     create = completions.create
 
-    async def with_clips(*, messages: list[dict[str, Any]], **request: Any) -> Any:
+    async def with_files(*, messages: list[dict[str, Any]], **request: Any) -> Any:
         files = _files.get() or {}
-        messages = [
-            message
-            | {"content": [content_part(files[p["text"]]) if p.get("text") in files else p for p in message["content"]]}
-            if isinstance(message.get("content"), list)
-            else message
-            for message in messages
-        ]
-        return await create(messages=messages, **request)
 
-    with_clips.__dualcog__ = True  # type: ignore[attr-defined]
-    completions.create = with_clips
+        def filled(message: dict[str, Any]) -> dict[str, Any]:
+            content = message.get("content")
+            if isinstance(content, list):
+                return message | {
+                    "content": [content_part(files[p["text"]]) if p.get("text") in files else p for p in content]
+                }
+            if any(placeholder in str(content) for placeholder in files):
+                raise RuntimeError("This provider joins a message into one text, so it cannot carry the media.")
+            return message
+
+        return await create(messages=[filled(message) for message in messages], **request)
+
+    with_files.__dualcog__ = True  # type: ignore[attr-defined]
+    completions.create = with_files
 
 
 def _reply(output: ModelOutput, response: Any) -> Reply:

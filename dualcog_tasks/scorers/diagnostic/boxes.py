@@ -18,7 +18,7 @@ _CORNER_NAMES = (
 )
 _NUMBER = r"-?(?:\d{1,6}+(?:\.\d{1,20}+)?|\.\d{1,20}+)"
 _ITEM = rf"(?<![\w.])({_NUMBER})(%?)(?:px)?"
-_COMMA = r"[\"'\])]{0,2}+\s{0,20}+(?:,|to\b)\s{0,20}+[\"'\[(]{0,2}+"
+_COMMA = r"[\"'\])]{0,2}+\s{0,20}+(?:,|to\b|- )\s{0,20}+[\"'\[(]{0,2}+"
 _FOUR_NUMBERS = re.compile(
     rf"(?<![\d%],)(?<![\d%], ){_COMMA.join([_ITEM] * 4)}(?!\d|\.\d|%?\s?,\s?-?\.?\d)"
     rf"|(?<=[\[(>]) ?{' {1,4}+'.join([_ITEM] * 4)} ?(?=[\])<])"
@@ -119,7 +119,9 @@ def boxes_in_prose(text: str) -> list[tuple[int, int, WrittenBox]]:
         parts = [part for part in match.groups() if part is not None]
         values = [number + sign for number, sign in zip(parts[::2], parts[1::2], strict=True)]
         token = next((scale for tag, scale in _TOKEN_SCALES.items() if before.rstrip("([ ").endswith(tag)), None)
-        forms = plain("".join(_NAMED_FORM.findall(clause + text[match.end() : match.end() + 24].partition("\n")[0])))
+        forms = " ".join(
+            map(plain, _NAMED_FORM.findall(clause + text[match.end() : match.end() + 24].partition("\n")[0]))
+        )
         y_first_named = re.search("y(?:min|1)x", forms) is not None
         found += [(*match.span(), box) for box in _written(values, forms, token, y_first_named or None)]
     if not found and 4 <= len(named := list(_NAMED_NUMBER.finditer(text))) <= 6:

@@ -1,0 +1,142 @@
+// Replies are untrusted, so text only ever enters the page as text nodes.
+const PAGE_SIZE = 12;
+
+async function load(id) {
+  const value = JSON.parse(document.getElementById(id).textContent);
+  if (typeof value !== "string") return value;
+  const bytes = Uint8Array.from(atob(value), (letter) => letter.charCodeAt(0));
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+}
+
+function make(tag, properties = {}, ...children) {
+  const element = Object.assign(document.createElement(tag), properties);
+  element.append(...children.flat().filter((child) => child !== null));
+  return element;
+}
+
+const { runs, items, entries } = await load("item-data");
+const previews = await load("preview-data");
+const percent = (fraction) => `${100 * fraction}%`;
+const tag = (text) => make("span", { className: "tag" }, text);
+
+function chosen(answer) {
+  if (answer?.answers) return answer.answers.map((event) => event.option_id);
+  return answer?.answer_option_ids ?? (answer?.answer_option_id ? [answer.answer_option_id] : []);
+}
+
+function readings(entry) {
+  const differs = entry.official && JSON.stringify(entry.official) !== JSON.stringify(entry.diagnostic);
+  return [["gold", items[entry.item].gold], ["diagnostic", entry.diagnostic], ...(differs ? [["official", entry.official]] : [])];
+}
+
+function pictures(entry, preview) {
+  const item = items[entry.item];
+  const letters = Object.keys(item.options);
+  const candidates = item.task === "future_view";
+  const frames = preview.images.map((place, index) => {
+    const caption = index === 0 ? "reference" : candidates ? letters[index - 1] : `image ${index + 1}`;
+    const image = make("img", { src: previews.urls[place], alt: caption });
+    return make("div", { className: "picture" }, image, make("span", {}, caption));
+  });
+  for (const [name, answer] of readings(entry)) {
+    const frame = frames[candidates ? 1 + Math.max(0, letters.indexOf(chosen(answer)[0])) : 1];
+    if (!answer?.bbox_xyxy_norm || !frame) continue;
+    const [x1, y1, x2, y2] = answer.bbox_xyxy_norm;
+    const box = make("div", { className: `box ${name}`, title: `${name} ${answer.bbox_xyxy_norm.join(", ")}` });
+    Object.assign(box.style, { left: percent(x1), top: percent(y1), width: percent(x2 - x1), height: percent(y2 - y1) });
+    frame.append(box);
+  }
+  return frames;
+}
+
+function timeline(entry, video) {
+  const lanes = readings(entry).flatMap(([name, answer]) =>
+    answer?.answers
+      ? answer.answers.map((event) => [name, event.option_id, event.intervals_sec])
+      : [[name, answer?.visible_count == null ? "–" : `${answer.visible_count}×`, answer?.visible_intervals_sec ?? []]],
+  );
+  const duration = items[entry.item].duration ?? Math.max(1, ...lanes.flatMap((lane) => lane[2].flat()).filter(Number.isFinite));
+  const chart = make("div", { className: "timeline" });
+  for (const [name, label, intervals] of lanes) {
+    const lane = make("div", { className: `lane ${name}` });
+    for (const [start, end] of intervals.filter((interval) => interval.every(Number.isFinite))) {
+      const span = make("i", { title: `${start} s to ${end} s` });
+      Object.assign(span.style, { left: percent(start / duration), width: percent((end - start) / duration) });
+      lane.append(span);
+    }
+    lane.addEventListener("click", (event) => {
+      const bounds = lane.getBoundingClientRect();
+      if (video) video.currentTime = (duration * (event.clientX - bounds.left)) / bounds.width;
+    });
+    chart.append(make("span", {}, `${name} ${label}`), lane);
+  }
+  chart.append(make("span"), make("div", { className: "axis" }, make("span", {}, "0 s"), make("span", {}, `${duration} s`)));
+  video?.addEventListener("timeupdate", () => chart.style.setProperty("--now", video.currentTime / duration));
+  return chart;
+}
+
+function card(entry) {
+  const item = items[entry.item];
+  const preview = previews.items[entry.item];
+  const video = preview?.clip == null ? null : make("video", { src: previews.urls[preview.clip], controls: true, muted: true });
+  const media = preview
+    ? make("div", { className: preview.images.length > 2 ? "pictures many" : "pictures" }, video, pictures(entry, preview))
+    : make("p", { className: "note" }, readings(entry).map(([name, answer]) => make("div", {}, `${name}: ${JSON.stringify(answer)}`)));
+  const options = Object.entries(item.options).map(([letter, label]) => {
+    const marks = readings(entry).filter(([, answer]) => chosen(answer).includes(letter));
+    return make("li", {}, `${letter}. ${label} `, marks.map(([name]) => make("span", { className: `key ${name}` }, name)));
+  });
+  const facts = [runs[entry.run], item.difficulty, `grounded ${entry.grounded}`, entry.failure].filter(Boolean);
+  return make(
+    "article",
+    {},
+    make("header", {}, make("b", {}, item.task), ` ${item.id}`, facts.map(tag)),
+    make("div", {}, media, "bbox_xyxy_norm" in (item.gold ?? {}) ? null : timeline(entry, video)),
+    make("div", {}, make("p", {}, item.prompt), make("ul", {}, options), make("pre", {}, entry.reply), [entry.status, ...entry.notes].map(tag)),
+  );
+}
+
+const facets = {
+  run: (entry) => [runs[entry.run]],
+  task: (entry) => [items[entry.item].task],
+  failure: (entry) => [entry.failure],
+  repair: (entry) => entry.notes,
+  status: (entry) => [entry.status],
+  difficulty: (entry) => [items[entry.item].difficulty],
+  scene: (entry) => [items[entry.item].scene],
+  category: (entry) => [items[entry.item].category],
+};
+const form = document.getElementById("filters");
+const cards = document.getElementById("cards");
+const more = document.getElementById("more");
+let matches = [];
+
+function showMore() {
+  cards.append(...matches.slice(cards.childElementCount, cards.childElementCount + PAGE_SIZE).map(card));
+  more.hidden = cards.childElementCount >= matches.length;
+}
+
+function filter() {
+  const wanted = Object.entries(facets).filter(([name]) => form.elements[name].value);
+  const words = form.elements.search.value.toLowerCase();
+  matches = entries.filter(
+    (entry) =>
+      wanted.every(([name, values]) => values(entry).includes(form.elements[name].value)) &&
+      (!words || `${items[entry.item].id} ${entry.reply}`.toLowerCase().includes(words)),
+  );
+  document.getElementById("count").textContent = `${matches.length} of ${entries.length} replies`;
+  cards.replaceChildren();
+  showMore();
+}
+
+// Items with pictures first, and the runs' replies to one item side by side.
+entries.sort((a, b) => (b.item in previews.items) - (a.item in previews.items) || a.item - b.item);
+for (const [name, values] of Object.entries(facets)) {
+  const choices = [...new Set(entries.flatMap(values))].filter(Boolean).sort();
+  form.append(make("label", {}, name, make("select", { name }, new Option("all", ""), choices.map((value) => new Option(value, value)))));
+}
+form.append(make("label", {}, "id or reply", make("input", { name: "search", type: "search" })));
+form.addEventListener("input", filter);
+form.addEventListener("submit", (event) => event.preventDefault());
+more.addEventListener("click", showMore);
+filter();

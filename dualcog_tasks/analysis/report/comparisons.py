@@ -1,0 +1,138 @@
+"""Runs against each other, and against the published leaderboard."""
+
+from collections.abc import Iterator, Sequence
+from importlib.resources import files
+from itertools import combinations
+from statistics import fmean
+
+import yaml
+
+from dualcog_tasks.analysis.report.scores import is_baseline, metric_cells, metric_columns, tasks_of
+from dualcog_tasks.analysis.report.table import Cell, Row, Section, Table
+from dualcog_tasks.analysis.rescoring import ScoredRun, TaskResults
+from dualcog_tasks.data.rows import same_data
+from dualcog_tasks.scorers.estimates import Estimate, weighted_sum
+from dualcog_tasks.scorers.scoring import ItemScore
+from dualcog_tasks.scorers.summary import READINGS, grounded_estimate, task_estimates
+from dualcog_tasks.tasks import RELEASE_ITEMS_PER_TASK, RELEASE_SCENES, TASKS
+
+_COMPARED = (
+    "mode",
+    "mode_applied",
+    "video",
+    "frames",
+    "images",
+    "probe",
+    "box_format",
+    "max_tokens",
+    "temperature",
+    "protocol",
+    "task_version",
+)
+_MOST_RUNS_FOR_ALL_PAIRS = 4
+_HUMANS = {
+    "human-observed": "People, as observed (7 people, on a small sample of items)",
+    "human-augmented": "People, AUGMENTED (7 real questionnaires plus 23 resampled from the best two)",
+}
+
+
+def comparison_section(runs: Sequence[ScoredRun]) -> Section:
+    models = [run for run in runs if not is_baseline(run)]
+    pairs = [(a, b) for a, b in combinations(models, 2) if len(models) <= _MOST_RUNS_FOR_ALL_PAIRS or a is models[0]]
+    lead = (
+        "Differences in points on the items that both runs answered, with 95% intervals clustered by landmark. "
+        "Bold ones exclude zero; with this many comparisons, some will do so by chance."
+    )
+    section = Section("Comparisons", lead, [], [warning for a, b in pairs for warning in _unlike(a, b)])
+    pairs += [(blind, run) for blind in runs if blind.model == "dualcog/blind" for run in models]
+    for before, after in pairs:
+        table = Table(
+            f"{after.name} minus {before.name}",
+            ["task", "metric"],
+            [("", n) for n in ("items", "official", "diagnostic")],
+        )
+        for task in (task for task in before.tasks if task in after.tasks):
+            table.rows += _differences(task, before.tasks[task], after.tasks[task])
+        section.tables.append(table)
+    return section
+
+
+def _unlike(a: ScoredRun, b: ScoredRun) -> Iterator[str]:
+    differences: dict[str, None] = {}
+    for task in (task for task in a.tasks if task in b.tasks):
+        first, second = a.tasks[task], b.tasks[task]
+        digests = [found.settings.get("digest", found.digest) for found in (first, second)]
+        if not same_data(*digests):
+            differences["their data"] = None
+        if {score.id for score in first.scores} != {score.id for score in second.scores}:
+            differences["the items that they answered"] = None
+        for name in _COMPARED:
+            if (one := first.settings.get(name, "not recorded")) != (
+                other := second.settings.get(name, "not recorded")
+            ):
+                differences[
+                    "recorded settings" if "not recorded" in (one, other) else f"{name} ({one} and {other})"
+                ] = None
+    if differences:
+        yield f"{a.name} and {b.name} differ in {', '.join(differences)}."
+
+
+def _differences(task: str, before: TaskResults, after: TaskResults) -> Iterator[Row]:
+    # The same id with another answer is another item.
+    keys = [{(result.item.id, result.item.answer) for result in found.results} for found in (before, after)]
+    shared = {item_id for item_id, _ in keys[0] & keys[1]}
+    sides: list[list[ItemScore]] = [
+        [score for score in found.scores if score.id in shared] for found in (before, after)
+    ]
+    if not shared:
+        return
+    official, diagnostic = ([task_estimates(task, side, r) for side in sides] for r in READINGS)
+    size = Cell.count(len(shared))
+    for metric in official[0]:
+        yield Row([task, metric], [size, *(_gain(old[metric], new[metric]) for old, new in (official, diagnostic))])
+    yield Row([task, "grounded"], [size, Cell(), _gain(*map(grounded_estimate, sides))])
+
+
+def _gain(before: Estimate | None, after: Estimate | None) -> Cell:
+    if not before or not after:
+        return Cell()
+    gain = weighted_sum([(1, after), (-1, before)])
+    return Cell.of(Estimate(gain.value, after.n, gain.residuals), signed=True)
+
+
+def _is_comparable(run: ScoredRun, task: str) -> bool:
+    found = run.tasks.get(task)
+    if not found or found.missing or found.settings.get("probe", "none") != "none":
+        return False
+    official = len(found.items) == RELEASE_ITEMS_PER_TASK and {item.scene for item in found.items} == RELEASE_SCENES
+    return official and (TASKS[task].medium == "image" or found.settings.get("video") == "native")
+
+
+def leaderboard_section(runs: Sequence[ScoredRun]) -> Section:
+    published = yaml.safe_load(files(__package__).joinpath("assets/published.yaml").read_text("utf-8"))
+    tables = []
+    for medium in ("image", "video"):
+        tasks = [task for task, spec in TASKS.items() if spec.medium == medium]
+        eligible = [run for run in runs if not is_baseline(run) and all(_is_comparable(run, task) for task in tasks)]
+        if not eligible:
+            continue
+        eligible += [run for run in runs if is_baseline(run) and set(tasks) <= set(tasks_of([run]))]
+        rows = [Row([run.name], metric_cells(run, tasks, "official"), "ours") for run in eligible]
+        for name, values in published[medium].items():
+            cells = [Cell(None if value is None else value / 100) for value in values]
+            rows.append(Row([_HUMANS.get(name, name)], cells, "baseline" if name in _HUMANS else ""))
+        rows.sort(key=lambda row: -fmean(cell.value or 0 for cell in row.cells[::3]))
+        tables.append(
+            Table(f"Published {medium} scores", ["model"], metric_columns(tasks), rows, "Sorted by mean accuracy.")
+        )
+    lead = (
+        "Official scores beside the authors' export of June 2026 (github.com/SmartDianLab/UAV-DualCog, "
+        "web/data/icra27/revision_snapshot.json at 5a2aa5c2), less the runs in it that look failed. Their other "
+        "exports give other numbers for the same models, and this one may come from later code than the protocol here."
+    )
+    if not tables:
+        lead = (
+            "Shown only for a full run of all image tasks, or of both video tasks with video=native, on the "
+            "official data."
+        )
+    return Section("Leaderboard", lead, tables)

@@ -1,0 +1,134 @@
+"""Where a score comes from: formatting, the gap between the two kinds of cognition, and kinds of failure."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+
+from dualcog_tasks.analysis.report.failures import RULES, chosen_labels, failure_class, is_right, read_answer
+from dualcog_tasks.analysis.report.scores import is_baseline, run_row
+from dualcog_tasks.analysis.report.table import Cell, Row, Section, Table
+from dualcog_tasks.analysis.rescoring import Result, ScoredRun
+from dualcog_tasks.scorers.diagnostic.notes import ABSTENTIONS, REPAIRS
+from dualcog_tasks.scorers.diagnostic.vocabulary import DIRECTIONS
+from dualcog_tasks.scorers.estimates import mean, weighted_sum
+from dualcog_tasks.scorers.metrics import HEADLINES
+from dualcog_tasks.scorers.summary import READINGS
+from dualcog_tasks.tasks import TASKS
+
+_OVERLAPS = {"image": "miou", "behavior": "atomic_mtiou", "visibility": "mtiou"}
+
+
+def results_of(run: ScoredRun) -> list[Result]:
+    return [result for of_task in run.tasks.values() for result in of_task.results]
+
+
+def _models(runs: Iterable[ScoredRun]) -> list[ScoredRun]:
+    return [run for run in runs if not is_baseline(run)]
+
+
+def parse_section(runs: Sequence[ScoredRun]) -> Section:
+    columns = [
+        ("replies", "count"),
+        ("replies", "share"),
+        *((part, r) for part in ("answer", "overlap") for r in READINGS),
+    ]
+    lead = (
+        "The replies that needed each repair, or were left unread for each reason, under both readings. Answer is the "
+        "item's acc, atomic_f1 or count_acc; overlap is its IoU or tIoU. A reply can be in several rows."
+    )
+    section = Section("Parse audit", lead, [])
+    for run in _models(runs):
+        results, groups = results_of(run), defaultdict(list)
+        for result in results:
+            diagnostic = result.score.diagnostic
+            for name in (*diagnostic.repairs, *diagnostic.abstentions) or ["none"] * (result.score.status != "failed"):
+                groups[name].append(result)
+        table = Table(run.name, ["note", "meaning"], columns)
+        for name, members in sorted(groups.items(), key=lambda group: -len(group[1])):
+            cells = [Cell.count(len(members)), Cell(len(members) / len(results))]
+            for metrics in (HEADLINES, _OVERLAPS):
+                for reading in READINGS:
+                    scored = [(r.item, found) for r in members if (found := getattr(r.score, reading))]
+                    found_mean = mean((item.id, found.metrics[metrics[item.question.kind]]) for item, found in scored)
+                    cells.append(Cell(found_mean.value, n=found_mean.n) if found_mean else Cell())
+            meaning = REPAIRS.get(name) or (
+                f"unread: {ABSTENTIONS[name]}" if name in ABSTENTIONS else "read as written"
+            )
+            table.rows.append(Row([name, meaning], cells))
+        section.tables.append(table)
+    return section
+
+
+def gap_section(runs: Sequence[ScoredRun]) -> Section:
+    columns = [("right", "self-state"), ("right", "environment-state"), ("right", "gap")]
+    table = Table(
+        "Self-state against environment-state",
+        ["tasks", "run"],
+        [*columns, ("pairs", "both right"), ("pairs", "both grounded")],
+    )
+    for medium in ("image", "video"):
+        for run in runs:
+            results = [result for result in results_of(run) if TASKS[result.item.task].medium == medium]
+            own, around = (
+                mean((r.item.cluster, is_right(r)) for r in results if TASKS[r.item.task].state == state)
+                for state in ("self", "environment")
+            )
+            if own and around:
+                pairs = _pairs(results)
+                cells = [Cell.of(own), Cell.of(around), Cell.of(weighted_sum([(1, own), (-1, around)]), signed=True)]
+                cells.append(Cell.of(mean((a.item.cluster, is_right(a) and is_right(b)) for a, b in pairs)))
+                cells.append(
+                    Cell.of(mean((a.item.cluster, min(a.score.grounded, b.score.grounded) >= 1) for a, b in pairs))
+                )
+                table.rows.append(run_row(run, cells, medium))
+    lead = (
+        "Right means the option, the exact set of manoeuvres or the count, by the diagnostic reading. A pair is a "
+        "self-state and an environment-state item of one landmark, or of one flight."
+    )
+    return Section("Dual-cognition gap", lead, [table])
+
+
+def _pairs(results: Sequence[Result]) -> list[tuple[Result, Result]]:
+    groups = defaultdict(list)
+    for result in results:
+        if result.item.pair:
+            groups[result.item.pair, result.response.epoch].append(result)
+    return [(group[0], group[1]) for group in groups.values() if len(group) == 2]
+
+
+def failure_section(runs: Sequence[ScoredRun]) -> Section:
+    rules = " ".join(f"{name.capitalize()}: {rule}." for name, rule in RULES.items())
+    table = Table(
+        "Failure classes, as a share of items",
+        ["run", "task"],
+        [("", name) for name in ("no failure", *RULES)],
+        note=rules,
+    )
+    matrices = []
+    for run in _models(runs):
+        for task, of_task in run.tasks.items():
+            counts = Counter(map(failure_class, of_task.results))
+            shares = [
+                Cell(counts[name] / counts.total(), n=counts.total()) if counts[name] else Cell(0, text="·")
+                for name in (None, *RULES)
+            ]
+            table.rows.append(Row([run.name, task], shares))
+            matrices.append(_confusion(f"Direction confusion: {run.name}, {task}", of_task.results))
+    lead = "An item with a grounded score under 1 gets the first class whose rule applies."
+    return Section("Failures", lead, [table, *matrices])
+
+
+def _confusion(title: str, results: Sequence[Result]) -> Table:
+    counts: Counter[tuple[str, str]] = Counter()
+    for result in results:
+        gold, said = (chosen_labels(result.item, answer) for answer in (result.item.answer, read_answer(result)))
+        counts[min(gold, default=""), min(said) if len(said) == 1 else "none"] += 1
+    answers = (*DIRECTIONS, "none")
+    table = Table(title, ["gold"], [("answered", name) for name in answers])
+    for gold_name in DIRECTIONS:
+        if total := sum(counts[gold_name, name] for name in answers):
+            cells = [
+                Cell(counts[gold_name, name] / total, n=total, text=str(counts[gold_name, name] or "·"))
+                for name in answers
+            ]
+            table.rows.append(Row([gold_name], cells))
+    return table

@@ -1,0 +1,53 @@
+"""Why an item was missed, by stated rules on the diagnostic reading."""
+
+from dualcog_tasks.analysis.rescoring import Result
+from dualcog_tasks.data.answer import Answer
+from dualcog_tasks.data.item import Item
+from dualcog_tasks.scorers.diagnostic.vocabulary import DIRECTIONS
+
+RULES = {
+    "failed request": "no reply came",
+    "format": "no option or count could be read, or a right one came without a readable box or times",
+    "frame: mirrored": "the direction is the gold one with left and right swapped",
+    "frame: reversed": "the direction is opposite to the gold one, or a lap is named with the wrong sense of rotation",
+    "frame: other": "any other wrong direction",
+    "grounding": "the option is right, but the box's IoU is under 0.5",
+    "motion semantics": "the wrong view after an orbit, or the wrong set of manoeuvres",
+    "temporal tracking": "the manoeuvres are right but their times are not, or the count or times of "
+    "sightings are wrong",
+}
+"""An item with a grounded score under 1 gets the first of these that applies."""
+
+
+def read_answer(result: Result) -> Answer:
+    return Answer.from_json(result.score.diagnostic.answer)
+
+
+def chosen_labels(item: Item, answer: Answer) -> set[str]:
+    ids = {*answer.option_ids, *(event.option_id for event in answer.events)}
+    return {option.label or option.id for option in item.question.options if option.id in ids}
+
+
+def is_right(result: Result) -> bool:
+    """The option, the set of options or the count, whatever the evidence."""
+    item, answer = result.item, read_answer(result)
+    return answer.count == item.answer.count and chosen_labels(item, answer) == chosen_labels(item, item.answer)
+
+
+def failure_class(result: Result) -> str | None:
+    if result.score.grounded >= 1:
+        return None
+    if result.score.status == "failed":
+        return "failed request"
+    item, answer = result.item, read_answer(result)
+    chosen, gold = chosen_labels(item, answer), chosen_labels(item, item.answer)
+    has_evidence = answer.box or answer.intervals or any(event.intervals for event in answer.events)
+    if (not chosen and answer.count is None) or (is_right(result) and not has_evidence):
+        return "format"
+    if item.question.kind == "visibility" or is_right(result):
+        return "grounding" if item.question.kind == "image" else "temporal tracking"
+    if len(chosen) == len(gold) == 1 and (chosen | gold) <= set(DIRECTIONS):
+        said, true = DIRECTIONS.index(min(chosen)), DIRECTIONS.index(min(gold))
+        return {(true + 4) % 8: "frame: reversed", -true % 8: "frame: mirrored"}.get(said, "frame: other")
+    senseless = [{label.replace("counterclockwise", "clockwise") for label in labels} for labels in (chosen, gold)]
+    return "frame: reversed" if senseless[0] == senseless[1] else "motion semantics"

@@ -1,0 +1,99 @@
+"""Put the report together: one HTML page, and its tables as CSV and Markdown."""
+
+import base64
+import hashlib
+from collections.abc import Sequence
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, StrictUndefined
+
+from dualcog_tasks.analysis.report import comparisons, explanations, scores
+from dualcog_tasks.analysis.report.browser import browser_data
+from dualcog_tasks.analysis.report.table import Cell, Section, to_csv, to_markdown
+from dualcog_tasks.analysis.rescoring import ScoredRun
+from dualcog_tasks.files import write_atomically
+from dualcog_tasks.scorers.metrics import HEADLINES
+from dualcog_tasks.scorers.summary import READINGS, grounded_estimate, summarize, task_estimates
+from dualcog_tasks.tasks import PROTOCOL, TASKS
+
+MAX_PAGE_BYTES = 24_000_000
+_TITLE = "UAV-DualCog report"
+
+
+def write_report(runs: Sequence[ScoredRun], out: Path) -> tuple[list[Path], list[str]]:
+    """The files written, and the notes that the page opens with."""
+    paths = [out, *(out.with_name(f"{out.stem}.tables{suffix}") for suffix in (".csv", ".md"))]
+    notes = [f"{run.name}: {warning}" for run in runs for warning in run.warnings]
+    for run in runs:
+        notes += [
+            f"{run.name}, {task}: {n}"
+            for task, found in run.tasks.items()
+            for n in summarize(task, found.scores)["notes"]
+        ]
+    everyone = scores.with_baselines(runs)
+    sections = _sections(everyone)
+    context = {"sections": sections, "panels": _panels(everyone), "runs": runs, "notes": notes}
+    left = MAX_PAGE_BYTES - len(_render(context, {"items": "", "previews": ""}, []).encode())
+    data, omissions = browser_data(runs, left)
+    for path, text in zip(
+        paths, (_render(context, data, omissions), to_csv(sections), to_markdown(sections)), strict=True
+    ):
+        write_atomically(path, text.encode(errors="replace"))
+    return paths, [*notes, *(warning for section in sections for warning in section.warnings), *omissions]
+
+
+def _sections(runs: Sequence[ScoredRun]) -> list[Section]:
+    builders = (
+        scores.score_section,
+        comparisons.comparison_section,
+        comparisons.leaderboard_section,
+        explanations.parse_section,
+        explanations.gap_section,
+        explanations.failure_section,
+        scores.split_section,
+        scores.cost_section,
+    )
+    sections = [build(runs) for build in builders]
+    for section in sections:
+        section.tables = [table for table in section.tables if table.rows]
+    return [section for section in sections if section.tables or section.warnings or section.title == "Leaderboard"]
+
+
+def _panels(runs: Sequence[ScoredRun]) -> list[dict[str, Any]]:
+    """The opening chart: for each task and run, the three scores."""
+    panels = []
+    for task in scores.tasks_of(runs):
+        metric, bars = HEADLINES[TASKS[task].kind], []
+        for run in (run for run in runs if task in run.tasks):
+            found = run.tasks[task].scores
+            cells = {reading: Cell.of(task_estimates(task, found, reading)[metric]) for reading in READINGS}
+            bars.append(
+                {
+                    "name": run.name,
+                    "baseline": scores.is_baseline(run),
+                    "cells": cells | {"grounded": Cell.of(grounded_estimate(found))},
+                }
+            )
+        panels.append({"task": task, "asks": TASKS[task].asks, "metric": metric, "bars": bars})
+    return panels
+
+
+def _asset(name: str) -> str:
+    return files(__package__).joinpath("assets", name).read_text("utf-8")
+
+
+def _render(context: dict[str, Any], data: dict[str, str], omissions: list[str]) -> str:
+    script = _asset("browser.js")
+    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    return environment.from_string(_asset("page.html.jinja")).render(
+        context,
+        title=_TITLE,
+        protocol=PROTOCOL,
+        data=data,
+        omissions=omissions,
+        style=_asset("page.css"),
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
