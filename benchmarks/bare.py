@@ -56,8 +56,8 @@ def results(doc, replies):
 """
 
 
-def write_bare_task(folder: Path, name: str, data: Path) -> None:
-    evaluation = Evaluation(name, {"data": data})
+def write_bare_task(folder: Path, name: str, data: Path, frames: int) -> None:
+    evaluation = Evaluation(name, {"data": data, "frames": frames})
     (folder / "media").mkdir(exist_ok=True)
     with (folder / f"bare_{name}.jsonl").open("w") as rows:
         for item in evaluation.items:

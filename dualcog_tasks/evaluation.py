@@ -13,6 +13,7 @@ from dualcog_tasks.messages import Request, build_request
 from dualcog_tasks.options import Options, parse_options
 from dualcog_tasks.probes import original_id, probed_items, rotated_media, why_inapplicable
 from dualcog_tasks.tasks import PROTOCOL, TASKS
+from dualcog_tasks.video.frames import cached_frames, sample_frames
 
 RECORD_FORMAT = 1
 """The version of what the hosts store under the key "dualcog"."""
@@ -41,10 +42,14 @@ class Evaluation:
         return bool(self.settings["video"] == "native")
 
     def request(self, item: Item) -> Request:
-        media = Media()
-        if self.options.probe != "blind":
-            media = rotated_media(item, self._data.media(self._originals[original_id(item.id)]))
-        return build_request(item.question, media, self.settings["frames"])
+        if self.options.probe == "blind":
+            return build_request(item.question, Media())
+        original, count = self._originals[original_id(item.id)], self.settings["frames"]
+        frames = cached_frames(original.video_sha256, count) if count else []
+        media = rotated_media(item, self._data.media(original, video=not frames))
+        if count and media.video:
+            frames = sample_frames(media.video, count)
+        return build_request(item.question, media, frames)
 
     def _settings(self) -> dict[str, Any]:
         """What every result records. Settings that have no bearing on the task are None."""

@@ -1,10 +1,12 @@
 """The request for one question, in a form that belongs to no host."""
 
-import base64
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+import pybase64
+
 from dualcog_tasks.data.item import Media, Question
-from dualcog_tasks.video.frames import sample_frames
+from dualcog_tasks.video.frames import Frame
 from dualcog_tasks.video.prompts import REFERENCE_CAPTION, frame_caption, frames_legend
 
 
@@ -18,7 +20,7 @@ class File:
         return self.mime == "video/mp4"
 
     def base64(self) -> str:
-        return base64.b64encode(self.content).decode()
+        return pybase64.b64encode_as_string(self.content)  # the standard encoder is a tenth of a run's CPU time
 
     def data_url(self) -> str:
         return f"data:{self.mime};base64,{self.base64()}"
@@ -41,18 +43,16 @@ class Request:
         return [part for part in self.parts if isinstance(part, File)]
 
 
-def build_request(question: Question, media: Media, frames: int | None) -> Request:
-    """With `frames` a clip is sent as that many captioned frames; without, as the MP4 itself."""
+def build_request(question: Question, media: Media, frames: Sequence[Frame] = ()) -> Request:
+    """A clip is sent as its `frames`, each with a caption, or without them as the MP4 itself."""
     images = tuple(File("image/jpeg", image) for image in media.images)
     # The official runner strips the system prompt of video tasks only.
     system = question.system_prompt if question.kind == "image" else question.system_prompt.strip()
-    if media.video is None:
-        return Request(system, (question.prompt, *images))
-    if frames is None:
-        return Request(system, (question.prompt, File("video/mp4", media.video), *images))
-    sampled = sample_frames(media.video, frames)
+    if not frames:
+        clip = [File("video/mp4", media.video)] if media.video else []
+        return Request(system, (question.prompt, *clip, *images))
     captioned: list[str | File] = []
-    for frame in sampled:
+    for frame in frames:
         captioned += [frame_caption(frame.time_s), File("image/jpeg", frame.jpeg)]
     parts = (question.prompt, *captioned, REFERENCE_CAPTION, *images)
-    return Request(system, parts, tuple(frame.time_s for frame in sampled))
+    return Request(system, parts, tuple(frame.time_s for frame in frames))

@@ -80,6 +80,15 @@ def with_box(box, key="bbox_xyxy_norm"):
         "Answer: C. From (0.1, 0.3) to (0.35, 0.8).",
         "Answer: C, box (x, y, w, h): (0.1, 0.3, 0.25, 0.5)",
         f"正确选项是C，边界框：{B}",
+        f"**C** is correct. If the door were in view, the answer would be A. {B}",
+        f"Going through each option:\n- A: no\n- C: yes\nAnswer: C {B}",
+        f"{DRAFT} On second look, let me fix that: {GOOD}",
+        "(C) Left\nx from 0.1 to 0.35, y from 0.3 to 0.8",
+        "I lean towards C. Top-left (0.1, 0.3), bottom-right (0.35, 0.8).",
+        f"| Field | Value |\n|---|---|\n| Answer | C |\n| Box | {B} |",
+        f"In pixels it is (64, 144, 224, 384), so {B}. <CONCLUSION>C</CONCLUSION>",
+        '{"answer_opt_id":"C","bbox_xyxy_norm":[64/640, 144/480, 224/640, 384/480]}',
+        json.dumps({"response": GOOD}),
         f"**Answer:** C\n\n**Box:** `{B}`",
     ],
 )
@@ -154,8 +163,13 @@ def test_pixels_are_those_of_the_image_as_sent_and_fractions_are_left_alone():
         ("The answer is B or C.", "", "ambiguous"),
         ("I don't think the answer is B.", "", "no_answer"),
         ("Option B would show the porch.", "", "no_answer"),
-        ("If the door is shown, the answer is A. If not, the answer is C.", "", "ambiguous"),
+        ("If the door is shown, the answer is A. If not, the answer is C.", "", "no_answer"),
         ("Sorry, I can't help with that. A clearer picture would do.", "", "refusal"),
+        (f"I can't see the images. A reply would look like {GOOD}", "", "refusal"),
+        (f"{GOOD} Please disregard this, it is another house.", "", "refusal"),
+        (f"If that is the door: {DRAFT}\nIf it is instead the gate: {GOOD}", "", "ambiguous"),
+        (f"Perhaps {GOOD}. Wait, let me check the", "", "unfinished_thinking"),
+        ("None of A, B, C or D is correct.", "", "no_answer"),
         ("Error 503: A server is busy", "", "no_answer"),
     ],
 )
@@ -179,6 +193,13 @@ def test_it_abstains_and_says_why(text, letters, why):
         '{"answers":[{"option_id":"fly toward the landmark for about 60 meters","time":"0-2.5s"},'
         '{"option_id":"C. circle around the landmark","intervals_sec":[[00:03, 01:09]]}]}',
         '{"answers":[{"option_id":"A","intervals_sec":[[0,2.5]]},{"option_id":"C","intervals_sec":[[3,69]]},{"opt',
+        "00:00-00:02.5: A\n00:03-01:09: C",
+        "| Option | Start | End |\n|--|--|--|\n| A | 0 | 2.5 |\n| C | 3 | 69 |",
+        "Options A and C, at 0-2.5 s and 3-69 s respectively.",
+        "Option A for the first 2.5 seconds.\nOption C\n- Start: 3 s\n- End: 69 s",
+        '{"answers":[{"option_id":"A","intervals_sec":[[0,2.5]],"option_id":"C","intervals_sec":[[3,69]]}]}',
+        '[{"option_id":"A","start":0,"duration":2.5},{"option_id":"B","present":false},'
+        '{"option_id":"C","segments":[[3,69]]},{"option_id":"C","segments":[[3,69]]}]',
         "A: 0-2.5 s\nC: 3-69 s",
         "- **A** (0s to 2.5s)\n- **C** (0:03 – 1:09)\nOption E was not flown.",
         "From 0 to 2.5 seconds it flies A, and between 3 and 69 seconds option C.",
@@ -201,6 +222,9 @@ def test_behavior_replies_read_as_meant(text):
         ('{"answers":[{"option_id":"B","frame_range":[0,50]}]}', [Event("B")]),
         ("Option D throughout the entire video.", [Event("D", ((0, 20),))]),
         ("A drone circles a tower for 0-9 s.", []),
+        ("A 9-second clip of 3-4 towers.", []),
+        ("Option C, 0-9 s. Sorry, it is option D, 0-9 s.", []),
+        ("No video came. Please upload the 0-20 s clip, and I will pick from B to H.", []),
         ("It is C or D, from 0 to 9 s.", []),
         ("A. fly toward the landmark for about 60 meters\nB. fly toward the landmark for about 70 meters", []),
         ('{"answers":[{"option_id":"circle around the landmark","intervals_sec":[[0,9]]}]}', []),
@@ -225,6 +249,12 @@ def test_behavior_reads_no_more_than_was_said(text, events):
         '[{"start_sec":0,"end_sec":2.5},{"start_sec":7,"end_sec":12}]',
         '{"visible_count":2,"visible_intervals_sec":[[0,2.5],[7,12]],"keyframes":3}',
         "[[0, 2.5], [7, 12]]",
+        "0-2.5 s: visible\n2.5-7 s — fully occluded\n7-12 s: visible",
+        "Count: 2\n00:00:00,000 --> 00:00:02,500\n00:00:07,000 --> 00:00:12,000",
+        "It is seen from 0 to 2.5 s, hidden by trees from 2.5 to 7 s. It reappears at 7 s and stays until 12 s.",
+        '{"visible_count":2,"visible_intervals_sec":[0,2.5],[7,12]}',
+        '{"hidden_intervals":[[2.5,7]],"start_times":[0,7],"end_times":[2.5,12]}',
+        '[{"start":0,"end":2.5,"visible":true},{"start":2.5,"end":7,"visible":false},{"start":7,"end":12}]',
         "visible_count: 2\nvisible_intervals_sec: [[0, 2.5], [7, 12]]",
         "It is visible from 0 to 2.5 s, hidden from 2.5 to 7 s, and visible again from 7 to 12 s.",
         "The landmark appears two times.\n1. 00:00 - 00:02.5\n2. 00:07 - 00:12",
@@ -253,6 +283,11 @@ def test_visibility_replies_read_as_meant(text):
         ('{"visible_count":-1}', Answer()),
         ('{"error":"no video","notes":[]}', Answer()),
         ("It does not appear in the video until later.", Answer()),
+        ("I watched it from 0 to 20 s, and it is never visible.", Answer(count=0)),
+        ("It is seen once, from 1 to 4 s. The dome at 8-9 s is not it.", Answer(count=1)),
+        ("It is visible throughout, except between 7 and 11 s.", Answer()),
+        ("How often is it visible between 0 and 20 seconds?", Answer()),
+        ("The video shows a road with 5 to 10 cars.", Answer()),
         ("It appears 2 or 3 times.", Answer()),
         ("It is visible in frames 3-9.", Answer()),
         ("I cannot see the video, so the landmark is not visible.", Answer()),
@@ -342,3 +377,12 @@ def test_changing_the_gold_never_changes_a_reading(text, model):
         first, second = score(item, text, model=model), score(other, text, model=model)
         assert (first.official.answer, first.status) == (second.official.answer, second.status)
         assert replace(first.diagnostic, metrics={}) == replace(second.diagnostic, metrics={})
+
+
+def test_failures_cut_replies_and_copies_are_said_plainly():
+    copy = '{"answer_option_id":"A","bbox_xyxy_norm":[0.1,0.2,0.3,0.4]}'
+    failed, cut, copied = summarize("rel_position", [score(IMAGE, text) for text in (None, "<think>", copy, copy)])[
+        "notes"
+    ]
+    assert failed.startswith("1 of 4 requests failed") and cut.startswith("25% of replies were cut")
+    assert copied.startswith("50% of replies copied")

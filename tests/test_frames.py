@@ -14,7 +14,7 @@ QUESTION = Question("visibility", " system\n", "prompt")
 
 @pytest.mark.parametrize("fps", [10, 24])
 def test_each_caption_matches_the_clock_burnt_into_its_frame(fps):
-    parts = build_request(QUESTION, Media((jpeg("white"),), clock_clip(20 * fps, fps)), frames=16).parts
+    parts = build_request(QUESTION, Media((jpeg("white"),)), sample_frames(clock_clip(20 * fps, fps), 16)).parts
     captions, frames = parts[1:-2:2], parts[2:-2:2]
     assert len(frames) == 16
     assert [f"Video frame at {round(read_clock(frame.content) / fps, 2)} s:" for frame in frames] == list(captions)
@@ -48,8 +48,14 @@ def test_a_corrupt_clip_is_an_error_and_not_a_grey_frame(spoil):
 
 def test_native_video_has_the_official_order_and_one_text_has_the_times():
     media = Media((jpeg("white"),), clock_clip(24))
-    native = build_request(QUESTION, media, frames=None)
+    native = build_request(QUESTION, media)
     assert (native.system, native.parts[0]) == ("system", "prompt")
     assert [file.content for file in native.parts[1:]] == [media.video, media.images[0]]
-    text = build_request(QUESTION, media, frames=2).as_one_text()
+    text = build_request(QUESTION, media, sample_frames(media.video, 2)).as_one_text()
     assert text.startswith("system\n\nprompt\n\n") and "0.0 s, 2.3 s" in text
+
+
+def test_sampling_works_where_nothing_can_be_cached(tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("DUALCOG_CACHE", str(tmp_path / "file"))
+    assert len(sample_frames(clock_clip(26), 5)) == 5

@@ -305,3 +305,14 @@ def test_without_data_the_message_says_how_to_import():
 def test_the_official_fixture_imports(shared, tmp_path):
     card = import_release(str(shared / "official-fixture"), tmp_path / "out")
     assert {shard.task: shard.items for shard in card.shards} == dict.fromkeys(TASKS, 4)
+
+
+def test_damage_in_place_is_found_after_an_earlier_check(release, tmp_path):
+    import_release(str(release), tmp_path / "out")
+    load_data(str(tmp_path / "out"))
+    shard = next(tmp_path.glob("out/data/visibility/*"))
+    with shard.open("r+b") as file:
+        file.seek(shard.read_bytes().index(b"ftyp") + 2000)
+        file.write(b"damage")
+    with pytest.raises(InputError, match="are corrupt"):
+        load_data(str(tmp_path / "out"))

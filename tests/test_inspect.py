@@ -14,7 +14,6 @@ from PIL import Image
 
 from dualcog_tasks.analysis.rescoring import score_runs
 from dualcog_tasks.hosts.inspect import registry
-from dualcog_tasks.hosts.inspect.scorer import dualcog
 from dualcog_tasks.scorers.summary import flatten
 from tests.support.commands import ideal, run
 from tests.support.modes import COMPATIBLE, switches_in, token_limit
@@ -184,7 +183,7 @@ def test_errors_are_scored_as_misses_live_and_rescored(evaluate, server, data):
     (rescored,) = score_runs([Path(log.location)])
     assert flatten(rescored.to_json()["tasks"]["rel_position"]) | {"mode_applied": 0} == metrics
     again = inspect_score(
-        read_eval_log(log.location), dualcog(), action="overwrite", display="none", model="dualcog/random"
+        read_eval_log(log.location), registry.dualcog(), action="overwrite", display="none", model="dualcog/random"
     )
     assert metrics_of(again) == metrics
 

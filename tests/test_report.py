@@ -3,11 +3,13 @@
 import csv
 import json
 import shutil
+from dataclasses import replace
 
 import pytest
+from inspect_ai import eval as inspect_eval
 
 from dualcog_tasks.analysis.report import browser, page
-from dualcog_tasks.analysis.report.comparisons import leaderboard_section
+from dualcog_tasks.analysis.report.comparisons import comparison_section, leaderboard_section
 from dualcog_tasks.analysis.report.failures import failure_class
 from dualcog_tasks.analysis.rescoring import Result, score_runs
 from dualcog_tasks.analysis.runs.part import Response
@@ -49,14 +51,14 @@ def test_the_tables_hold_the_right_numbers_and_no_formula(report):
     bad = "=<b>bad</b> (partial)"
     assert float(values["Summary, official", f"'{bad}", "image", "bbox50"]) == 0.5
     assert float(values["Summary, diagnostic", f"'{bad}", "image", "bbox50"]) == 0.75
-    assert float(values["'=<b>bad</b> minus good", "rel_position / miou", "", "official"]) == -1
+    assert float(values["Differences, image tasks, official", "'=<b>bad</b> minus good", "rel_position", "miou"]) == -1
     assert float(values["Self-state against environment-state", f"image / {bad}", "right", "gap"]) == 0.5
     assert float(values["Self-state against environment-state", f"image / {bad}", "pairs", "both right"]) == 0.5
     assert float(values["Failure classes, as a share of items", "'=<b>bad</b> / landmark_direction", "", "format"]) == 1
     assert {("Grounded", name, "", "mean") for name in ("dualcog/blind (partial)", "dualcog/blind")} & values.keys()
     assert not [text for row in rows for text in row.values() if text.startswith(("=", "@", "+"))]
     markdown = report.with_name("report.tables.md").read_text()
-    assert "| good | 100.0 (100.0 to 100.0) |" in markdown and "<b>" not in markdown
+    assert "| good | 100.0 | 100.0 |" in markdown and "<b>" not in markdown
 
 
 @pytest.fixture
@@ -179,3 +181,27 @@ def direction_item(gold):
 )
 def test_failure_classes(item, text, expected):
     assert failure_class(Result(item, Response("i", Reply(text)), score(item, text))) == expected
+
+
+def test_comparing_unlike_runs_warns(dataset, tmp_path):
+    for frames in (4, 8):
+        options = {"data": str(dataset), "frames": frames}
+        inspect_eval(
+            "dualcog_tasks/visibility", "dualcog/random", task_args=options, log_dir=str(tmp_path), display="none"
+        )
+    runs = [replace(found, model="a model") for found in score_runs([tmp_path])]
+    (warning,) = comparison_section(runs).warnings
+    assert "differ in frames (4 and 8)" in warning or "differ in frames (8 and 4)" in warning
+
+
+def test_a_paired_interval_is_narrow_when_runs_err_on_the_same_items(tmp_path):
+    items = load_data(str(write_release(tmp_path, landmarks=100, media=False)), ["rel_position"], media=False).items
+    paths = [
+        write_predictions(
+            tmp_path / f"{right}.jsonl", {item.id: ideal(item) * (n < right) for n, item in enumerate(items)}
+        )
+        for right in (100, 110)
+    ]
+    gain = comparison_section(score_runs(paths, str(tmp_path))).tables[0].rows[0].cells[0]
+    margin = 1.9842 * (0.05 * 0.95 / 99) ** 0.5  # 5 of 100 landmarks gain both their items
+    assert (gain.value, *gain.interval) == pytest.approx((0.05, 0.05 - margin, 0.05 + margin), abs=1e-5)

@@ -122,7 +122,7 @@ def test_parts_of_a_run_are_joined_but_different_runs_never_are(scored, outputs,
     halves = [write_predictions(tmp_path / f"{n}.jsonl", {i: outputs[i] for i in ids[n::2]}, "m") for n in (0, 1)]
     whole, other = (write_predictions(tmp_path / f"{model}.jsonl", outputs, model) for model in ("m", "other"))
     assert scored(*halves) == scored(whole)
-    assert [result["name"] for result in scored(whole, halves[0], other)] == ["m #1", "m #2", "other"]
+    assert [result["name"] for result in scored(whole, halves[0], other)] == ["m [m.jsonl]", "m [0.jsonl]", "other"]
     put(tmp_path / "both.jsonl", whole.read_text() + other.read_text())
     assert [result["name"] for result in scored(tmp_path / "both.jsonl")] == ["m", "other"]
 

@@ -47,6 +47,7 @@ class Item:
     pair: str = ""  # shared by a self-state item and the environment-state item that goes with it
     reference_box: Box | None = None  # the red box drawn in the reference image
     media_sha256: str = ""
+    video_sha256: str = ""  # finds a clip's cached frames without reading the clip
     rotation: int = 0  # under probe=shuffled, how many places the options have moved up
 
     @property

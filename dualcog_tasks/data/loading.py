@@ -34,10 +34,10 @@ class Data:
     items: Sequence[Item]
     _stored: StoredDataset | None = None
 
-    def media(self, item: Item) -> Media:
+    def media(self, item: Item, *, video: bool = True) -> Media:
         if self._stored is None:
             raise InputError(f"{self.name}: was loaded without its media")
-        return self._stored.media(item)
+        return self._stored.media(item, video=video)
 
 
 def data_name(data: str | None = None) -> str:

@@ -33,6 +33,7 @@ def arrow_schema() -> pa.Schema:
         "reference_box": List(Value("float64")),
         "image_sizes": List(List(Value("int32"))),
         "media_sha256": text,
+        "video_sha256": text,
     }
     return Features(features).arrow_schema
 
@@ -45,7 +46,8 @@ def media_sha256(media: Media) -> str:
 def with_media_facts(item: Item, media: Media) -> Item:
     """The item, knowing what scoring needs of its media."""
     question = replace(item.question, image_sizes=tuple(map(image_size, media.images)))
-    return replace(item, question=question, media_sha256=media_sha256(media))
+    video_sha256 = hashlib.sha256(media.video).hexdigest() if media.video else ""
+    return replace(item, question=question, media_sha256=media_sha256(media), video_sha256=video_sha256)
 
 
 def item_to_row(item: Item) -> dict[str, Any]:
@@ -66,6 +68,7 @@ def item_to_row(item: Item) -> dict[str, Any]:
         "reference_box": list(item.reference_box) if item.reference_box else None,
         "image_sizes": [list(size) for size in question.image_sizes],
         "media_sha256": item.media_sha256,
+        "video_sha256": item.video_sha256,
     }
 
 
@@ -86,6 +89,7 @@ def item_from_row(row: dict[str, Any]) -> Item:
             answer=Answer.from_text(row["answer"]),
             reference_box=(box[0], box[1], box[2], box[3]) if box else None,
             media_sha256=row["media_sha256"],
+            video_sha256=row["video_sha256"],
             **labels,
         )
     except (KeyError, TypeError, ValueError, IndexError, AttributeError) as error:
@@ -100,7 +104,7 @@ def media_to_row(media: Media) -> dict[str, Any]:
 
 def media_from_row(row: dict[str, Any]) -> Media:
     images = tuple(image["bytes"] or b"" for image in row["images"] or ())
-    return Media(images, row["video"]["bytes"] if row["video"] else None)
+    return Media(images, row["video"]["bytes"] if row.get("video") else None)
 
 
 def digest(items: Iterable[Item]) -> str:
@@ -108,7 +112,7 @@ def digest(items: Iterable[Item]) -> str:
     texts, media, has_media = hashlib.sha256(), hashlib.sha256(), True
     for item in sorted(items, key=lambda item: item.id):
         row = item_to_row(item)
-        del row["image_sizes"]
+        del row["image_sizes"], row["video_sha256"]
         has_media &= bool(item.media_sha256)
         media.update(row.pop("media_sha256").encode())
         texts.update(json.dumps(row, sort_keys=True).encode())

@@ -15,6 +15,7 @@ from rich.progress import track
 from dualcog_tasks.data import rows
 from dualcog_tasks.data.card import CARD, Card, Origin, Shard, read_card, render_card
 from dualcog_tasks.data.item import Item, Media
+from dualcog_tasks.data.reader import mark_sound
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.files import atomic_file, write_atomically
 from dualcog_tasks.tasks import TASKS
@@ -66,6 +67,7 @@ def write_dataset(
                 if not (out / shard.path).exists():
                     written.append(out / shard.path)
                 _write_shard(out / shard.path, members, media)
+                mark_sound(out / shard.path)
             text = render_card(card)
         except BaseException:
             for path in written:
@@ -93,7 +95,7 @@ def _shards(splits: Mapping[str, Sequence[Item]], digest: str) -> Iterator[tuple
 
 def _write_shard(path: Path, items: Sequence[Item], media: Callable[[Item], Media]) -> None:
     schema = rows.arrow_schema()
-    options = {"use_dictionary": False, "write_statistics": False, "write_page_checksum": True}
+    options = {"compression": "none", "use_dictionary": False, "write_statistics": False, "write_page_checksum": True}
     with atomic_file(path) as file, pq.ParquetWriter(file, schema, **options) as writer:
         group: list[dict[str, Any]] = []
         group_bytes = 0

@@ -1,16 +1,17 @@
-"""Plain lines about what formatting did to a run."""
+"""Plain lines about what a run's numbers hide."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from dualcog_tasks.scorers.diagnostic.box_scale import RELEASE_IMAGE_SIZE, fits
-from dualcog_tasks.scorers.diagnostic.notes import REPAIRS
+from dualcog_tasks.scorers.diagnostic.notes import ABSTENTIONS, REPAIRS
 from dualcog_tasks.scorers.estimates import Estimate
 from dualcog_tasks.scorers.scoring import ItemScore
 
 _NOTABLE_LOSS = 0.05
 _NOTABLE_SHARE = 0.25
 _FEWEST_BOXES = 4
+_SCALE_REPAIRS = ("box_pixels", "box_thousandths", "box_percent")
 
 
 def formatting_note(
@@ -28,11 +29,14 @@ def formatting_note(
     if not misread or not gaps:
         return None
     gap, metric, before_value, after_value = max(gaps)
-    if gap < _NOTABLE_LOSS and len(misread) < _NOTABLE_SHARE * len(scores):
-        return None
     counts = Counter(repair for score in misread for repair in score.diagnostic.repairs)
     # A fence or a thinking block is often there too, but the scale alone loses a box.
-    repair = max(counts, key=lambda name: (counts[name], name.startswith("box_"), name != "code_fence", name))
+    scales = Counter({name: counts[name] for name in _SCALE_REPAIRS if counts[name]})
+    if scales.total() >= _NOTABLE_SHARE * len(scores):
+        counts = scales
+    elif gap < _NOTABLE_LOSS:
+        return None
+    repair = max(counts, key=lambda name: (counts[name], name in _SCALE_REPAIRS, name != "code_fence", name))
     among = [score for score in scores if score.box_numbers or not repair.startswith("box_")]
     share = sum(repair in score.diagnostic.repairs for score in among) / len(among)
     return (
@@ -66,3 +70,14 @@ def box_format_hint(scores: Sequence[ItemScore]) -> str | None:
     if box_format := suggested_box_format(scores):
         advice = f"Together the run's boxes show box_format={box_format}: rescore with `--box-format {box_format}`."
     return f"{unread} of {len(scores)} boxes had no clear scale or order and were left unread. {advice}"
+
+
+def unread_notes(scores: Sequence[ItemScore]) -> Iterator[str]:
+    """Low scores that say little about the model's understanding, and high ones that it did not earn."""
+    if failed := sum(score.status == "failed" for score in scores):
+        yield f"{failed} of {len(scores)} requests failed. They count as wrong answers."
+    if (cut := sum(score.status == "truncated" for score in scores)) >= _NOTABLE_LOSS * len(scores) > 0:
+        yield f"{cut / len(scores):.0%} of replies were cut short. A higher token limit may change the scores."
+    copies = sum("example_copy" in score.diagnostic.abstentions for score in scores)
+    if copies >= _NOTABLE_SHARE * len(scores) > 0:
+        yield f"{copies / len(scores):.0%} of {ABSTENTIONS['example_copy']}, which only the official score credits."

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 from dualcog_tasks.data.item import ROTATION_MARK
-from dualcog_tasks.scorers.advice import box_format_hint, formatting_note
+from dualcog_tasks.scorers.advice import box_format_hint, formatting_note, unread_notes
 from dualcog_tasks.scorers.estimates import Estimate, average, estimate, mean
 from dualcog_tasks.scorers.metrics import METRICS
 from dualcog_tasks.scorers.scoring import STATUSES, ItemScore
@@ -75,7 +75,11 @@ def summarize(task: str, scores: Sequence[ItemScore]) -> dict[str, Any]:
         return {reading: cells(estimates) for reading, estimates in readings.items()} | cells(singles)
 
     statuses = Counter(score.status for score in scores)
-    notes = [formatting_note(scores, readings["official"], readings["diagnostic"]), box_format_hint(scores)]
+    notes = [
+        formatting_note(scores, readings["official"], readings["diagnostic"]),
+        box_format_hint(scores),
+        *unread_notes(scores),
+    ]
     return {
         "n": len(scores),
         **table("value"),

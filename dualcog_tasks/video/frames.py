@@ -3,7 +3,9 @@
 import hashlib
 import io
 import zipfile
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 import av
 import numpy as np
@@ -13,6 +15,7 @@ from dualcog_tasks.files import atomic_file, cache_dir
 from dualcog_tasks.image.encoding import encode_image
 
 DEFAULT_FRAMES = 32
+_CACHE = "frames-1"  # a new name whenever the sampling changes
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,23 +24,32 @@ class Frame:
     jpeg: bytes
 
 
+def _cached(clip_sha256: str, count: int) -> Path:
+    return cache_dir(_CACHE) / f"{clip_sha256}-{count}.zip"
+
+
+def cached_frames(clip_sha256: str, count: int) -> list[Frame]:
+    """Empty unless `sample_frames` has seen this clip."""
+    with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(_cached(clip_sha256, count)) as archive:
+        return [Frame(float(name.removesuffix(".jpg")), archive.read(name)) for name in archive.namelist()]
+    return []
+
+
 def sample_frames(clip: bytes, count: int) -> list[Frame]:
     """`count` frames from the first to the last, or every frame of a shorter clip.
 
     The whole clip is decoded, so this also proves it sound. Decoding costs far more than a request,
     hence the cache.
     """
-    cached = cache_dir("frames-1") / f"{hashlib.sha256(clip).hexdigest()}-{count}.zip"
-    try:
-        with zipfile.ZipFile(cached) as archive:
-            return [Frame(float(name.removesuffix(".jpg")), archive.read(name)) for name in archive.namelist()]
-    except (FileNotFoundError, zipfile.BadZipFile):
-        pass
+    clip_sha256 = hashlib.sha256(clip).hexdigest()
+    if frames := cached_frames(clip_sha256, count):
+        return frames
     try:
         frames = _decode(clip, count)
     except av.FFmpegError as error:
         raise InputError(f"corrupt video ({error.strerror})") from error
-    with atomic_file(cached) as file, zipfile.ZipFile(file, "w") as archive:
+    # A full or read-only cache must not turn into failed items.
+    with suppress(OSError), atomic_file(_cached(clip_sha256, count)) as file, zipfile.ZipFile(file, "w") as archive:
         for frame in frames:
             archive.writestr(f"{frame.time_s!r}.jpg", frame.jpeg)
     return frames

@@ -3,6 +3,7 @@
 import io
 import json
 import random
+import sys
 from pathlib import Path
 
 import av
@@ -208,3 +209,7 @@ def write_release(root, landmarks=2, scenes=("env_1",), media=True):
             if "form" in row:
                 put(root / row["video_web_path"], clips[row["frame_count"]])
     return root
+
+
+if __name__ == "__main__":
+    write_release(Path(sys.argv[1]))

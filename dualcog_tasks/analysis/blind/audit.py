@@ -71,7 +71,7 @@ def _audit_task(items: list[Item], data: Data) -> dict[str, Any]:
         entry["label_from_box"] = patterns.label_from_box(items)
         if items[0].task == "future_view" and items[0].media_sha256:
             entry["reference_repeats"] = patterns.reference_repeats(items, data)
-    return entry | {"findings": [*_above_chance(strategies), *_regularities(entry, items)]}
+    return entry | {"findings": [*_above_chance(strategies, len(items)), *_regularities(entry, items)]}
 
 
 def _strategies(items: list[Item]) -> Iterator[_Strategy]:
@@ -122,16 +122,21 @@ def _chance(items: list[Item]) -> dict[str, float | None]:
     return chance
 
 
-def _above_chance(strategies: dict[str, dict[str, Any]]) -> Iterator[str]:
+def _above_chance(strategies: dict[str, dict[str, Any]], n: int) -> Iterator[str]:
     for name, metrics in strategies.items():
         gains = [
             f"{metric} {cell['value']:.1%} (chance {cell['chance']:.1%})"
             for metric, cell in metrics.items()
-            if None not in cell.values()
-            and cell["value"] - cell["chance"] > max(_STANDARD_ERRORS * cell["stderr"], _SMALLEST_GAIN)
+            if None not in cell.values() and _is_clear_gain(n=n, **cell)
         ]
         if gains:
             yield f"'{name}' scores {', '.join(gains)}"
+
+
+def _is_clear_gain(value: float, stderr: float, chance: float, n: int) -> bool:
+    # On a few landmarks the measured error can be 0 by luck, so it counts as no less than a coin's.
+    error = max(stderr, (chance * (1 - chance) / n) ** 0.5)
+    return value - chance > max(_STANDARD_ERRORS * error, _SMALLEST_GAIN)
 
 
 def _regularities(entry: dict[str, Any], items: list[Item]) -> Iterator[str]:

@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from importlib.resources import files
-from itertools import combinations
+from itertools import combinations, product
 from statistics import fmean
 
 import yaml
 
 from dualcog_tasks.analysis.report.scores import is_baseline, metric_cells, metric_columns, tasks_of
 from dualcog_tasks.analysis.report.table import Cell, Row, Section, Table
-from dualcog_tasks.analysis.rescoring import ScoredRun, TaskResults
+from dualcog_tasks.analysis.rescoring import ScoredRun
 from dualcog_tasks.data.rows import same_data
 from dualcog_tasks.scorers.estimates import Estimate, weighted_sum
 from dualcog_tasks.scorers.scoring import ItemScore
-from dualcog_tasks.scorers.summary import READINGS, grounded_estimate, task_estimates
+from dualcog_tasks.scorers.summary import READINGS, ReadingName, grounded_estimate, task_estimates
 from dualcog_tasks.tasks import RELEASE_ITEMS_PER_TASK, RELEASE_SCENES, TASKS
 
 _COMPARED = (
@@ -45,52 +45,54 @@ def comparison_section(runs: Sequence[ScoredRun]) -> Section:
     )
     section = Section("Comparisons", lead, [], [warning for a, b in pairs for warning in _unlike(a, b)])
     pairs += [(blind, run) for blind in runs if blind.model == "dualcog/blind" for run in models]
-    for before, after in pairs:
-        table = Table(
-            f"{after.name} minus {before.name}",
-            ["task", "metric"],
-            [("", n) for n in ("items", "official", "diagnostic")],
+    tasks = tasks_of(runs)
+    shared = {
+        f"{after.name} minus {before.name}": {task: _shared_scores(task, before, after) for task in tasks}
+        for before, after in pairs
+    }
+    for medium, reading in product(("image", "video"), READINGS):
+        of_medium = [task for task in tasks if TASKS[task].medium == medium]
+        rows = [
+            Row([name], [gain for task in of_medium for gain in _gains(task, sides[task], reading)])
+            for name, sides in shared.items()
+        ]
+        section.tables.append(
+            Table(f"Differences, {medium} tasks, {reading}", ["runs"], metric_columns(of_medium), rows)
         )
-        for task in (task for task in before.tasks if task in after.tasks):
-            table.rows += _differences(task, before.tasks[task], after.tasks[task])
-        section.tables.append(table)
+    rows = [
+        Row([name], [_gain(*map(grounded_estimate, sides[task])) for task in tasks]) for name, sides in shared.items()
+    ]
+    section.tables.append(Table("Differences, grounded", ["runs"], [("", task) for task in tasks], rows))
     return section
 
 
 def _unlike(a: ScoredRun, b: ScoredRun) -> Iterator[str]:
-    differences: dict[str, None] = {}
+    differences = []
     for task in (task for task in a.tasks if task in b.tasks):
         first, second = a.tasks[task], b.tasks[task]
-        digests = [found.settings.get("digest", found.digest) for found in (first, second)]
-        if not same_data(*digests):
-            differences["their data"] = None
+        if not same_data(first.settings.get("digest", first.digest), second.settings.get("digest", second.digest)):
+            differences.append("their data")
         if {score.id for score in first.scores} != {score.id for score in second.scores}:
-            differences["the items that they answered"] = None
+            differences.append("the items that they answered")
         for name in _COMPARED:
-            if (one := first.settings.get(name, "not recorded")) != (
-                other := second.settings.get(name, "not recorded")
-            ):
-                differences[
-                    "recorded settings" if "not recorded" in (one, other) else f"{name} ({one} and {other})"
-                ] = None
+            if (name in first.settings) != (name in second.settings):
+                differences.append("which settings they recorded")
+            elif first.settings.get(name) != second.settings.get(name):
+                differences.append(f"{name} ({first.settings[name]} and {second.settings[name]})")
     if differences:
-        yield f"{a.name} and {b.name} differ in {', '.join(differences)}."
+        yield f"{a.name} and {b.name} differ in {', '.join(dict.fromkeys(differences))}."
 
 
-def _differences(task: str, before: TaskResults, after: TaskResults) -> Iterator[Row]:
-    # The same id with another answer is another item.
-    keys = [{(result.item.id, result.item.answer) for result in found.results} for found in (before, after)]
-    shared = {item_id for item_id, _ in keys[0] & keys[1]}
-    sides: list[list[ItemScore]] = [
-        [score for score in found.scores if score.id in shared] for found in (before, after)
-    ]
-    if not shared:
-        return
-    official, diagnostic = ([task_estimates(task, side, r) for side in sides] for r in READINGS)
-    size = Cell.count(len(shared))
-    for metric in official[0]:
-        yield Row([task, metric], [size, *(_gain(old[metric], new[metric]) for old, new in (official, diagnostic))])
-    yield Row([task, "grounded"], [size, Cell(), _gain(*map(grounded_estimate, sides))])
+def _shared_scores(task: str, *runs: ScoredRun) -> list[list[ItemScore]]:
+    """Each run's scores on the items that both answered. The same id with another answer is another item."""
+    results = [run.tasks[task].results if task in run.tasks else [] for run in runs]
+    shared = set.intersection(*({(result.item.id, result.item.answer) for result in side} for side in results))
+    return [[result.score for result in side if (result.item.id, result.item.answer) in shared] for side in results]
+
+
+def _gains(task: str, sides: list[list[ItemScore]], reading: ReadingName) -> list[Cell]:
+    before, after = (task_estimates(task, side, reading) for side in sides)
+    return [_gain(before[metric], after[metric]) for metric in before]
 
 
 def _gain(before: Estimate | None, after: Estimate | None) -> Cell:

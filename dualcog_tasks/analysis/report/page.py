@@ -19,6 +19,7 @@ from dualcog_tasks.scorers.summary import READINGS, grounded_estimate, summarize
 from dualcog_tasks.tasks import PROTOCOL, TASKS
 
 MAX_PAGE_BYTES = 24_000_000
+_FEW_LANDMARKS = 20
 _TITLE = "UAV-DualCog report"
 
 
@@ -32,6 +33,9 @@ def write_report(runs: Sequence[ScoredRun], out: Path) -> tuple[list[Path], list
             for task, found in run.tasks.items()
             for n in summarize(task, found.scores)["notes"]
         ]
+    landmarks = len({score.cluster for run in runs for found in run.tasks.values() for score in found.scores})
+    if landmarks < _FEW_LANDMARKS:
+        notes.append(f"The runs cover only {landmarks} landmark(s), so the intervals are rough, and some are missing.")
     everyone = scores.with_baselines(runs)
     sections = _sections(everyone)
     context = {"sections": sections, "panels": _panels(everyone), "runs": runs, "notes": notes}
@@ -57,6 +61,8 @@ def _sections(runs: Sequence[ScoredRun]) -> list[Section]:
     )
     sections = [build(runs) for build in builders]
     for section in sections:
+        for table in section.tables:
+            table.rows = [row for row in table.rows if any(cell != Cell() for cell in row.cells)]
         section.tables = [table for table in section.tables if table.rows]
     return [section for section in sections if section.tables or section.warnings or section.title == "Leaderboard"]
 

@@ -91,8 +91,6 @@ def score_section(runs: Sequence[ScoredRun]) -> Section:
         grounded.rows.append(run_row(run, [*map(Cell.of, estimates), Cell.of(average(estimates))]))
         agreement.rows.append(run_row(run, [Cell.of(consistency(of_task)) for of_task in scores]))
     tables += [grounded, agreement]
-    for table in tables:
-        table.rows = [row for row in table.rows if any(cell.value is not None for cell in row.cells)]
     lead = (
         "Percent, with 95% intervals clustered by landmark. Official is the benchmark's own reading and formulas. "
         "Diagnostic repairs the format and keeps the formulas. Grounded asks for the right answer with its evidence. "

@@ -26,7 +26,9 @@ class Cell:
         if estimate is None:
             return cls()
         interval = None
-        if estimate.stderr is not None:
+        if (
+            estimate.stderr and estimate.stderr > 1e-12
+        ):  # landmarks that all agree give no width, and that is no certainty
             # Student's t, because a run on few landmarks knows little about its own error.
             margin = float(stdtrit(len(estimate.residuals) - 1, 0.975)) * estimate.stderr
             interval = max(-1.0 if signed else 0.0, estimate.value - margin), min(1.0, estimate.value + margin)

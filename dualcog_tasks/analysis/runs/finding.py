@@ -21,10 +21,10 @@ _SAME_FOR_A_RUN = ("runner", "mode", "probe", "switch", "max_tokens", "temperatu
 class Run:
     """One model under one set of settings. Each item counts once for each epoch."""
 
+    source: Path
     parts: list[Part] = field(default_factory=list)
     responses: dict[tuple[str, int], Response] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
-    arguments: set[int] = field(default_factory=set)
     name: str = ""
 
     @property
@@ -34,17 +34,12 @@ class Run:
     def settings(self, task: str) -> dict[str, Any]:
         return next((p.settings for p in reversed(self.parts) if p.settings.get("task", task) == task), {})
 
-    def accepts(self, part: Part, argument: int) -> bool:
-        first = self.parts[0]
-        if part.model != first.model or any(part.settings.get(k) != first.settings.get(k) for k in _SAME_FOR_A_RUN):
-            return False
-        earlier = self.settings(part.settings.get("task", ""))
-        if earlier and earlier != part.settings:
-            return False
-        # Within one folder a later file is a retry. Named apart, two files on the same items are two runs.
-        return argument in self.arguments or not any((r.id, r.epoch) in self.responses for r in part.responses)
+    def accepts(self, part: Part) -> bool:
+        first, earlier = self.parts[0], self.settings(part.settings.get("task", ""))
+        alike = all(part.settings.get(name) == first.settings.get(name) for name in _SAME_FOR_A_RUN)
+        return alike and part.model == first.model and earlier in ({}, part.settings)
 
-    def add(self, part: Part, argument: int) -> None:
+    def add(self, part: Part) -> None:
         responses = {(response.id, response.epoch): response for response in part.responses}
         if repeated := len(responses.keys() & self.responses.keys()):
             self.warnings.append(
@@ -53,21 +48,32 @@ class Run:
         self.parts.append(part)
         self.responses |= responses
         self.warnings += part.warnings
-        self.arguments.add(argument)
 
 
 def read_runs(paths: Sequence[Path]) -> list[Run]:
+    """Within one folder a later file is a retry. Named apart, two files on the same items are two runs."""
     runs: list[Run] = []
     problems = Problems()
-    for argument, path in enumerate(dict.fromkeys(paths)):
+    for path in dict.fromkeys(paths):
         with problems.collect():
-            for part in sorted(_parts(path), key=lambda part: part.created):
-                run = next((run for run in runs if run.accepts(part, argument)), None)
-                if run is None:
-                    runs.append(run := Run())
-                run.add(part, argument)
+            for found in _runs_in(path):
+                apart = (run for run in runs if run.responses.keys().isdisjoint(found.responses))
+                if earlier := next((run for run in apart if all(map(run.accepts, found.parts))), None):
+                    for part in found.parts:
+                        earlier.add(part)
+                else:
+                    runs.append(found)
     problems.check()
     _name(runs)
+    return runs
+
+
+def _runs_in(path: Path) -> list[Run]:
+    runs: list[Run] = []
+    for part in sorted(_parts(path), key=lambda part: part.created):
+        if not any(run.accepts(part) for run in runs):
+            runs.append(Run(path))
+        next(run for run in runs if not run.parts or run.accepts(part)).add(part)
     return runs
 
 
@@ -119,6 +125,8 @@ def _name(runs: list[Run]) -> None:
         marks += ["video=native"] * any(p.settings.get("video") == "native" and "task" in p.settings for p in run.parts)
         run.name = (run.model or run.parts[0].path.stem) + (f" ({', '.join(marks)})" if marks else "")
     names = [run.name for run in runs]
+    for run in runs:
+        run.name += f" [{run.source.name}]" * (names.count(run.name) > 1)
+    names = [run.name for run in runs]
     for index, run in enumerate(runs):
-        if names.count(names[index]) > 1:
-            run.name += f" #{names[: index + 1].count(names[index])}"
+        run.name += f" #{names[: index + 1].count(run.name)}" * (names.count(run.name) > 1)

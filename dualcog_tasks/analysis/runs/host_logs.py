@@ -12,7 +12,7 @@ from dualcog_tasks.scorers.reply import Reply
 def read_inspect_log(path: Path) -> list[Part]:
     from inspect_ai.log import read_eval_log
 
-    from dualcog_tasks.hosts.inspect.scorer import REPLY_KEY, REQUEST_KEY
+    from dualcog_tasks.hosts.inspect.scores import REPLY_KEY, REQUEST_KEY
 
     try:
         log = read_eval_log(path, exclude_fields={"events", "attachments", "store"} if path.suffix == ".eval" else None)

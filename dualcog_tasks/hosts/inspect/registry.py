@@ -1,10 +1,12 @@
-"""The entry point: importing this registers the six tasks and the built-in models."""
+"""The entry point: importing this registers the six tasks, their scorer and the built-in models."""
 
 from collections.abc import Callable
 from typing import Any
 
 from inspect_ai import Task, task
 from inspect_ai.model import ModelAPI, modelapi
+from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, metric, scorer
+from inspect_ai.solver import TaskState
 
 from dualcog_tasks.tasks import TASKS
 
@@ -26,8 +28,9 @@ def _define(name: str) -> Callable[..., Task]:
     ) -> Task:
         from dualcog_tasks.hosts.inspect.task import build_task
 
-        given = {"data": data, "mode": mode, "video": video, "frames": frames, "box_format": box_format}
-        return build_task(name, given | {"probe": probe, "difficulty": difficulty, "scene": scene} | unknown, log_media)
+        given: dict[str, Any] = {"data": data, "mode": mode, "video": video, "frames": frames, "box_format": box_format}
+        given |= {"probe": probe, "difficulty": difficulty, "scene": scene}
+        return build_task(name, given | unknown, log_media, dualcog)
 
     build.__name__ = build.__qualname__ = name
     build.__doc__ = f"UAV-DualCog: {TASKS[name].asks}. The options are in docs/running.md."
@@ -40,6 +43,26 @@ landmark_direction = _define("landmark_direction")
 action_decision = _define("action_decision")
 flight_behavior = _define("flight_behavior")
 visibility = _define("visibility")
+
+
+@metric(scores="unreduced")  # the official F1 is not a mean of item scores, so epochs cannot be averaged first
+def results() -> Metric:
+    def compute(scores: list[SampleScore]) -> dict[str, float]:
+        from dualcog_tasks.hosts.inspect.scores import task_metrics
+
+        return task_metrics(scores)
+
+    return compute
+
+
+@scorer(metrics=[results()])
+def dualcog(box_format: str = "auto") -> Scorer:
+    from dualcog_tasks.hosts.inspect.scores import sample_score
+
+    async def score(state: TaskState, target: Target) -> Score:
+        return sample_score(state, target, box_format)
+
+    return score
 
 
 @modelapi(name="dualcog")

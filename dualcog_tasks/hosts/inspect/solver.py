@@ -20,7 +20,7 @@ from dualcog_tasks import modes
 from dualcog_tasks.evaluation import Evaluation
 from dualcog_tasks.hosts.inspect import providers
 from dualcog_tasks.hosts.inspect.baseline import BaselineAPI, answering
-from dualcog_tasks.hosts.inspect.scorer import REPLY_KEY, REQUEST_KEY
+from dualcog_tasks.hosts.inspect.scores import REPLY_KEY, REQUEST_KEY
 from dualcog_tasks.hosts.inspect.wire import reply_of, sending
 from dualcog_tasks.messages import Request
 

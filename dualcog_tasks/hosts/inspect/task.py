@@ -1,7 +1,7 @@
 """Compose an Inspect task from an evaluation."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -10,6 +10,7 @@ from inspect_ai import Task
 from inspect_ai._util.error import PrerequisiteError
 from inspect_ai.dataset import MemoryDataset, Sample
 from inspect_ai.model._model import active_model
+from inspect_ai.scorer import Scorer
 from rich.markup import escape
 
 from dualcog_tasks.data.item import Item
@@ -17,14 +18,16 @@ from dualcog_tasks.data.rows import item_to_row
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.evaluation import Evaluation
 from dualcog_tasks.hosts.inspect.providers import check_takes_video
-from dualcog_tasks.hosts.inspect.scorer import ITEM_KEY, dualcog
+from dualcog_tasks.hosts.inspect.scores import ITEM_KEY
 from dualcog_tasks.hosts.inspect.solver import ask
 
 logger = logging.getLogger(__name__)
 
 
-def build_task(name: str, options: Mapping[str, Any], log_media: bool) -> Task:
+def build_task(name: str, options: Mapping[str, Any], log_media: object, scorer: Callable[[str], Scorer]) -> Task:
     try:
+        if not isinstance(log_media, bool):
+            raise InputError(f"log_media={log_media}: unknown value; choose from true, false")
         evaluation = Evaluation(name, options)
         if evaluation.sends_native_video and (model := active_model()):
             check_takes_video(model)
@@ -39,7 +42,7 @@ def build_task(name: str, options: Mapping[str, Any], log_media: bool) -> Task:
             location=evaluation.settings["data"],
         ),
         solver=ask(evaluation, log_media or _asked_to_log_images()),
-        scorer=dualcog(box_format=evaluation.options.box_format),
+        scorer=scorer(evaluation.options.box_format),
         # A failed request is a wrong answer. It neither stops the run nor leaves the denominator.
         fail_on_error=False,
         score_on_error=True,

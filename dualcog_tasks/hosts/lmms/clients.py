@@ -68,7 +68,10 @@ def _openai(model: Any, redeem: Redeem) -> AbstractContextManager[Any]:
         if re.search(r"gpt-([5-9])|^o\d", payload["model"]) and "max_tokens" in payload:
             payload["max_completion_tokens"] = payload.pop("max_tokens")
             payload.pop("temperature", None)
-        if body := modes.merged_body(order.switch, payload.get("extra_body")):
+        body = modes.merged_body(order.switch, payload.get("extra_body"))
+        if hasattr(model.client, "base_url"):  # extra_body overrides an argument, and spares the SDK a walk over it
+            body["messages"], payload["messages"] = payload["messages"], []
+        if body:
             payload["extra_body"] = body
         return payload
 

@@ -9,13 +9,15 @@ from dualcog_tasks.scorers.diagnostic.choices import OPTION_KEYS, option_id
 from dualcog_tasks.scorers.diagnostic.fields import find_key, note_keys, plain
 from dualcog_tasks.scorers.diagnostic.notes import Context
 from dualcog_tasks.scorers.diagnostic.times import (
+    first_range,
     intervals_in_fields,
     intervals_in_value,
     ranges_in_prose,
     whole_clip,
+    with_plain_ranges,
 )
 from dualcog_tasks.scorers.diagnostic.vocabulary import manoeuvre_in
-from dualcog_tasks.scorers.diagnostic.wording import DOUBT, NEGATION, REFUSAL
+from dualcog_tasks.scorers.diagnostic.wording import MUSING, NEGATION, doubt_about_times
 
 _LIST_KEYS = tuple(
     "answers answer actions behaviors behaviours events maneuvers manoeuvres results result options "
@@ -35,9 +37,12 @@ _EVENT_KEYS = (
 )
 _SENTENCE_END = re.compile(r"\n|;|(?<![A-H])[.!?](?= )")
 _LETTER = re.compile(
-    r"(?<![A-Za-z0-9'-])(?:(?<=[Oo]ption )A|A(?! (?!from|at|for|and|between|during|is|was)[a-z])"
+    r"(?<![A-Za-z0-9'-])(?:(?<=[Oo]ption )A|(?<=and )A|A(?! \d++-[a-z])(?! (?!from|at|for|and|between|during"
+    r"|is|was)[a-z])"
     r"|[B-H])(?![A-Za-z0-9']|-[a-z])"
 )
+_DEPTH = 6
+_FLAG = re.compile(r"present|selected|correct|observed|occur|detected|performed|flown|match|applies")
 _STATED = re.compile(r"\b(?:answers?|correct options?|selected options?|I (?:choose|select))\b|答案", re.IGNORECASE)
 _ALTERNATIVES = re.compile(r"\b[A-H]\)?,? or (?:[Oo]ption )?\(?[A-H]\b")
 
@@ -47,14 +52,18 @@ def from_json(value: Any, context: Context) -> Answer:
         note_keys(value, ("answers",), context)
     else:
         context.note("other_shape")
-    return merged(_events(value, context, depth=4), context)
+    return merged(_events(value, context, _DEPTH), context)
 
 
 def merged(events: Iterable[Event], context: Context) -> Answer:
     by_option: dict[str, list[Interval]] = {}
+    seen = set()
     for event in events:
         if event.option_id in by_option:
             context.note("other_shape")
+        if event in seen:  # a model stuck in a loop
+            continue
+        seen.add(event)
         by_option.setdefault(event.option_id, []).extend(event.intervals)
     return Answer(events=tuple(Event(option, tuple(intervals)) for option, intervals in by_option.items()))
 
@@ -92,9 +101,13 @@ def _event(name: Any, intervals: list[Interval], context: Context) -> Iterator[E
 
 
 def _events_in_object(fields: dict[str, Any], context: Context, depth: int) -> Iterator[Event]:
-    inner = find_key(fields, _LIST_KEYS)
+    if any(fields[key] is False for key in fields if _FLAG.search(plain(key))):
+        context.note("other_shape")
+        return
+    own = find_key(fields, OPTION_KEYS[:4])
+    inner = None if own and "answers" not in fields else find_key(fields, _LIST_KEYS)
     if inner and (isinstance(fields[inner], dict) or any(isinstance(e, dict | list) for e in _names(fields[inner]))):
-        if depth < 4:
+        if depth < _DEPTH:
             context.note("other_shape")
         yield from _events(fields[inner], context, depth - 1)
     elif key := find_key(fields, (*_EVENT_KEYS, *_LIST_KEYS)):
@@ -106,25 +119,25 @@ def _events_in_object(fields: dict[str, Any], context: Context, depth: int) -> I
         if len(names) > 1 and len(intervals) not in (0, len(names)):
             context.note("invalid_time")  # which belongs to which cannot be told
         for index, name in enumerate(names):
-            own = intervals if len(names) == 1 else intervals[index : index + 1] * (len(intervals) == len(names))
-            yield from _event(name, own, context)
+            times = intervals if len(names) == 1 else intervals[index : index + 1] * (len(intervals) == len(names))
+            yield from _event(name, times, context)
     else:  # options as keys
         context.note("other_shape")
-        for name, times in fields.items():
-            if (len(plain(name)) == 1 or option_id(name, context.fork())) and times:
-                found = intervals_in_fields(times, "intervals_sec", context) if isinstance(times, dict) else None
-                yield from _event(name, intervals_in_value(times, context) if found is None else found, context)
+        for name, value in fields.items():
+            if (len(plain(name)) == 1 or option_id(name, context.fork())) and value:
+                found = intervals_in_fields(value, "intervals_sec", context) if isinstance(value, dict) else None
+                yield from _event(name, intervals_in_value(value, context) if found is None else found, context)
 
 
 def from_prose(text: str, context: Context) -> Answer:
-    if DOUBT.search(text) or _ALTERNATIVES.search(text):
-        context.note("refusal" if REFUSAL.search(text) and not _LETTER.search(text) else "ambiguous")
+    if doubt := "ambiguous" if _ALTERNATIVES.search(text) else doubt_about_times(text, first_range(text)):
+        context.note(doubt)
         return Answer()
     timed: list[Event] = []
     stated: list[Event] = []
     waiting: list[str] = []  # an option alone on its line, whose times may follow on the next
-    for sentence in filter(str.strip, _SENTENCE_END.split(text)):
-        if NEGATION.search(sentence):
+    for sentence in filter(str.strip, _SENTENCE_END.split(with_plain_ranges(text, context))):
+        if NEGATION.search(sentence) or MUSING.search(sentence):
             waiting = []
             continue
         named = _named_options(sentence, context)
@@ -152,6 +165,12 @@ def _named_options(sentence: str, context: Context) -> list[tuple[int, str]]:
 def _pair_up(named: list[tuple[int, str]], ranges: list[tuple[int, Interval]]) -> Iterator[Event]:
     """Times go to the option before them, or to the one after them if the sentence starts with a time."""
     if not named:
+        return
+    if len(named) > 1 and named[-1][0] < ranges[0][0]:  # "D and A, at ... and ..., respectively"
+        shares: list[tuple[Interval, ...]] = (
+            [(interval,) for _, interval in ranges] if len(ranges) == len(named) else [()] * len(named)
+        )
+        yield from (Event(option, share) for (_, option), share in zip(named, shares, strict=True))
         return
     times_first = ranges[0][0] < named[0][0]
     owner = named[-1][1] if times_first else named[0][1]

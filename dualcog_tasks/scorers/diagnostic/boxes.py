@@ -24,9 +24,13 @@ _FOUR_NUMBERS = re.compile(
     rf"|(?<=[\[(>]) ?{' {1,4}+'.join([_ITEM] * 4)} ?(?=[\])<])"
 )
 _NAMED_NUMBER = re.compile(
-    rf"\b([xy]_?(?:[012]|min|max)?|left|top|right|bottom|width|height|w|h)[\"'*]{{0,2}}+ ?[=:] ?[\"']?({_NUMBER}%?)",
+    rf"\b([xy]_?(?:[012]|min|max)?|left|top|right|bottom|width|height|w|h)[\"'*]{{0,2}}+ ?[=: ] ?[\"']?({_NUMBER}%?)",
     re.I,
 )
+_FROM_TO = rf"[^\d\n]{{1,20}}?({_NUMBER}%?) ?(?:to|and|-|–) ?({_NUMBER}%?)"
+_AXIS_RANGES = re.compile(rf"\bx\b{_FROM_TO}[^\d]{{1,30}}?\by\b{_FROM_TO}", re.IGNORECASE)
+_POINT = re.compile(rf"[\[(]({_NUMBER}), ?({_NUMBER})[\])]")
+_TOP_LEFT = re.compile(r"(?:top|upper).left|左上", re.IGNORECASE)
 _PALIGEMMA = re.compile(r"<loc(\d{4})>" * 4)
 _FLORENCE = re.compile(r"<loc_(\d{1,4})>" * 4)
 _TOKEN_SCALES = {
@@ -35,9 +39,7 @@ _TOKEN_SCALES = {
     "<bbox>": "thousandths",
     "<|det|>": "0-999",
 }
-_NAMED_FORM = re.compile(
-    r"box_2d|bbox_2d|xyxy|xywh|yxyx|y_?(?:min|1),? ?x_?(?:min|1),? ?y|x,? ?y,? ?w|pixel|0-1000|percent", re.I
-)
+_NAMED_FORM = re.compile(r"box_2d|bbox_2d|xyxy|xywh|yxyx|x,? ?y,? ?w|pixel|0-1000|percent", re.I)
 
 
 def box_key(fields: dict[str, Any]) -> str | None:
@@ -78,8 +80,10 @@ def named_box(fields: dict[str, Any], key: str = "") -> list[WrittenBox]:
     for names in _CORNER_NAMES:
         if all(name in named for name in names):
             return _written([named[name] for name in names], key.replace("xywh", ""), y_first=False)
-    if isinstance(named.get("topleft"), list) and isinstance(named.get("bottomright"), list):
-        return _written([*named["topleft"], *named["bottomright"]], key, y_first=False)
+    points = [named.get("topleft"), named.get("bottomright")]
+    points = [[point.get("x"), point.get("y")] if isinstance(point, dict) else point for point in points]
+    if isinstance(points[0], list) and isinstance(points[1], list):
+        return _written([*points[0], *points[1]], key, y_first=False)
     width, height = find_key(named, ("width", "w")), find_key(named, ("height", "h"))
     centre = find_key(named, ("cx", "xcenter", "centerx")), find_key(named, ("cy", "ycenter", "centery"))
     corner = find_key(named, ("x", "left", "xmin", "x1")), find_key(named, ("y", "top", "ymin", "y1"))
@@ -89,9 +93,17 @@ def named_box(fields: dict[str, Any], key: str = "") -> list[WrittenBox]:
     return []
 
 
+def _coordinate(value: Any) -> float | None:
+    if not isinstance(value, str):
+        return finite(value)
+    top, slash, bottom = value.rstrip("%px ").partition("/")  # as in 128/640
+    number, divisor = finite(top), finite(bottom) if slash else 1
+    return finite(number / divisor) if number is not None and divisor else None
+
+
 def _written(values: list[Any], key: str, scale: str | None = None, y_first: bool | None = None) -> list[WrittenBox]:
     percent = "percent" in key or any(isinstance(value, str) and value.rstrip().endswith("%") for value in values)
-    read = [finite(value.rstrip("%px ") if isinstance(value, str) else value) for value in values]
+    read = [_coordinate(value) for value in values]
     numbers = [number for number in read if number is not None]
     if len(numbers) != 4 or len(values) != 4:
         return []
@@ -112,7 +124,7 @@ def boxes_in_prose(text: str) -> list[tuple[int, int, WrittenBox]]:
         ]
     for match in _FOUR_NUMBERS.finditer(text):
         before = text[max(0, match.start() - 80, *(end for _, end, _ in found[-1:])) : match.start()]
-        clause = re.split(r"[.;] |\n\n", before)[-1]
+        clause = re.split(r"\. |;(?![^(]*\)) |\n\n", before)[-1]
         may_be_cut = match.end() == len(text) and before.rstrip().endswith(("[", "("))
         if may_be_cut or (_OTHER_IMAGE.search(clause) and not re.search(r"image ?[2-5]|second|current", clause, re.I)):
             continue
@@ -122,8 +134,17 @@ def boxes_in_prose(text: str) -> list[tuple[int, int, WrittenBox]]:
         forms = " ".join(
             map(plain, _NAMED_FORM.findall(clause + text[match.end() : match.end() + 24].partition("\n")[0]))
         )
-        y_first_named = re.search("y(?:min|1)x", forms) is not None
-        found += [(*match.span(), box) for box in _written(values, forms, token, y_first_named or None)]
+        order = re.search(r"\b([xy])_?(?:min|1), ?[xy]_?(?:min|1)\b", clause)
+        found += [(*match.span(), box) for box in _written(values, forms, token, order[1] == "y" if order else None)]
+    if (
+        not found
+        and len(points := list(_POINT.finditer(text))) == 2
+        and _TOP_LEFT.search(text, 0, points[0].end() + 24)
+    ):
+        corners = [*points[0].groups(), *points[1].groups()]
+        found += [(points[0].start(), points[1].end(), box) for box in _written(corners, "", y_first=False)]
+    if not found and (axes := _AXIS_RANGES.search(text)):
+        found += [(*axes.span(), box) for box in _written([axes[n] for n in (1, 3, 2, 4)], "", y_first=False)]
     if not found and 4 <= len(named := list(_NAMED_NUMBER.finditer(text))) <= 6:
         found += [(named[0].start(), named[-1].end(), box) for box in named_box({m[1]: m[2] for m in named})]
     return found

@@ -14,6 +14,10 @@ OPTION_KEYS = tuple(
     "options selectedoption selectedoptionid selectedoptions correctoption correctanswer choice choices "
     "selection selected letter direction position answers 答案 选项".split()
 )
+_NEAR_KEY = re.compile(
+    r"(?:ans\w{0,3}|selected|chosen|correct|predicted|best|final|relative|my)?(?:opt\w{0,5}|choice|answer|position|direction)"
+    r"(?:ids?|label|letter|text)?"
+)
 _MAX_LABEL_CHARS = 400
 _LETTER_THEN_TEXT = re.compile(
     r"(?:(?:option|choice|answer|选项)[\s_:]*+)?[\s(\[*\"'<]*+([a-z])(?![a-z0-9'-])[\s)\]*\"'>.:,-]*+(.*)",
@@ -25,11 +29,12 @@ _MORE_LETTERS = re.compile(
 _DECOR = r"[\s*_`\"'(\[:=>-]{0,12}+"
 _CUES = (
     r"final (?:answer|choice|option)|最终答案",
-    r"answer(?:[ _]option)?(?:[ _]id)?|(?:correct|best|right|selected|chosen|my) (?:option|choice)|option_id"
-    r"|(?:option|choice|selection)(?=[*\s]{0,4}:)|答案|选项(?=[:是为])",
-    r"\bI(?:'d|'ll| would| will)? (?:choose|chose|select|pick|go with)|\bgoing with|(?:corresponds to"
-    r"|matches)(?= option)"
-    r"|(?:therefore|thus|hence|so),?(?= option)|选择|故选|应选",
+    r"answer(?:[ _]option)?(?:[ _]id)?|(?:correct|best|right|selected|chosen|my|likely) (?:option|choice|guess|match)"
+    r"|option_id|答案|正确选项",
+    r"\bI(?:'d|'ll| would| will)? (?:choose|chose|select|pick|go with|say|guess)|\bgoing with"
+    r"|\blean(?:ing)? towards?|\b(?:that|which|this) leaves|\b(?:given by|is at)(?= option)|\bat position"
+    r"|(?:corresponds to|matches|which is|therefore,?|thus,?|hence,?|\bso,?)(?= option)|选择|[故应]选(?!择)",
+    r"(?<!each )(?<!every )(?:option|choice|selection)(?=[*]{0,2}:(?!\s*\n))|选项(?=[:是为])",
 )
 _STATEMENTS = [
     re.compile(
@@ -40,17 +45,25 @@ _STATEMENTS = [
 ]
 _LETTER = re.compile(r"[A-Z](?![A-Za-z0-9'’]|-[A-Za-z])|[a-z](?=[*\"')\]]{0,3}+(?:[.,;\n]|\Z))")
 _ARTICLE = re.compile(r"[AI] (?!is\b|because\b|since\b|as\b|with\b|and\b|or\b|bbox\b|box\b|at\b|which\b)[a-z]")
+_SUPPOSITION = re.compile(r"\b(?:[Ii]f|[Uu]nless|Had|Were|Otherwise)\b(?! I had to)[^.;\n]*+\Z")
 _PRAISED = re.compile(r"\b([A-H])[)*]{0,3}+(?: \([^()\n]{0,40}+\))? is (?:the )?(?:correct|right|best|answer)\b")
 _LINE_OF_A_LETTER = re.compile(
     r"^[ \t(*#`\"'\[-]{0,8}+(?:(?:Option|Choice) \(?)?([A-H])"
-    r"(?=[)*`\"'\]]{0,3}+(?:[.:,;)\]]|[ \t]{0,8}+(?:$|[<\[({\d-]|(?i:bbox|box)\b)))",
+    r"(?=[*`\"']{0,3}+(?:[.:,;)\]]|[ \t]{0,8}+(?:$|[<\[({\d-]|(?i:bbox|box)\b)))",
     re.MULTILINE,
 )
 _PLACED = re.compile(
-    r"\b(?:(?:is|am|are|lies|located|positioned|I'm)(?: (?:located|positioned))? (?:at|on|to|in)|fly|move)"
+    r"\b(?:(?:is|am|are|lies|located|positioned|I'm)(?: (?:located|positioned))? (?:at|on|to|in)|(?:is|am"
+    r"|are)(?= behind)|fly|move)"
     r"(?: (?:to|towards?))?(?: (?:the|my|its|your))? [*\"]{0,2}+",
     re.IGNORECASE,
 )
+
+
+def option_key(fields: dict[str, Any]) -> str | None:
+    """A known key, or a near miss of the asked one."""
+    near = (key for key in fields if _NEAR_KEY.fullmatch(plain(key)) and isinstance(fields[key], str))
+    return find_key(fields, OPTION_KEYS) or next(near, None)
 
 
 def option_id(value: Any, context: Context) -> str | None:
@@ -107,12 +120,21 @@ def stated_options(text: str, context: Context) -> list[tuple[int, int, str | No
     for statement in _STATEMENTS:
         mentions = []
         for cue in statement.finditer(text):
-            clause = re.split(r"[.,;\n]", text[max(0, cue.start() - 24) : cue.start()])[-1]
-            if not NEGATION.search(clause) and (named := _option_at(text, cue.end(), context)):
+            supposed = _SUPPOSITION.search(text, max(0, cue.start() - 160), cue.start())
+            if (
+                not supposed
+                and not NEGATION.search(_clause_before(text, cue.start(), 24))
+                and (named := _option_at(text, cue.end(), context))
+            ):
                 mentions.append((cue.start(), *named))
         if mentions:
             return mentions
     return []
+
+
+def _clause_before(text: str, position: int, reach: int) -> str:
+    """Commas end a clause, but for those in a list of letters."""
+    return re.split(r"[.;\n]|(?<![A-H]),|\bbut\b", text[max(0, position - reach) : position])[-1]
 
 
 def _option_at(text: str, position: int, context: Context) -> tuple[int, str | None] | None:
@@ -138,8 +160,12 @@ def option_in_prose(text: str, context: Context) -> str | None:
 def _implied_options(text: str, context: Context) -> list[tuple[int, int, str | None]]:
     question = context.question
     offered = () if question.open_ended else [option.id for option in question.options]
+    if (letter := text.strip(" \n()[].*\"'").upper()) in offered:
+        return [(0, len(text), letter)]
     for pattern in (_PRAISED, _LINE_OF_A_LETTER):
         found = [match for match in pattern.finditer(text) if match[1] in offered]
+        if pattern is _PRAISED:
+            found = [match for match in found if not NEGATION.search(_clause_before(text, match.start(), 60))]
         if found:
             rejected = pattern is _LINE_OF_A_LETTER and re.match(
                 r"[^\n]{0,40}?\b(?:is (?:not|wrong|incorrect)|isn't)",

@@ -5,6 +5,7 @@ import re
 import unicodedata
 
 from dualcog_tasks.scorers.diagnostic.notes import Context
+from dualcog_tasks.scorers.diagnostic.tables import untabled
 
 _TAGS = "think|thinking|thoughts?|reason|reasoning|analysis|scratchpad|reflection|seed:think"
 _OPENS = (
@@ -16,13 +17,17 @@ _CLOSES = (
     r"|<\|channel\|>final(?:<\|message\|>)?|assistantfinal|<channel\|>|<unused95>"
 )
 _THINKING_MARK = re.compile(rf"(?P<opens>{_OPENS})|{_CLOSES}", re.IGNORECASE)
-_ANSWER_TAG = re.compile(r"<(?:final_)?answer>|<\|begin_of_(?:box|solution)\|>", re.IGNORECASE)
+_ANSWER_TAG = re.compile(r"<(?:final_answer|answer|conclusion)>|<\|begin_of_(?:box|solution)\|>", re.IGNORECASE)
 _BOXED = re.compile(r"\$*+\\boxed\{(?:\\text(?:bf)?\{)?([^{}]{0,200}+)\}\}?\$*+")
 _END_TOKEN = re.compile(
-    r"</(?:final_)?answer>|<\|(?:end_of_\w{1,12}|im_end|endoftext|end|eot_id|return|end▁of▁sentence)\|>"
+    r"</(?:final_answer|answer|conclusion)>|<\|(?:end_of_\w{1,12}|im_end|endoftext|end|eot_id|return|end▁of▁sentence)\|>"
     r"|<(?:eos|end_of_turn|end_of_utterance|/s|turn\|)>",
     re.IGNORECASE,
 )
+_ESCAPED_JSON = re.compile(r'\{(?:\\n| ){0,12}+\\"')
+_QUOTED_JSON = re.compile(r'(?<!\\)"(\{(?:[^"\\]|\\.){0,4000}+)"')
+_SUBTITLE_COMMA = re.compile(r"(?<=\d:\d\d:\d\d),(?=\d{3}\b)")
+_LATEX_SPACING = re.compile(r"(?<!\\)\\(?:[(),; ]|left|right|quad)")
 _PUNCTUATION = str.maketrans(
     {"“": '"', "”": '"', "‘": "'", "’": "'", "。": ". ", "、": ",", "【": "[", "】": "]", "−": "-"}
     | dict.fromkeys("\ufeff\u200b")
@@ -54,10 +59,11 @@ def answer_text(text: str, context: Context) -> str:
     if not text.isascii():
         text = _noting(context, "punctuation", text, unicodedata.normalize("NFKC", text).translate(_PUNCTUATION))
     text = _noting(context, "punctuation", text, _unescaped(text))
+    text = _noting(context, "time_format", text, _SUBTITLE_COMMA.sub(".", text))
     if "<" in text or "\\boxed" in text:
         untagged = _END_TOKEN.sub(" ", _ANSWER_TAG.sub(" Final answer: ", text))
         text = _noting(context, "special_tokens", text, _BOXED.sub(r" Final answer: \1 ", untagged))
-    return text.strip()
+    return (untabled(text) if text.count("|") > 3 else text).strip()
 
 
 def _noting(context: Context, repair: str, before: str, after: str) -> str:
@@ -69,10 +75,14 @@ def _noting(context: Context, repair: str, before: str, after: str) -> str:
 def _unescaped(text: str) -> str:
     if "\\" not in text:
         return text
+    text = _LATEX_SPACING.sub(" ", text)
     text = text.replace("\\_", "_").replace("\\[", "[").replace("\\]", "]")
     if text.startswith('"'):
         try:
             return str(json.loads(text))
         except ValueError:
             pass
-    return text.replace('\\"', '"').replace("\\n", "\n") if '{\\"' in text else text
+    if not _ESCAPED_JSON.search(text):
+        return text
+    unquoted = _QUOTED_JSON.sub(lambda match: match[1], text)  # JSON as the text of another object's field
+    return unquoted.replace('\\"', '"').replace("\\n", "\n")

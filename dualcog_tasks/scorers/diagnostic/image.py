@@ -5,7 +5,7 @@ from typing import Any
 from dualcog_tasks.data.answer import Answer, Box
 from dualcog_tasks.scorers.diagnostic.box_scale import RELEASE_IMAGE_SIZE, WrittenBox, to_fractions
 from dualcog_tasks.scorers.diagnostic.boxes import box_key, boxes_in_prose, boxes_in_value, named_box
-from dualcog_tasks.scorers.diagnostic.choices import OPTION_KEYS, option_id, option_in_prose
+from dualcog_tasks.scorers.diagnostic.choices import OPTION_KEYS, option_id, option_in_prose, option_key
 from dualcog_tasks.scorers.diagnostic.fields import find_key, note_keys, objects
 from dualcog_tasks.scorers.diagnostic.notes import Context
 from dualcog_tasks.scorers.diagnostic.wording import settle
@@ -19,7 +19,7 @@ def from_json(value: Any, context: Context) -> Answer:
             context.note("other_shape")
         asked = "answer" if context.question.open_ended else "answer_option_id"
         note_keys(fields, (asked, "bbox_xyxy_norm"), context)
-        if (key := find_key(fields, OPTION_KEYS)) and not any(objects(fields[key])):
+        if (key := option_key(fields)) and not any(objects(fields[key])):
             choices.append(_option_ids(fields[key], key, context))
         elif key and isinstance(fields[key], dict) and not find_key(fields[key], OPTION_KEYS):
             choices.append(_option_ids(fields[key], key, context.fork()))
@@ -49,6 +49,9 @@ def _option_ids(value: Any, key: str, context: Context) -> tuple[str, ...]:
 def from_prose(text: str, context: Context) -> Answer:
     option_ids = tuple(filter(None, [option_in_prose(text, context)]))
     mentions = boxes_in_prose(text)
+    fractional = [mention for mention in mentions if max(mention[2].numbers) <= 1]
+    if len(fractional) == 1 and fractional[0] is mentions[-1]:  # pixels first, then worked into the asked form
+        mentions = fractional
     numbers = settle([(start, end, box.numbers) for start, end, box in mentions], text, context)
     written = next((box for _, _, box in reversed(mentions) if box.numbers == numbers), None)
     return Answer(option_ids=option_ids, box=_fractions(written, option_ids, context))

@@ -13,7 +13,16 @@ from dualcog_tasks.scorers.diagnostic.cleanup import answer_text
 from dualcog_tasks.scorers.diagnostic.examples import without_copies
 from dualcog_tasks.scorers.diagnostic.notes import ABSTENTIONS, REPAIRS, Context
 from dualcog_tasks.scorers.diagnostic.spans import Span, json_spans
-from dualcog_tasks.scorers.diagnostic.wording import CORRECTION, DOUBT, REFUSAL, settle
+from dualcog_tasks.scorers.diagnostic.wording import (
+    CORRECTION,
+    DOUBT,
+    REFUSAL,
+    WITHDRAWAL,
+    breaks_off_musing,
+    only_shows_the_form,
+    settle,
+    without_questions,
+)
 from dualcog_tasks.scorers.reply import Reading, Reply
 from dualcog_tasks.tasks import Kind
 
@@ -64,7 +73,13 @@ def _read(text: str, truncated: bool, context: Context) -> Answer:
         answer = _from_prose(opening if len(text) > _OPENING_CHARS else text, context)
         context.note("cut_short" if answer else "unfinished_thinking")
         return answer
+    if not (spans and spans[-1].cut_short) and breaks_off_musing(text[spans[-1].end if spans else 0 :]):
+        context.note("unfinished_thinking")
+        return Answer()
     prose = _outside([span for span in spans if isinstance(span.value, dict | list) and span.value], text)
+    if candidates and (only_shows_the_form(prose) or WITHDRAWAL.search(prose, candidates[-1].span.end)):
+        context.note("refusal")
+        return Answer()
     if not candidates:
         answer = _from_prose(prose, context)
     else:
@@ -94,7 +109,7 @@ def _candidates(spans: list[Span], context: Context) -> list[_Candidate]:
             candidates.append(_Candidate(span, answer, fork))
         else:
             rejected += [note for note in fork.notes if note in ABSTENTIONS]
-    if rejected and candidates:
+    if 0 < len(candidates) < len(spans):
         context.note("several_answers")
     elif rejected:
         context.note(rejected[0])
@@ -149,7 +164,7 @@ def _says_never(answer: Answer, name: str) -> bool:
 
 
 def _from_prose(prose: str, context: Context) -> Answer:
-    answer = without_copies(_READERS[context.question.kind][1](prose, context), context)
+    answer = without_copies(_READERS[context.question.kind][1](without_questions(prose), context), context)
     if answer:
         context.note("prose")
     return answer

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import json_repair
@@ -15,6 +16,7 @@ _STRING_OR_BARE_TEXT = re.compile(
     r'"(?:[^"\\\n]|\\.)*+"|\'[^\'\n]*+\''
     r"|(?<![\w.:])(\d[\d.]*+(?::[\d.]++)++(?: ?- ?[\d:.]++)?|\d[\d.]*+ ?(?:%|(?:ms|s|secs?|seconds?|min)\b)(?! ?-))"
 )
+_LISTS_WITHOUT_A_LIST = re.compile(r":\s*+(\[[^\[\]{}]*+\](?:\s*+,\s*+\[[^\[\]{}]*+\])++)(?!\s*\])")
 _UNFINISHED_END = re.compile(r'(?:[\d.:-]{1,40}|(?<=[:,\[{])\s*+"[^"]*+)\Z')
 # json-repair takes more than linear time on long or deep input. Real answers are far inside these limits.
 _MAX_REPAIR_CHARS, _MAX_REPAIR_DEPTH, _MAX_REPAIRS = 3000, 12, 8
@@ -29,6 +31,17 @@ class Span:
     cut_short: bool
 
 
+def _split_merged_events(pairs: list[tuple[str, Any]]) -> Any:
+    """Some models write all their events into one object, repeating its keys."""
+    starts = [index for index, (key, _) in enumerate(pairs) if key == "option_id"]
+    if len(starts) < 2 or starts[0]:
+        return dict(pairs)
+    return [dict(pairs[start:end]) for start, end in pairwise([*starts, len(pairs)])]
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_split_merged_events)
+
+
 def json_spans(text: str) -> list[Span]:
     """Every outermost object, or list of objects, in order."""
     spans = []
@@ -38,7 +51,7 @@ def json_spans(text: str) -> list[Span]:
         source = text[start:end]
         if source not in decoded:
             try:
-                decoded[source] = json.loads(source), False, False
+                decoded[source] = _DECODER.decode(source), False, False
             except (ValueError, RecursionError):
                 if ":" not in source or depth > _MAX_REPAIR_DEPTH or repairs >= _MAX_REPAIRS:
                     continue
@@ -74,6 +87,7 @@ def _bracketed(text: str) -> Iterator[tuple[int, int, bool, int]]:
 def _repaired(source: str, cut_short: bool) -> Any:
     if cut_short:  # 0.6 may be the start of 0.67, and "B of "Back
         source = _UNFINISHED_END.sub("", source.rstrip())
+    source = _LISTS_WITHOUT_A_LIST.sub(r": [\1]", source)
     quoted = _STRING_OR_BARE_TEXT.sub(lambda match: f'"{match[1]}"' if match[1] else match[0], source)
     try:
         return json_repair.loads(quoted, skip_json_loads=True)

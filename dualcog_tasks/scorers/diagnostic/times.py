@@ -12,26 +12,38 @@ _NUMBER = r"\d{1,7}+(?:\.\d{1,20}+)?"
 _SECONDS = r"(?:s|secs?|seconds?|秒)(?![a-z])"
 _MINUTES = r"(?:m(?=\d| \d)|mins?(?![a-z])|minutes?(?![a-z])|分钟?)"
 _TIME = (
-    rf"(?:(?:\d{{1,3}}+:){{1,2}}+{_NUMBER}(?: ?{_SECONDS})?|{_NUMBER} ?{_MINUTES}(?: ?{_NUMBER} ?{_SECONDS})?"
+    rf"(?:(?:\d{{1,3}}+:){{1,2}}{_NUMBER}(?: ?{_SECONDS})?|{_NUMBER} ?{_MINUTES}(?: ?{_NUMBER} ?{_SECONDS})?"
     rf"|{_NUMBER} ?(?:ms|milliseconds?)\b|{_NUMBER}(?: ?{_SECONDS})?)"
 )
 _ONE_TIME = re.compile(rf"[<~\s]*+({_TIME})[>\s]*+", re.IGNORECASE)
+_ANY_TIME = re.compile(rf"(?<![\d.:]){_TIME}", re.IGNORECASE)
 _ABOUT = r"(?:about |around |roughly |approximately |~|t ?= ?|第)?"
 _END = r"(?:the )?end\b"
 _RANGE = re.compile(
     rf"(?<![0-9A-Za-z.])(?:between {_ABOUT}({_TIME}) and {_ABOUT}({_TIME})"
-    rf"|(?:appears?|enters?|starts?|begins?|into view)[^\d.;\n]{{0,24}}? at {_ABOUT}({_TIME})[^\d.;\n]{{0,48}}?"
-    rf"(?:(?:disappears?|leaves?|exits?|ends?|stops?)[^\d.;\n]{{0,24}}? at|until) {_ABOUT}({_TIME})"
+    rf"|(?:(?:re-?)?(?:appears?|enters?|emerges?)|returns?|becomes visible|starts?|begins?"
+    rf"|into view)[^\d.;\n]{{0,24}}? at {_ABOUT}({_TIME})[^\d.;\n]{{0,48}}?"
+    rf"(?:(?:disappears?|leaves?|exits?|ends?|stops?|is lost|goes out)[^\d.;\n]{{0,24}}? at"
+    rf"|until) {_ABOUT}({_TIME}|{_END})"
     rf"|({_TIME}|the (?:start|beginning))>? ?(?:-{{1,2}}>?|–|—|~|→|to|until|till|through|至"
     rf"|到) ?<?{_ABOUT}({_TIME}|{_END}))"
     rf"(?!\.?\d| ?(?:°|%|m\b|meters?|metres?|degrees?|times|corners|frames|passes|次))"
     rf"|[\[(]({_TIME}), ?({_TIME})[\])]",
     re.IGNORECASE,
 )
-_WHOLE_CLIP = re.compile(r"\b(?:throughout|(?:entire|whole) (?:video|clip|flight|time|duration))\b|全程", re.IGNORECASE)
+_LABELLED_BOUNDS = re.compile(
+    rf"\bstart\w{{0,6}}(?: time)?[*:= ]{{1,6}}({_TIME})[\s,;*-]{{1,16}}end\w{{0,6}}(?: time)?[*:= ]{{1,6}}({_TIME})",
+    re.I,
+)
+_AT_AN_END = re.compile(rf"\bthe (first|last|final) ({_NUMBER}) ?{_SECONDS}", re.IGNORECASE)
+_COUNTED_THING = re.compile(r" (?!(?:and|then|it|in|for|while|when|with|as|is|where|but|or|of|the)\b)[a-z]")
+_WHOLE_CLIP = re.compile(
+    r"\b(?:throughout|(?:entire|whole) (?:[\d.]+-second )?(?:video|clip|flight|time|duration))\b|全程", re.IGNORECASE
+)
 _INTERVALS_KEY = re.compile(
     r"interval|segment|window|span|range|period|moment|appearances|occurrences|^times?(?:tamps?)?(?:s|sec)?$|时间|区间"
 )
+_OTHER_TIMES = re.compile(r"frame|hidden|occlu|invisible|notvisible|absent|gap|start|^end")
 _BOUND_NAMES = (
     ("start", "end"),
     ("begin", "end"),
@@ -40,7 +52,7 @@ _BOUND_NAMES = (
     ("tstart", "tend"),
     ("t0", "t1"),
 )
-_BOUND_SUFFIXES = ("sec", "", "s", "time", "seconds", "timesec", "timestamp", "ms")
+_BOUND_SUFFIXES = ("sec", "", "s", "time", "seconds", "timesec", "timestamp", "times", "secs", "ms")
 
 
 def seconds(value: Any, context: Context) -> float | None:
@@ -79,7 +91,7 @@ def intervals_in_fields(fields: dict[str, Any], asked_key: str, context: Context
         for key, value in fields.items()
         if _INTERVALS_KEY.search(plain(key)) and isinstance(value, list | dict | str)
     )
-    key = asked_key if asked_key in fields else next((key for key in keys if "frame" not in plain(key)), None)
+    key = asked_key if asked_key in fields else next((key for key in keys if not _OTHER_TIMES.search(plain(key))), None)
     if key is None:
         return _bounded(fields, context)
     intervals = intervals_in_value(fields[key], context)
@@ -93,7 +105,16 @@ def _bounded(fields: dict[str, Any], context: Context) -> list[Interval] | None:
         if start and end:
             context.note("other_shape")
             per_second = 1000 if start.endswith("ms") else 1
-            return [(a / per_second, b / per_second) for a, b in _interval(named[start], named[end], context)]
+            starts, ends = (value if isinstance(value, list) else [value] for value in (named[start], named[end]))
+            pairs = zip(starts, ends, strict=True) if len(starts) == len(ends) else [(None, None)]
+            return [(a / per_second, b / per_second) for one, two in pairs for a, b in _interval(one, two, context)]
+    start, length = (
+        find_key(named, [name + suffix for suffix in _BOUND_SUFFIXES[:-1]]) for name in ("start", "duration")
+    )
+    if start and length:
+        context.note("other_shape")
+        first, lasting = seconds(named[start], context), seconds(named[length], context)
+        return _interval(first, None if first is None or lasting is None else first + lasting, context)
     return None
 
 
@@ -105,7 +126,9 @@ def intervals_in_value(value: Any, context: Context, depth: int = 3) -> list[Int
         context.note("time_format")
         found = [interval for _, _, interval in ranges_in_prose(value, context)] or None
     elif isinstance(value, dict):
+        denied = any(flag is False for key, flag in value.items() if re.search("visible|present|seen", plain(key)))
         found = _bounded(value, context)
+        found = [] if denied else found
     elif isinstance(value, list) and len(value) == 2 and all(_is_one_time(entry) for entry in value):
         found = _interval(value[0], value[1], context)
         if depth != 2:  # the prompt asks for a list of pairs
@@ -126,10 +149,40 @@ def ranges_in_prose(text: str, context: Context) -> Iterator[tuple[int, int, Int
         if re.search(r"frames? $", text[max(0, match.start() - 8) : match.start()], re.IGNORECASE):
             continue
         start, end = (bound for bound in match.groups() if bound)
+        if (
+            finite(start) is not None
+            and finite(end) is not None
+            and match[0][-1].isdigit()
+            and _COUNTED_THING.match(text, match.end())
+        ):
+            continue  # as in "5 to 10 cars"
         if (unit := re.search(r"ms$|min(?:ute)?s?$", end)) and finite(start) is not None:
             start += f" {unit[0]}"  # as in "1 to 2 minutes"
         for interval in _interval(start, end, context.fork()):
             yield match.start(), match.end(), interval
+
+
+def with_plain_ranges(text: str, context: Context) -> str:
+    """Rewrite "start: 1, end: 2" and "the first 4 seconds" as plain ranges."""
+    duration_s = context.question.duration_s
+
+    def from_an_end(match: re.Match[str]) -> str:
+        if match[1].lower() == "first":
+            return f"0 to {match[2]} s"
+        return f"{max(0, duration_s - float(match[2])):g} to {duration_s:g} s" if duration_s else match[0]
+
+    return _AT_AN_END.sub(from_an_end, _LABELLED_BOUNDS.sub(r"\1 to \2", text))
+
+
+def first_range(text: str) -> int | None:
+    return found.start() if (found := _RANGE.search(text)) else None
+
+
+def has_stray_time(text: str, context: Context) -> bool:
+    """True if the text gives a time that is in no range, and is not the clip's length."""
+    times = (match[0] for match in _ANY_TIME.finditer(_RANGE.sub(" ", text)) if finite(match[0]) is None)
+    duration_s = context.question.duration_s or 0
+    return any(abs((seconds(time, context.fork()) or 0) - duration_s) > 1 for time in times)
 
 
 def whole_clip(text: str, context: Context) -> list[Interval]:

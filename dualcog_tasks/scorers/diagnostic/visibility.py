@@ -1,18 +1,22 @@
 """A count and its intervals, from JSON or from prose."""
 
 import re
+from itertools import pairwise
 from typing import Any
 
 from dualcog_tasks.data.answer import Answer, Interval
 from dualcog_tasks.scorers.diagnostic.fields import find_key, finite, note_keys, objects, plain
 from dualcog_tasks.scorers.diagnostic.notes import Context
 from dualcog_tasks.scorers.diagnostic.times import (
+    first_range,
+    has_stray_time,
     intervals_in_fields,
     intervals_in_value,
     ranges_in_prose,
     whole_clip,
+    with_plain_ranges,
 )
-from dualcog_tasks.scorers.diagnostic.wording import DOUBT, REFUSAL, settle
+from dualcog_tasks.scorers.diagnostic.wording import doubt_about_times, settle
 
 _COUNT_KEYS = (
     "visiblecount",
@@ -50,16 +54,20 @@ _NEVER = re.compile(
     re.IGNORECASE,
 )
 _EXCEPTION = re.compile(r"\b(?:until|except|after|before|again|first|but|if|whether)\b", re.IGNORECASE)
+_COMPLICATION = re.compile(
+    r"\b(?:except|apart from|other than|similar|different|another (?:building|\w+ that)|look-?alike)\b|除", re.I
+)
 _SEEN_OR_HIDDEN = re.compile(
-    r"(?P<hidden>(?:not|n't|no longer) (?:be )?(?:visible|seen|in view|appear)|\b(?:hidden|occluded|invisible"
+    r"(?P<hidden>(?:not|n't|never|no longer) (?:be )?(?:visible|seen|in view|appear)|\b(?:hidden|occluded|invisible"
     r"|obscured|blocked"
-    r"|absent|gone|lost|disappear\w*|out of (?:the )?(?:view|frame|sight)|(?:video|clip) (?:runs|lasts"
+    r"|absent|gone|lost|(?<!never )disappear\w*|out of (?:the )?(?:view|frame|sight)|(?:video|clip) (?:runs|lasts"
     r"|spans|is|covers))|不可见|消失|遮挡)"
     r"|visible|appear|\bseen|in view|again|returns|back|可见|出现|[.;\n] ",
     re.IGNORECASE,
 )
 _HIDDEN_AFTER = re.compile(
-    r"[:,) -]{1,4}+(?:it is |the landmark is )?(?:not visible|hidden|occluded|out of)(?! (?:from|between|at|for|\d))",
+    r"(?:[:,) *–—(-]{1,8}+(?:it is |the landmark is )?(?:\w+ly )?(?:not visible|hidden|occluded|absent|out of)"
+    r"|[^\d,;.\n]{0,8}?(?:遮挡|不可见))[^\d\n;.]{0,60}+(?!\d)",
     re.I,
 )
 
@@ -99,10 +107,15 @@ def _count(value: Any, context: Context) -> int | None:
 
 
 def from_prose(text: str, context: Context) -> Answer:
-    if DOUBT.search(text):
-        context.note("refusal" if REFUSAL.search(text) else "ambiguous")
+    text = with_plain_ranges(text, context)
+    if doubt := doubt_about_times(text, first_range(text)):
+        context.note(doubt)
         return Answer()
-    intervals = _seen_ranges(text, context)
+    marks = [mark for mark in _SEEN_OR_HIDDEN.finditer(text) if mark[0].strip(".;\n ")]
+    never = _NEVER.search(text) and not _EXCEPTION.search(text)
+    intervals = [] if never and all(mark["hidden"] for mark in marks) else _seen_ranges(text, context)
+    if intervals and has_stray_time(text, context):  # so the intervals may not be all, and give no count
+        context.note("invalid_time")
     counts = []
     for match in _COUNTED.finditer(text):
         word = next(filter(None, match.groups())).lower()
@@ -111,11 +124,19 @@ def from_prose(text: str, context: Context) -> Answer:
     if any(count is None for _, _, count in counts):
         context.note("invalid_count")
     count = settle(counts, text, context)
-    if not intervals and not REFUSAL.search(text) and not _EXCEPTION.search(text):
-        if _NEVER.search(text):
+    touching = any(earlier[1] >= later[0] for earlier, later in pairwise(sorted(intervals)))
+    if intervals and (touching or count not in (None, len(intervals)) or _COMPLICATION.search(text)):
+        context.note("ambiguous")  # some of the ranges are gaps, or are about something else
+        return Answer(count=count)
+    if not intervals and not _EXCEPTION.search(text):
+        if never:
             return Answer(count=0 if not counts else count)
-        marks = list(_SEEN_OR_HIDDEN.finditer(text))
-        if marks and not any(mark["hidden"] for mark in marks) and count in (None, 1) and "visible" in text:
+        if (
+            marks
+            and not any(mark["hidden"] for mark in marks)
+            and count in (None, 1)
+            and re.search("visible|in view", text)
+        ):
             intervals = whole_clip(text, context)
     return Answer(count=count, intervals=tuple(intervals))
 
@@ -126,8 +147,11 @@ def _seen_ranges(text: str, context: Context) -> list[Interval]:
     for start, end, interval in ranges_in_prose(text, context):
         for mark in _SEEN_OR_HIDDEN.finditer(text, position, start):
             hidden = bool(mark["hidden"])
-        hidden = hidden and not re.match("appear|enter|into view", text[start : start + 9], re.IGNORECASE)
-        if not hidden and not _HIDDEN_AFTER.match(text, end):
+        hidden = hidden and not re.match(
+            "(re-?)?(appear|enter|emerge)|return|become|into", text[start : start + 12], re.I
+        )
+        label = _HIDDEN_AFTER.match(text, end)
+        if not hidden and not label:
             seen.append(interval)
-        position = end
+        position = label.end() if label else end
     return list(dict.fromkeys(seen))

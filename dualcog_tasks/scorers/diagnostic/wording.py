@@ -10,24 +10,65 @@ Value = TypeVar("Value")
 
 CORRECTION = re.compile(
     r"\b(?:wait|actually|correct(?:ed|ion|ing)|final(?:ly)?|revised?|revision|updated?|reconsider\w*|instead|oops"
-    r"|mistake|on (?:second thought|reflection|closer \w+)|looking again|I meant?|should be|sorry)\b|更正|修正|最终",
+    r"|mistake|fix(?:ed|ing)?|on (?:second \w+|reflection|closer \w+)|looking again|I meant?|should be|my answer"
+    r"|sorry)\b|更正|修正|最终",
     re.IGNORECASE,
 )
 DOUBT = re.compile(
-    r"\b(?:either|equally|alternatively|one of these|(?:cannot|can't|unable to) (?:say|tell|decide|choose"
+    r"\b(?:either|equally|alternatively|one of these|(?:cannot|can't|unable to|no way to) (?:say|tell|decide|choose"
     r"|determine))\b",
     re.IGNORECASE,
 )
 NEGATION = re.compile(
-    r"\b(?:not|no|never|neither|nor|cannot|incorrect|wrong|rul(?:ed?|ing) out|rather than|unlikely)\b"
+    r"\b(?:not|no|none|never|neither|nor|cannot|incorrect|wrong|rul(?:ed?|ing) out|rather than|unlikely)\b"
     r"|n't\b|不是|没有|未",
     re.IGNORECASE,
 )
 REFUSAL = re.compile(
     r"\b(?:cannot|can't|can not|unable|not able|not possible|impossible|sorry|don't (?:see|have)|do not (?:see|have)"
-    r"|no (?:image|video)|please (?:provide|upload|share))\b|无法|抱歉|不能",
+    r"|no (?:image|video)|please (?:provide|upload|share)|do(?: not|n't) know)\b|无法|抱歉|不能",
     re.IGNORECASE,
 )
+MUSING = re.compile(r"\b(?:maybe|might|perhaps|could be|wait|hmm+|let me|let's|if it)\b|也许|等等|让我", re.IGNORECASE)
+RETRACTION = re.compile(
+    r"\b(?:actually|wait|sorry|correction|oops|make that|I meant|scratch that)\b|更正", re.IGNORECASE
+)
+WITHDRAWAL = re.compile(
+    r"\b(?:disregard|withdraw|retract|ignore (?:that|this|the above)|have no answer)\b", re.IGNORECASE
+)
+_QUESTION = re.compile(r"(?:(?<=[.!?] )|(?<=\n)|\A)(?:[^.!?\n]|\.(?=\d)){1,300}+\?")
+_NO_MEDIA = re.compile(
+    r"\b(?:cannot|can't|unable to|don't|do not|no)\b[^.\n]{0,30}?\b(?:images?|videos?|pictures?|frames|attachments?)\b",
+    re.IGNORECASE,
+)
+_SAMPLE = re.compile(
+    r"\b(?:example|sample|placeholder|template|hypothetical\w*|this form(?:at)?|look like)\b", re.IGNORECASE
+)
+
+
+def without_questions(prose: str) -> str:
+    """An echo of the prompt or a question to oneself claims nothing."""
+    return _QUESTION.sub(lambda match: " " * len(match[0]), prose) if "?" in prose else prose
+
+
+def doubt_about_times(prose: str, first_time: int | None) -> str | None:
+    """Why no time in this prose can be trusted: which of them a refusal or a change of mind voids cannot be told."""
+    if REFUSAL.search(prose) and not RETRACTION.search(prose):
+        return "refusal"
+    retracted = first_time is not None and RETRACTION.search(prose, first_time)
+    return "ambiguous" if retracted or DOUBT.search(prose) else "refusal" if REFUSAL.search(prose) else None
+
+
+def breaks_off_musing(prose: str) -> bool:
+    """Thinking aloud, without any tag, that stops in mid-sentence."""
+    return bool(
+        re.search(r"(?:\b(?!seconds|secs?\b|s\b|times|twice|once)[a-z]+|,)\Z", prose[-40:]) and MUSING.search(prose)
+    )
+
+
+def only_shows_the_form(prose: str) -> bool:
+    """The model says that it saw nothing, and its JSON is an illustration."""
+    return bool((_NO_MEDIA.search(prose) or REFUSAL.search(prose)) and _SAMPLE.search(prose))
 
 
 def settle(mentions: Sequence[tuple[int, int, Value]], text: str, context: Context) -> Value | None:
@@ -39,7 +80,8 @@ def settle(mentions: Sequence[tuple[int, int, Value]], text: str, context: Conte
     if not rivals:
         return last
     since_rival = text[mentions[rivals[-1]][1] : mentions[-1][1]]
-    if CORRECTION.search(since_rival) and not DOUBT.search(text, mentions[rivals[-1]][1]):
+    hedged = DOUBT.search(text, mentions[rivals[-1]][1]) or re.search(r"(?:^|\. )If\b", since_rival, re.MULTILINE)
+    if CORRECTION.search(since_rival) and not hedged:
         context.note("several_answers")
         return last
     context.note("ambiguous")

@@ -1,0 +1,34 @@
+"""Rewrite Markdown tables as the plain lines that the prose readers know."""
+
+import re
+
+_RULE = re.compile(r"[\s|:-]+")
+
+
+def untabled(text: str) -> str:
+    lines = []
+    header: list[str] = []
+    for line in text.split("\n"):
+        cells = [cell.strip(" *`") for cell in line.strip().strip("|").split("|")]
+        if not line.lstrip().startswith("|") or len(cells) < 2:
+            header = []
+            lines.append(line)
+        elif not header:
+            header = cells
+        elif not _RULE.fullmatch(line):
+            lines.append(_row(header, cells))
+    return "\n".join(lines)
+
+
+def _row(header: list[str], cells: list[str]) -> str:
+    named = list(zip((name.lower() for name in header), cells, strict=False))
+    start, end = (
+        next((index for index, (name, _) in enumerate(named) if re.match(words, name) and "frame" not in name), None)
+        for words in (r"start|from|begin|enter|appears|开始", r"end|to\b|leave|exit|disappear|结束")
+    )
+    if start is not None and end is not None:
+        others = [cell for index, cell in enumerate(cells) if index not in (start, end) and not cell.isdigit()]
+        return f"{', '.join(others)}: {cells[start]} to {cells[end]}"
+    if re.fullmatch(r"field|key|item|property|name|", named[0][0]):
+        return ": ".join(cells)
+    return ", ".join(f"{name}: {cell}" for name, cell in named)
