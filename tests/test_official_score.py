@@ -127,11 +127,12 @@ def test_standard_errors_are_clustered_by_landmark():
 
 ODD_REPLIES = r"""
 from tests.support.items import *
-pieces = ["9", "[", "{", '{"a":', "[{", "```", "```json{ ", "} ", " ", "\n", "BBox: ", "Option ", "<think>", "</think>",
-          '"', "\\", "0.1, ", "1:", "A ", "Answer: A ", "0-1 s ", "(1,2),", '{"a":1}', "{a:1}", "[1,2,3,4] ", "x1=1 ", "
-          ""twice ", "\ud800",
-          '{"answers":[', '{"answer":', "is at the ", "*", "$", "\\boxed{", "appears at 1 ", "A\n", "|a|b\n", "?. ", '"{\\"',
-          '{"a":"']
+pieces = [
+    '9', '[', '{', '{"a":', '[{', '```', '```json{ ', '} ', ' ', '\n', 'BBox: ', 'Option ', '<think>',
+    '</think>', '"', '\\', '0.1, ', '1:', 'A ', 'Answer: A ', '0-1 s ', '(1,2),', '{"a":1}', '{a:1}',
+    '[1,2,3,4] ', 'x1=1 ', 'twice ', '\ud800', '{"answers":[', '{"answer":', 'is at the ', '*', '$',
+    '\\boxed{', 'appears at 1 ', 'A\n', '|a|b\n', '?. ', '"{\\"', '{"a":"',
+]
 for piece in pieces:
     for prefix in ("", "BBox:", '{"visible_count":', '{"answer_option_id":"B","bbox_xyxy_norm":['):
         for item in (image_item(), behavior_item(C=[(0, 1)]), visibility_item((0, 1))):
