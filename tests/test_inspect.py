@@ -234,3 +234,9 @@ def test_tasks_can_be_made_in_python_before_a_model_is_chosen(dataset, tmp_path)
         registry.visibility(data=str(dataset)), model="dualcog/random", log_dir=str(tmp_path), display="none"
     )
     assert (metrics_of(log)["n"], metrics_of(log)["unparsed"]) == (4, 0)
+
+
+def test_think_blocks_survive_after_inspect_stops_logging_raw_calls(evaluate, server):
+    server.script = lambda body: Say("<think>A or C</think>B")
+    log = evaluate(limit=None, epochs=4)
+    assert [sample.metadata["dualcog_reply"]["text"] for sample in log.samples] == ["<think>A or C</think>B"] * 16

@@ -4,6 +4,7 @@ import json
 from functools import cache
 
 import pytest
+from inspect_ai import eval as inspect_eval
 
 from tests.support.commands import ideal
 from tests.support.modes import COMPATIBLE, switches_in, token_limit
@@ -184,3 +185,27 @@ def test_problems_of_all_tasks_are_named_at_once_before_any_call(evaluate, serve
     for expected in ("mode=fast: unknown value", "frame=8: unknown option", "view_3.jpg: missing", "4way.jpg: corrupt"):
         assert str(stop.value).count(expected) == 1
     assert not server.requests
+
+
+def test_a_group_finishes_on_one_item_of_each_task(evaluate):
+    result = evaluate("video", "dualcog_random")
+    assert result["alias"].strip() == "uav_dualcog_video"
+    assert result.get("video_acc_stderr") is None
+
+
+@pytest.mark.parametrize(
+    ("model", "probe"), [("random", "none"), ("blind", "none"), ("blind", "shuffled"), ("blind", "open")]
+)
+def test_built_in_models_and_probes_score_alike_in_both_hosts(evaluate, dataset, tmp_path, model, probe):
+    here = evaluate("flight_behavior", f"dualcog_{model}", options={"probe": probe}, limit=None)
+    options = {"data": str(dataset), "probe": probe}
+    (log,) = inspect_eval(
+        "dualcog_tasks/flight_behavior", f"dualcog/{model}", task_args=options, log_dir=str(tmp_path), display="none"
+    )
+    there = {name: metric.value for name, metric in log.results.scores[0].metrics.items()}
+    assert there == {name: here[name] for name in there}
+    assert (there["unparsed"], "consistency" in there, "atomic_f1" in there) == (
+        0,
+        probe == "shuffled",
+        probe != "open",
+    )

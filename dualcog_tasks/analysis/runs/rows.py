@@ -48,7 +48,7 @@ def _json_rows(text: str, path: Path) -> Rows:
     problems = Problems()
     for number, line in enumerate(re.split(r"\r\n|\r|\n", text), 1):  # splitlines would also cut at U+2028
         is_title = not rows and not problems and number <= _MOST_TITLE_LINES and not {*"{}"} & {*line}
-        if line.strip() and not is_title:
+        if line.strip().strip("`") and not is_title:
             with problems.collect():
                 try:
                     rows.append(_lowered(json.loads(line, strict=False), f"{path}, line {number}"))
