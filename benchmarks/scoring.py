@@ -16,7 +16,7 @@ from dualcog_tasks.scorers.reply import Reply
 from dualcog_tasks.scorers.scoring import score_reply
 from tests.support.release import write_release
 
-HABITS = (  # half of the replies need repair, which is more than in published runs
+HABITS = (  # half of the replies need repair
     lambda reply: reply,
     lambda reply: reply,
     lambda reply: reply,

@@ -1,5 +1,6 @@
 """The `dualcog` command. Subcommands import their work when they run, so that help comes at once."""
 
+import gc
 import logging
 import sys
 
@@ -25,6 +26,7 @@ app.command()(data.push)
 
 def main() -> None:
     logging.basicConfig(format="warning: %(message)s", level=logging.WARNING)
+    gc.set_threshold(100_000)  # scoring keeps millions of small objects, and the collector would keep visiting them
     try:
         app()
     except (InputError, OSError) as error:

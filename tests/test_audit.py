@@ -9,6 +9,7 @@ import pytest
 from dualcog_tasks.analysis.blind.audit import audit_data
 from dualcog_tasks.analysis.blind.baselines import baseline_replies
 from dualcog_tasks.analysis.blind.guesses import random_answer
+from dualcog_tasks.data.importer import import_release
 from dualcog_tasks.data.loading import Data, load_data
 from tests.support.commands import run
 from tests.support.release import COLOURS, jpeg, put, write_release
@@ -83,3 +84,9 @@ def test_the_command_finds_a_candidate_that_repeats_the_reference(release, tmp_p
         == 2
     )
     assert "best constant box" in run("dualcog", "audit", "uav-dualcog", cwd=tmp_path).stdout
+
+
+def test_in_the_official_fixture_only_the_four_view_landmark_repeats_its_reference(shared, tmp_path):
+    import_release(str(shared / "official-fixture"), tmp_path)
+    entry = audit_data(load_data(str(tmp_path), ["future_view"]))["tasks"]["future_view"]
+    assert entry["reference_repeats"] == {"candidates": 2, "right": 0}

@@ -11,11 +11,13 @@ from sklearn.tree import DecisionTreeClassifier
 
 from dualcog_tasks.analysis.blind.guesses import duration_s, out_of_fold
 from dualcog_tasks.analysis.blind.text_model import gold_ids, stem
+from dualcog_tasks.data.answer import Box
 from dualcog_tasks.data.item import Item
 from dualcog_tasks.data.loading import Data
 from dualcog_tasks.scorers.metrics import is_composite
 from dualcog_tasks.scorers.overlap import interval_iou
 
+_THUMBNAIL = (160, 120)
 _FEWEST_CASES = 20
 """Below this many cases, "never" and "always" may well be luck."""
 
@@ -118,17 +120,23 @@ def reference_repeats(items: Sequence[Item], data: Data) -> dict[str, int]:
 
     def thumbnail(jpeg: bytes) -> np.ndarray:
         image = Image.open(io.BytesIO(jpeg))
-        image.draft("RGB", (80, 60))
-        return np.asarray(image.convert("RGB").resize((80, 60)), dtype=np.int16)
+        image.draft("RGB", _THUMBNAIL)
+        return np.asarray(image.convert("RGB").resize(_THUMBNAIL), dtype=np.int16)
+
+    def within(box: Box, margin: int) -> np.ndarray:
+        x1, y1, x2, y2 = (round(value * _THUMBNAIL[index % 2]) for index, value in enumerate(box))
+        rows, columns = np.ogrid[: _THUMBNAIL[1], : _THUMBNAIL[0]]
+        return np.asarray(
+            (x1 - margin <= columns) & (columns < x2 + margin) & (y1 - margin <= rows) & (rows < y2 + margin)
+        )
 
     cases = []
     for item in items:
         reference, *candidates = map(thumbnail, data.media(item).images)
+        box = item.reference_box or (0, 0, 0, 0)
+        regions = within(box, -3), ~within(box, 3)  # the landmark and its surroundings, without the red line
         for option, candidate in zip(item.question.options, candidates, strict=False):
             differs = np.abs(candidate - reference).max(-1) > 12
-            gained_red = (reference[..., 0] - reference[..., 1:].max(-1)) - (
-                candidate[..., 0] - candidate[..., 1:].max(-1)
-            ) > 6
-            if (differs & ~gained_red).mean() < 0.004 and differs.mean() < 0.15:  # but for the red box
+            if all(differs[region].sum() <= 0.02 * region.sum() for region in regions):
                 cases.append(option.id in gold_ids(item))
     return {"candidates": len(cases), "right": sum(cases)}
