@@ -316,3 +316,17 @@ def test_damage_in_place_is_found_after_an_earlier_check(release, tmp_path):
         file.write(b"damage")
     with pytest.raises(InputError, match="are corrupt"):
         load_data(str(tmp_path / "out"))
+
+
+def test_a_scene_that_lost_its_manifest_is_named(tmp_path, caplog):
+    root = write_release(tmp_path / "two", landmarks=1, scenes=["env_1", "env_2"])
+    assert len(load_data(str(root), media=False).items) == 24 and not caplog.text
+    manifest_path(root, "video", "env_2").unlink()
+    assert len(load_data(str(root), media=False).items) == 20
+    assert "airsim_env_2/video_tasks has files but no manifest" in caplog.text
+
+
+def test_empty_boxes_mean_no_box(release):
+    edit_manifest(release, "image", lambda rows: rows[0].update(reference_bbox_xyxy_norm=[], answer_bbox_xyxy_norm=[]))
+    item = load_data(str(release), media=False).items[0]
+    assert (item.reference_box, item.answer.box) == (None, None)

@@ -83,6 +83,21 @@ def _of_one_benchmark(manifests: list[str]) -> list[str]:
     return [name for name in manifests if _benchmark(name) == _BENCHMARK]
 
 
+def warn_of_lost_manifests(names: Iterable[str], manifests: Collection[str], media: Collection[str]) -> None:
+    """A scene whose manifest is gone would otherwise drop out of the data without a word."""
+
+    def task_folder(name: str) -> tuple[str, ...]:
+        segments = _segments(name)
+        scene = _scene_at(segments)
+        return () if scene is None else (_benchmark(name), *segments[scene : scene + 2])
+
+    covered = set(map(task_folder, manifests))
+    benchmarks, wanted = {folder[0] for folder in covered if folder}, {f"{medium}_tasks" for medium in media}
+    for folder in sorted(set(map(task_folder, names)) - covered):
+        if folder and folder[0] in benchmarks and folder[2] in wanted:
+            logger.warning("%s has files but no manifest, so its items are left out.", "/".join(folder[1:]))
+
+
 class MediaIndex:
     """Matches a stored path by its part from the scene's folder on, whatever lies above that."""
 

@@ -2,6 +2,7 @@
 
 import json
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -80,6 +81,15 @@ class _Row(BaseModel):
     reference_image_with_bbox: str = ""
     reference_bbox_xyxy_norm: _Box | None = None
 
+    @field_validator("reference_bbox_xyxy_norm", mode="wrap")
+    @classmethod
+    def _is_optional(cls, box: Any, validate: Callable[[Any], Box | None]) -> Box | None:
+        """No score depends on it, so an odd one must not stop an import."""
+        try:
+            return validate(box)
+        except ValidationError:
+            return None
+
     def _entry(
         self,
         question: Question,
@@ -119,7 +129,7 @@ class _ImageRow(_Row):
     candidates: list[_Choice] = []
     answer_option_id: str = ""
     answer_option_ids: list[str] = []
-    answer_bbox_xyxy_norm: _Box | None = None
+    answer_bbox_xyxy_norm: Annotated[_Box | None, BeforeValidator(lambda box: box or None)] = None
 
     @field_validator("answer_bbox_xyxy_norm")
     @classmethod

@@ -14,7 +14,7 @@ from PIL import Image
 from dualcog_tasks.data.archives import archive_of, is_archive
 from dualcog_tasks.data.hub import OFFICIAL_REPO, OFFICIAL_REVISION, HubFiles
 from dualcog_tasks.data.item import Item, Size
-from dualcog_tasks.data.layout import MediaIndex, find_manifests, may_hold
+from dualcog_tasks.data.layout import MediaIndex, find_manifests, may_hold, warn_of_lost_manifests
 from dualcog_tasks.data.manifest import Entry, read_manifest
 from dualcog_tasks.data.release import LocalFiles, Release
 from dualcog_tasks.errors import InputError, Problems
@@ -49,6 +49,10 @@ class Source:
             problems.append(
                 f"{self.name}: no manifest found; expected .../image_tasks/manifests/<scene>.latest_manifest.json "
                 f"or .../video_tasks/datasets/<scene>.latest_manifest.json for the {' or '.join(sorted(media))} tasks"
+            )
+        if self.within not in manifests:
+            warn_of_lost_manifests(
+                (name for name in self.release.names if name.startswith(self.within)), manifests, media
             )
         paths = self.release.fetch(manifests, problems)
         entries = [entry for name in manifests if name in paths for entry in read_manifest(paths[name], name, problems)]
