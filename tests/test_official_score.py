@@ -126,6 +126,7 @@ def test_standard_errors_are_clustered_by_landmark():
 
 
 ODD_REPLIES = r"""
+import time
 from tests.support.items import *
 pieces = [
     '9', '[', '{', '{"a":', '[{', '```', '```json{ ', '} ', ' ', '\n', 'BBox: ', 'Option ', '<think>',
@@ -136,7 +137,9 @@ pieces = [
 for piece in pieces:
     for prefix in ("", "BBox:", '{"visible_count":', '{"answer_option_id":"B","bbox_xyxy_norm":['):
         for item in (image_item(), behavior_item(C=[(0, 1)]), visibility_item((0, 1))):
+            started = time.process_time()
             score(item, prefix + piece * (100_000 // len(piece)))
+            assert time.process_time() - started < (1 if piece in "9[" else 3), (prefix, piece, item.task)
 for depth in (20, 900):
     nest = "[" * depth + "1" + "]" * depth
     for key in ("answers", "answer_option_id", "bbox_xyxy_norm", "visible_intervals_sec", "visible_count"):
@@ -146,7 +149,7 @@ for depth in (20, 900):
 
 
 def test_no_odd_or_long_reply_crashes_or_stalls(request):
-    # The limit only ends a hang: one pattern that backtracks takes minutes on any one of these replies.
+    # A guard against stalls, not a speed target: work that grows with the square of the length takes a minute here.
     done = subprocess.run(
         [sys.executable, "-c", ODD_REPLIES], cwd=request.config.rootpath, capture_output=True, timeout=300
     )

@@ -133,6 +133,7 @@ def from_prose(text: str, context: Context) -> Answer:
     if doubt := "ambiguous" if _ALTERNATIVES.search(text) else doubt_about_times(text, first_range(text)):
         context.note(doubt)
         return Answer()
+    only_letters = re.fullmatch(r"(?:\W|[A-H]|and|Options?)++", text)
     timed: list[Event] = []
     stated: list[Event] = []
     waiting: list[str] = []  # an option alone on its line, whose times may follow on the next
@@ -145,7 +146,7 @@ def from_prose(text: str, context: Context) -> Answer:
         ranges = ranges or [(len(sentence), interval) for interval in whole_clip(sentence, context)]
         if ranges:
             timed += _pair_up(named or [(-1, option) for option in waiting], ranges)
-        elif _STATED.search(sentence) or re.fullmatch(r"(?:[\W]|[A-H]|and|Options?)++", text):
+        elif _STATED.search(sentence) or only_letters:
             stated += [Event(option) for _, option in named]
         if named:
             waiting = [named[0][1]] if len(named) == 1 and not ranges else []

@@ -1,6 +1,7 @@
 """Which option a value or a stretch of prose names."""
 
 import re
+from itertools import islice
 from typing import Any
 
 from dualcog_tasks.data.item import Question
@@ -18,7 +19,7 @@ _NEAR_KEY = re.compile(
     r"(?:ans\w{0,3}|selected|chosen|correct|predicted|best|final|relative|my)?(?:opt\w{0,5}|choice|answer|position|direction)"
     r"(?:ids?|label|letter|text)?"
 )
-_MAX_LABEL_CHARS = 400
+_MAX_LABEL_CHARS, _MAX_CUES = 400, 100
 _LETTER_THEN_TEXT = re.compile(
     r"(?:(?:option|choice|answer|选项)[\s_:]*+)?[\s(\[*\"'<]*+([a-z])(?![a-z0-9'-])[\s)\]*\"'>.:,-]*+(.*)",
     re.IGNORECASE | re.DOTALL,
@@ -178,7 +179,7 @@ def _implied_options(text: str, context: Context) -> list[tuple[int, int, str | 
         return [(0, len(first_line), alone)]
     if REFUSAL.search(text) or not any(option.label in DIRECTIONS for option in question.options):
         return []
-    placed = [(cue, _option_at(text, cue.end(), context)) for cue in _PLACED.finditer(text)]
+    placed = [(cue, _option_at(text, cue.end(), context)) for cue in islice(_PLACED.finditer(text), _MAX_CUES)]
     # Where the landmark lies in the picture does not say where the drone is.
     return [
         (cue.start(), *named)

@@ -7,6 +7,7 @@ import unicodedata
 from dualcog_tasks.scorers.diagnostic.notes import Context
 from dualcog_tasks.scorers.diagnostic.tables import untabled
 
+END_CHARS = 16_000  # of a reply that is far longer than any answer, only this much of each end is read
 _TAGS = "think|thinking|thoughts?|reason|reasoning|analysis|scratchpad|reflection|seed:think"
 _OPENS = (
     rf"<(?:{_TAGS})>|◁think▷|\[THINK\]|<\|(?:begin_of_thought|START_THINKING|think)\|>"
@@ -56,6 +57,8 @@ def answer_text(text: str, context: Context) -> str:
         context.note("unfinished_thinking" if unfinished else "no_answer")
         return ""
     text = _noting(context, "thinking", text, outside).strip()
+    if len(text) > 2 * END_CHARS:
+        text = f"{text[:END_CHARS]}\n```\n{text[-END_CHARS:]}"  # the fence ends any JSON that was cut
     if not text.isascii():
         text = _noting(context, "punctuation", text, unicodedata.normalize("NFKC", text).translate(_PUNCTUATION))
     text = _noting(context, "punctuation", text, _unescaped(text))

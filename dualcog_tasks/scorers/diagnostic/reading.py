@@ -9,7 +9,7 @@ from dualcog_tasks.data.answer import Answer
 from dualcog_tasks.data.item import Question
 from dualcog_tasks.scorers.diagnostic import behavior, image, visibility
 from dualcog_tasks.scorers.diagnostic.choices import stated_options
-from dualcog_tasks.scorers.diagnostic.cleanup import answer_text
+from dualcog_tasks.scorers.diagnostic.cleanup import END_CHARS, answer_text
 from dualcog_tasks.scorers.diagnostic.examples import without_copies
 from dualcog_tasks.scorers.diagnostic.notes import ABSTENTIONS, REPAIRS, Context
 from dualcog_tasks.scorers.diagnostic.spans import Span, json_spans
@@ -32,7 +32,6 @@ _READERS: dict[Kind, tuple[Callable[[Any, Context], Answer], Callable[[str, Cont
     "visibility": (visibility.from_json, visibility.from_prose),
 }
 _FENCE = re.compile(r"```[a-zA-Z]{0,10}")
-_END_CHARS = 16_000  # of a reply that is far longer than any answer, only this much of each end is read
 _OPENING_CHARS = 200
 
 
@@ -53,12 +52,10 @@ def read_diagnostic(reply: Reply, question: Question, *, model: str = "", box_fo
     elif not reply.text.strip():
         context.note("empty")
     elif text := answer_text(reply.text, context):
-        if len(text) > 2 * _END_CHARS:
-            text = f"{text[:_END_CHARS]}\n```\n{text[-_END_CHARS:]}"  # the fence ends any JSON that was cut
         answer = _read(text, reply.truncated, context)
     abstentions = tuple(note for note in context.notes if note in ABSTENTIONS)
     if not answer and not abstentions:
-        abstentions = ("refusal" if REFUSAL.search(reply.text[:_END_CHARS]) else "no_answer",)
+        abstentions = ("refusal" if REFUSAL.search(reply.text[:END_CHARS]) else "no_answer",)
     repairs = tuple(note for note in context.notes if note in REPAIRS) if answer else ()
     return Reading(answer, repairs=repairs, abstentions=abstentions, box_numbers=context.box_numbers)
 

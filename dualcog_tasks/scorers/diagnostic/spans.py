@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any
 
 import json_repair
@@ -19,7 +19,7 @@ _STRING_OR_BARE_TEXT = re.compile(
 _LISTS_WITHOUT_A_LIST = re.compile(r":\s*+(\[[^\[\]{}]*+\](?:\s*+,\s*+\[[^\[\]{}]*+\])++)(?!\s*\])")
 _UNFINISHED_END = re.compile(r'(?:[\d.:-]{1,40}|(?<=[:,\[{])\s*+"[^"]*+)\Z')
 # json-repair takes more than linear time on long or deep input. Real answers are far inside these limits.
-_MAX_REPAIR_CHARS, _MAX_REPAIR_DEPTH, _MAX_REPAIRS = 3000, 12, 8
+_MAX_REPAIR_CHARS, _MAX_REPAIR_DEPTH, _MAX_REPAIRS, _MAX_SPANS = 3000, 12, 8, 250
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +47,7 @@ def json_spans(text: str) -> list[Span]:
     spans = []
     decoded: dict[str, tuple[Any, bool, bool]] = {}
     repairs = 0
-    for start, end, closed, depth in _bracketed(text):
+    for start, end, closed, depth in islice(_bracketed(text), _MAX_SPANS):
         source = text[start:end]
         if source not in decoded:
             try:
