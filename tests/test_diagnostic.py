@@ -12,12 +12,13 @@ from dualcog_tasks.data.item import Option, Question
 from dualcog_tasks.scorers.diagnostic.reading import read_diagnostic
 from dualcog_tasks.scorers.reply import Reply
 from dualcog_tasks.scorers.summary import summarize
+from tests.support.commands import lines
 from tests.support.items import BOX, behavior_item, image_item, score, visibility_item
 from tests.support.replies import FLIGHT, IMAGE, SIGHTING, with_box
 
 
 def test_the_wild_replies_read_as_meant(shared):
-    cases = [json.loads(line) for line in (shared / "vectors/wild.jsonl").read_text().split("\n") if line]
+    cases = lines(shared / "vectors/wild.jsonl")
     assert cases
     for case in cases:
         task = {"image": "rel_position", "behavior": "flight_behavior"}.get(case["kind"], "visibility")

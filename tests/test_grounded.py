@@ -4,9 +4,8 @@ from dualcog_tasks.analysis.blind.guesses import everything
 from dualcog_tasks.data.answer import Answer, Event
 from dualcog_tasks.data.manifest import entry_from_row
 from dualcog_tasks.scorers.grounded import grounded_score
-from tests.support.commands import ideal
+from tests.support.commands import ideal, lines
 from tests.support.items import BOX, behavior_item, image_item, score, visibility_item
-from tests.test_official_vectors import lines
 
 
 def flown(**times):

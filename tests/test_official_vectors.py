@@ -10,16 +10,12 @@ from dualcog_tasks.data.manifest import entry_from_row
 from dualcog_tasks.scorers.official import read_official
 from dualcog_tasks.scorers.summary import summarize
 from dualcog_tasks.tasks import TASKS
-from tests.support.commands import ideal, run, write_predictions
+from tests.support.commands import ideal, lines, run, write_predictions
 from tests.support.items import image_item, score
 
 
 def exactly(value):
     return pytest.approx(value, abs=1e-9)
-
-
-def lines(path):
-    return [json.loads(line) for line in path.read_text().split("\n") if line]
 
 
 def scored_vectors(path):

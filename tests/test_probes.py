@@ -8,7 +8,7 @@ from dualcog_tasks.evaluation import Evaluation
 from dualcog_tasks.scorers.diagnostic.vocabulary import direction_in, manoeuvre_in
 from dualcog_tasks.scorers.summary import summarize
 from dualcog_tasks.tasks import TASKS
-from tests.support.commands import ideal
+from tests.support.commands import ideal, lines
 from tests.support.items import score
 
 
@@ -106,7 +106,7 @@ def test_directions_in_words(words, expected):
 
 
 def test_the_rules_know_every_official_manoeuvre(shared):
-    vectors = [json.loads(line) for line in (shared / "vectors/video-vectors.jsonl").read_text().split("\n") if line]
+    vectors = lines(shared / "vectors/video-vectors.jsonl")
     named = {
         (vector["sample"]["set_id"], manoeuvre_in(vector["sample"]["answer_items"][0]["label"]))
         for vector in vectors

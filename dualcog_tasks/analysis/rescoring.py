@@ -128,13 +128,12 @@ def _matches(data: Data, settings: dict[str, Any]) -> bool:
 def _score_run(run: Run, library: _Library, box_format: str | None) -> ScoredRun:
     warnings = list(run.warnings)
     tasks = {}
+    from_a_host = "task" in run.parts[0].settings
     for task in TASKS:
-        if settings := run.settings(task) if "task" in run.parts[0].settings else None:
-            data = library.recorded(settings, warnings)
-        elif "task" not in run.parts[0].settings:
-            data, settings = library.load(library.named, list(TASKS)), dict(run.parts[0].settings)
-        else:
+        settings = dict(run.settings(task))
+        if from_a_host and not settings:
             continue
+        data = library.recorded(settings, warnings) if from_a_host else library.load(library.named, list(TASKS))
         items = [item for item in data.items if item.task == task]
         settings |= {"box_format": box_format or settings.get("box_format", "auto")}
         tasks[task] = TaskResults(data, digest(items), probed_items(items, settings.get("probe", "none")), settings)

@@ -35,6 +35,11 @@ class Answer:
     def __bool__(self) -> bool:
         return bool(self.option_ids or self.box or self.events or self.intervals) or self.count is not None
 
+    @property
+    def chosen_ids(self) -> set[str]:
+        """The options that it names, in an image task or a behaviour task."""
+        return {*self.option_ids, *(event.option_id for event in self.events)}
+
     def to_json(self, kind: Kind) -> dict[str, Any] | None:
         """The answer in the schema of the prompt, or None if it holds nothing."""
         if not self:

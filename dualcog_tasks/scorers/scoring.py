@@ -96,6 +96,6 @@ def _status(reply: Reply, reading: Reading, item: Item) -> Status:
 
 
 def _chosen(item: Item, reading: Reading) -> tuple[int, ...]:
-    ids = {*reading.answer.option_ids, *(event.option_id for event in reading.answer.events)}
+    ids = reading.answer.chosen_ids
     options = item.question.options
     return tuple(sorted((n + item.rotation) % len(options) for n, option in enumerate(options) if option.id in ids))

@@ -31,3 +31,7 @@ def write_predictions(path, outputs, model=None):
 
 def ideal(item):
     return item.answer.to_text(item.question.kind)
+
+
+def lines(path):
+    return [json.loads(line) for line in path.read_text().split("\n") if line]

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from dualcog_tasks.analysis.blind.text_model import folds, gold_ids, option_odds, stem
+from dualcog_tasks.analysis.blind.text_model import folds, option_odds, stem
 from dualcog_tasks.data.answer import Answer, Box, Event, Interval
 from dualcog_tasks.data.item import Item
 from dualcog_tasks.scorers.grounded import grounded_score
@@ -77,7 +77,7 @@ def commonest_label(known: list[Item]) -> Callable[[Item], Answer]:
     """The option whose label was right most often when it was offered at this difficulty."""
     offered = Counter((item.difficulty, option.label) for item in known for option in item.question.options)
     right = Counter(
-        (item.difficulty, o.label) for item in known for o in item.question.options if o.id in gold_ids(item)
+        (item.difficulty, o.label) for item in known for o in item.question.options if o.id in item.answer.chosen_ids
     )
 
     def guess(item: Item) -> Answer:

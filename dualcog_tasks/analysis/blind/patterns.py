@@ -10,7 +10,7 @@ from PIL import Image
 from sklearn.tree import DecisionTreeClassifier
 
 from dualcog_tasks.analysis.blind.guesses import duration_s, out_of_fold
-from dualcog_tasks.analysis.blind.text_model import gold_ids, stem
+from dualcog_tasks.analysis.blind.text_model import stem
 from dualcog_tasks.data.answer import Box
 from dualcog_tasks.data.item import Item
 from dualcog_tasks.data.loading import Data
@@ -23,7 +23,7 @@ _FEWEST_CASES = 20
 
 
 def gold_labels(item: Item) -> list[str]:
-    return [option.label for option in item.question.options if option.id in gold_ids(item)]
+    return [option.label for option in item.question.options if option.id in item.answer.chosen_ids]
 
 
 def _shares(values: Iterable[object]) -> dict[str, float]:
@@ -34,9 +34,9 @@ def _shares(values: Iterable[object]) -> dict[str, float]:
 def distributions(items: Sequence[Item]) -> dict[str, dict[str, float]]:
     if items[0].question.kind == "visibility":
         return {"count": _shares(item.answer.count for item in items)}
-    found = {"letter": _shares(letter for item in items for letter in sorted(gold_ids(item)))}
+    found = {"letter": _shares(letter for item in items for letter in sorted(item.answer.chosen_ids))}
     if items[0].question.kind == "behavior":
-        return found | {"number of options": _shares(len(gold_ids(item)) for item in items)}
+        return found | {"number of options": _shares(len(item.answer.chosen_ids) for item in items)}
     for level in sorted({item.difficulty for item in items}):
         of_level = [item for item in items if item.difficulty == level]
         found[f"label, {level}".rstrip(", ")] = _shares(label for item in of_level for label in gold_labels(item))
@@ -49,7 +49,7 @@ def never_right(items: Sequence[Item]) -> Iterator[str]:
     for item in items:
         words = re.findall(r"[\w-]+", stem(item))
         for option in item.question.options:
-            right = option.id in gold_ids(item)
+            right = option.id in item.answer.chosen_ids
             cases[item.difficulty, option.label].append(right)
             if option.label in words:
                 cases["", ""].append(right)
@@ -138,5 +138,5 @@ def reference_repeats(items: Sequence[Item], data: Data) -> dict[str, int]:
         for option, candidate in zip(item.question.options, candidates, strict=False):
             differs = np.abs(candidate - reference).max(-1) > 12
             if all(differs[region].sum() <= 0.02 * region.sum() for region in regions):
-                cases.append(option.id in gold_ids(item))
+                cases.append(option.id in item.answer.chosen_ids)
     return {"candidates": len(cases), "right": sum(cases)}

@@ -25,10 +25,6 @@ def folds(items: Sequence[Item]) -> list[tuple[Indices, Indices]]:
     return list(GroupKFold(min(_FOLDS, len(set(clusters)))).split(clusters, groups=clusters))
 
 
-def gold_ids(item: Item) -> set[str]:
-    return {*item.answer.option_ids, *(event.option_id for event in item.answer.events)}
-
-
 def stem(item: Item) -> str:
     """The question without its list of options."""
     return re.split(r"\nA\. ", item.question.prompt)[0]
@@ -37,7 +33,7 @@ def stem(item: Item) -> str:
 def option_odds(items: Sequence[Item]) -> list[NDArray[np.float64]]:
     """For each item, the chance that each option is right, by a model that never saw the item's landmark."""
     owners = np.array([index for index, item in enumerate(items) for _ in item.question.options])
-    right = np.array([option.id in gold_ids(item) for item in items for option in item.question.options])
+    right = np.array([option.id in item.answer.chosen_ids for item in items for option in item.question.options])
     features = DictVectorizer().fit_transform(_features(items))
     features.indices, features.indptr = features.indices.astype(np.int32), features.indptr.astype(np.int32)
     odds = np.zeros(len(owners))

@@ -24,8 +24,7 @@ def read_answer(result: Result) -> Answer:
 
 
 def chosen_labels(item: Item, answer: Answer) -> set[str]:
-    ids = {*answer.option_ids, *(event.option_id for event in answer.events)}
-    return {option.label or option.id for option in item.question.options if option.id in ids}
+    return {option.label or option.id for option in item.question.options if option.id in answer.chosen_ids}
 
 
 def is_right(result: Result) -> bool:
