@@ -1,0 +1,1 @@
+"""Make a dataset from worlds: landmarks, then flights, then questions."""

@@ -1,0 +1,1 @@
+"""Worlds and their pictures. Lengths are metres, z is up, and bearings run counterclockwise from +x seen from above."""

@@ -1,0 +1,51 @@
+"""A pinhole camera with square pixels and no roll."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from dualcog_sim.geometry import Array, Point, as_point, yaw_pitch_deg
+
+
+@dataclass(frozen=True, slots=True)
+class Camera:
+    """Pixel coordinates start at the image's top left corner, so the first pixel's centre is (0.5, 0.5)."""
+
+    position: Point
+    yaw_deg: float
+    pitch_deg: float  # negative looks down
+    width: int = 640
+    height: int = 480
+    fov_deg: float = 72.0  # horizontal
+
+    @classmethod
+    def aimed(cls, eye: Array, target: Array | Point, size: tuple[int, int] = (640, 480)) -> "Camera":
+        yaw_deg, pitch_deg = yaw_pitch_deg(np.asarray(target) - eye)
+        return cls(as_point(eye), float(yaw_deg), float(pitch_deg), *size)
+
+    @property
+    def focal_px(self) -> float:
+        return self.width / 2 / math.tan(math.radians(self.fov_deg / 2))
+
+    def enlarged(self, factor: int) -> "Camera":
+        return replace(self, width=self.width * factor, height=self.height * factor)
+
+    def projection(self) -> Array:
+        """The matrix that takes an offset from the camera to (column x depth, row x depth, depth)."""
+        yaw, pitch = math.radians(self.yaw_deg), math.radians(self.pitch_deg)
+        right = (math.sin(yaw), -math.cos(yaw), 0.0)
+        down = (math.sin(pitch) * math.cos(yaw), math.sin(pitch) * math.sin(yaw), -math.cos(pitch))
+        forward = (math.cos(pitch) * math.cos(yaw), math.cos(pitch) * math.sin(yaw), math.sin(pitch))
+        lens = np.array([[self.focal_px, 0, self.width / 2], [0, self.focal_px, self.height / 2], [0, 0, 1]])
+        return np.asarray(lens @ np.array([right, down, forward]))
+
+    def project(self, points: Array) -> tuple[Array, Array]:
+        """Pixels and depths. The pixel of a point whose depth is not positive means nothing."""
+        projected = (points - self.position) @ self.projection().T
+        depths = projected[..., 2]
+        return projected[..., :2] / np.maximum(depths, 1e-9)[..., None], depths
+
+    def contains(self, points: Array) -> bool:
+        pixels, depths = self.project(points)
+        return bool((depths > 0).all() and (pixels >= 0).all() and (pixels <= (self.width, self.height)).all())

@@ -1,0 +1,13 @@
+"""How this package's inner loops are compiled."""
+
+from collections.abc import Callable
+from typing import TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., object])
+
+
+def compiled(function: Function) -> Function:
+    """Without fast-math, so that the results do not depend on the processor's instruction set."""
+    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))

@@ -1,0 +1,55 @@
+"""Bearings and oriented boxes."""
+
+import math
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Point = tuple[float, float, float]
+
+
+def as_point(values: Array) -> Point:
+    return float(values[0]), float(values[1]), float(values[2])
+
+
+def turn_about_z(angle_deg: float) -> Array:
+    """The matrix by which row vectors are multiplied to turn them counterclockwise."""
+    cos, sin = math.cos(math.radians(angle_deg)), math.sin(math.radians(angle_deg))
+    return np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]])
+
+
+def wrapped_deg(angle_deg: float) -> float:
+    """The same angle, from -180 up to 180."""
+    return (angle_deg + 180) % 360 - 180
+
+
+def yaw_pitch_deg(directions: Array) -> tuple[Array, Array]:
+    x, y, z = np.moveaxis(directions, -1, 0)
+    return np.degrees(np.arctan2(y, x)), np.degrees(np.arctan2(z, np.hypot(x, y)))
+
+
+@dataclass(frozen=True, slots=True)
+class OrientedBox:
+    """An upright box whose length lies along `yaw_deg`."""
+
+    center: Point
+    size: Point  # length, width, height
+    yaw_deg: float
+
+    @classmethod
+    def around(cls, points: Array, yaw_deg: float) -> "OrientedBox":
+        local = points.reshape(-1, 3) @ turn_about_z(-yaw_deg)
+        low, high = local.min(0), local.max(0)
+        return cls(as_point((low + high) / 2 @ turn_about_z(yaw_deg)), as_point(high - low), yaw_deg)
+
+    @property
+    def diagonal_m(self) -> float:
+        return math.hypot(*self.size)
+
+    def corners(self) -> Array:
+        offsets = np.array(list(product((-0.5, 0.5), repeat=3))) * self.size
+        return np.asarray(offsets @ turn_about_z(self.yaw_deg) + self.center)

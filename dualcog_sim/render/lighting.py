@@ -1,0 +1,94 @@
+"""What can be known of each primitive's look before any camera is placed."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from dualcog_sim.camera import Camera
+from dualcog_sim.geometry import Array
+from dualcog_sim.render.textures import SIDE, TEXELS, packed
+from dualcog_sim.scene import Scene, Sky, Surface
+
+SHADOW_SIDE = 4096
+SUN_DISTANCE_RADII = 20  # far enough for its rays to be as good as parallel
+
+
+@dataclass(frozen=True, slots=True)
+class Light:
+    sun: tuple[float, float, float]
+    ambient: tuple[float, float, float]
+    horizon: tuple[int, int, int]
+    zenith: tuple[int, int, int]
+
+
+_DAY = Light(sun=(0.56, 0.52, 0.42), ambient=(0.66, 0.69, 0.76), horizon=(205, 220, 235), zenith=(105, 155, 222))
+# Far brighter than a real night, so that shapes and colours can still be named.
+_NIGHT = Light(sun=(0.22, 0.23, 0.24), ambient=(0.36, 0.39, 0.52), horizon=(34, 42, 70), zenith=(6, 9, 26))
+
+
+def light_of(sky: Sky) -> Light:
+    return _NIGHT if sky.night else _DAY
+
+
+def _towards_sun(sky: Sky) -> Array:
+    bearing, elevation = math.radians(sky.sun_bearing_deg), math.radians(sky.sun_elevation_deg)
+    return np.array([math.cos(bearing), math.sin(bearing), math.tan(elevation)]) * math.cos(elevation)
+
+
+def sun_camera(scene: Scene) -> Camera:
+    eye = scene.center + _towards_sun(scene.sky) * SUN_DISTANCE_RADII * scene.radius_m
+    fov_deg = 2 * math.degrees(math.atan(math.sqrt(2) / SUN_DISTANCE_RADII))
+    return replace(Camera.aimed(eye, scene.center, (SHADOW_SIDE, SHADOW_SIDE)), fov_deg=fov_deg)
+
+
+def triangle_looks(scene: Scene, order: Array) -> Array:
+    """One 64-byte row of uint32 per triangle, so that shading it costs one cache line. As float32, 0-3 and 4-7 take
+    a position to texel coordinates, 8-11 are its plane, and 12 is how far behind the shadow map it still counts as lit.
+    13 and 14 are its colour in the sun and in the shade, and 15 is the start of its pattern in the atlas.
+    """
+    mesh = scene.mesh
+    corners, uv, surfaces = mesh.triangles[order] - scene.center, mesh.uv[order] * SIDE, mesh.surfaces[order]
+    first, second = corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]
+    normals = np.cross(first, second)
+    areas = np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-12)
+    normals /= areas
+    along_first, along_second = np.cross(second, normals) / areas, np.cross(normals, first) / areas
+    rows = np.zeros((len(order), 16), np.float32)
+    for axis in range(2):
+        start, steps = uv[:, 0, axis], uv[:, 1:, axis] - uv[:, :1, axis]
+        gradient = along_first * steps[:, :1] + along_second * steps[:, 1:]
+        rows[:, 4 * axis : 4 * axis + 3] = gradient
+        rows[:, 4 * axis + 3] = (start - (gradient * corners[:, 0]).sum(1)) % SIDE
+    rows[:, 8:11], rows[:, 11] = normals, -(normals * corners[:, 0]).sum(1)
+    sunward = normals @ _towards_sun(scene.sky)
+    sunward = np.abs(sunward) if scene.two_sided else sunward.clip(0)
+    rows[:, 12] = _shadow_texel_m(scene) * (0.4 + 1.1 * np.sqrt(1 - sunward.clip(0, 1) ** 2) / sunward.clip(0.08))
+    looks = rows.view(np.uint32)
+    looks[:, 13], looks[:, 14] = _tints(scene.sky, mesh.colours[order], normals, sunward)
+    glowing = surfaces == Surface.GLOW
+    looks[glowing, 13:15] = packed(mesh.colours[order][glowing])[:, None]
+    looks[:, 15] = surfaces.astype(np.uint32) * TEXELS
+    return looks
+
+
+def point_looks(scene: Scene, order: Array) -> Array:
+    """The last four columns of `triangle_looks`, for points, which are lit as if they faced up."""
+    looks = np.zeros((len(order), 4), np.uint32)
+    looks[:, 0] = np.float32(2 * (scene.points.size_m + _shadow_texel_m(scene))).view(np.uint32)
+    looks[:, 1], looks[:, 2] = _tints(scene.sky, scene.points.colours[order], np.array([[0, 0, 1]]), np.array([0.6]))
+    return looks
+
+
+def _shadow_texel_m(scene: Scene) -> float:
+    return 2 * math.sqrt(2) * scene.radius_m / SHADOW_SIDE
+
+
+def _tints(sky: Sky, colours: Array, normals: Array, sunward: Array) -> tuple[Array, Array]:
+    light = light_of(sky)
+    # Light from the sky is uneven, or the corners of a shaded building would vanish.
+    openness = 0.86 + normals @ (
+        0.12 * _towards_sun(replace(sky, sun_bearing_deg=sky.sun_bearing_deg + 70)) + (0, 0, 0.04)
+    )
+    shade = openness[:, None] * light.ambient
+    return packed(colours * (shade + sunward[:, None] * light.sun)), packed(colours * shade)

@@ -1,0 +1,203 @@
+"""Find the nearest primitive at each pixel's centre.
+
+A pixel holds one 64-bit key: the bits of the inverse depth above the primitive's number, or 0 for the sky. The nearest
+primitive has the largest key, so the order of drawing cannot change a picture. `view` is a camera's 3x4 projection,
+with pixel centres at whole numbers. `keys` may be a window of the image, whose first pixel is (`left`, `top`).
+"""
+
+import math
+
+import numpy as np
+
+from dualcog_sim.compiled import compiled
+from dualcog_sim.geometry import Array
+from dualcog_sim.render.chunks import CHUNK
+
+EVERYTHING = -1
+_CORNERS = 3 * CHUNK
+_X, _Y, _DEPTH, _COLUMN, _ROW = (block * _CORNERS for block in range(5))
+_NEAR_M = 0.05
+_SLACK_PX = 0.01  # covers the rounding of the quick float32 bounds
+
+
+@compiled
+def chunks_in_view(spheres: Array, view: Array, left: int, top: int, width: int, height: int, far_m: float) -> Array:
+    planes = np.empty((5, 4))
+    planes[0], planes[1] = view[0] - (left - 1) * view[2], (left + width) * view[2] - view[0]
+    planes[2], planes[3] = view[1] - (top - 1) * view[2], (top + height) * view[2] - view[1]
+    planes[4] = -view[2]
+    planes[4, 3] += far_m
+    for plane in planes:
+        plane /= math.sqrt(plane[0] ** 2 + plane[1] ** 2 + plane[2] ** 2)
+    found, count = np.empty(len(spheres), np.int64), 0
+    for chunk in range(len(spheres)):
+        x, y, z, nearest = spheres[chunk, 0], spheres[chunk, 1], spheres[chunk, 2], np.inf
+        for p in range(5):
+            nearest = min(nearest, planes[p, 0] * x + planes[p, 1] * y + planes[p, 2] * z + planes[p, 3])
+        found[count] = chunk
+        count += nearest > -spheres[chunk, 3]
+    return found[:count]
+
+
+@compiled
+def draw_triangles(
+    corners: Array,
+    instance_ids: Array,
+    chunks: Array,
+    only: int,
+    two_sided: bool,
+    view: Array,
+    left: int,
+    top: int,
+    keys: Array,
+) -> None:
+    height, width = keys.shape
+    right, bottom = left + width - 1, top + height - 1
+    seen, kept = np.empty(5 * _CORNERS, np.float32), np.empty(CHUNK + 1, np.int32)
+    bounds = np.empty(5 * CHUNK, np.float32)
+    view32, pixels = view.astype(np.float32), keys.ravel()
+    for chunk in chunks:
+        _project(corners[chunk], view32, seen)
+        _bound(seen, np.float32(left), np.float32(top), np.float32(right), np.float32(bottom), two_sided, bounds)
+        count = 0
+        for slot in range(CHUNK):
+            kept[count] = slot
+            count += bounds[4 * CHUNK + slot] > 0
+        for index in range(count):
+            slot = kept[index]
+            number = chunk * CHUNK + slot
+            if only in (EVERYTHING, np.int64(instance_ids[number])):
+                _fill(seen, bounds, slot, number, two_sided, left, top, width, pixels)
+
+
+@compiled
+def _project(corners: Array, view: Array, seen: Array) -> None:
+    xx, xy, xz, x0 = view[0, 0], view[0, 1], view[0, 2], view[0, 3]
+    yx, yy, yz, y0 = view[1, 0], view[1, 1], view[1, 2], view[1, 3]
+    zx, zy, zz, z0 = view[2, 0], view[2, 1], view[2, 2], view[2, 3]
+    for i in range(_CORNERS):
+        x, y, z = corners[i], corners[_CORNERS + i], corners[2 * _CORNERS + i]
+        across, down, depth = (
+            xx * x + xy * y + xz * z + x0,
+            yx * x + yy * y + yz * z + y0,
+            zx * x + zy * y + zz * z + z0,
+        )
+        inverse = np.float32(1) / depth
+        seen[_X + i], seen[_Y + i], seen[_DEPTH + i] = across, down, depth
+        seen[_COLUMN + i], seen[_ROW + i] = across * inverse, down * inverse
+
+
+@compiled
+def _bound(
+    seen: Array,
+    left: np.float32,
+    top: np.float32,
+    right: np.float32,
+    bottom: np.float32,
+    two_sided: bool,
+    bounds: Array,
+) -> None:
+    """Each triangle's first and last column and row, and whether it can cover a pixel. No branches, so it vectorises."""
+    slack, near = np.float32(_SLACK_PX), np.float32(_NEAR_M)
+    for i in range(CHUNK):
+        j, k = i + CHUNK, i + 2 * CHUNK
+        x0, x1, x2 = seen[_COLUMN + i], seen[_COLUMN + j], seen[_COLUMN + k]
+        y0, y1, y2 = seen[_ROW + i], seen[_ROW + j], seen[_ROW + k]
+        z0, z1, z2 = seen[_DEPTH + i], seen[_DEPTH + j], seen[_DEPTH + k]
+        ahead = min(z0, z1, z2) > near
+        first_x = max(left, np.ceil(min(x0, x1, x2) - slack)) if ahead else left
+        last_x = min(right, np.floor(max(x0, x1, x2) + slack)) if ahead else right
+        first_y = max(top, np.ceil(min(y0, y1, y2) - slack)) if ahead else top
+        last_y = min(bottom, np.floor(max(y0, y1, y2) + slack)) if ahead else bottom
+        facing = two_sided | (not ahead) | ((x1 - x0) * (y2 - y0) - (x2 - x0) * (y1 - y0) < slack)
+        bounds[i], bounds[j], bounds[k], bounds[3 * CHUNK + i] = first_x, last_x, first_y, last_y
+        bounds[4 * CHUNK + i] = facing & (first_x <= last_x) & (first_y <= last_y) & (max(z0, z1, z2) > near)
+
+
+@compiled
+def _edge(a: float, b: float, c: float) -> tuple[float, float, float]:
+    """Solve a x + b y + c >= 0 for x: the slope in y, and the offset as a lower and as an upper bound."""
+    inverse = -1 / (a if a != 0 else 1e-30)
+    return b * inverse, c * inverse if a >= 0 else -np.inf, np.inf if a >= 0 else c * inverse
+
+
+@compiled
+def _fill(
+    seen: Array, bounds: Array, i: int, number: int, two_sided: bool, left: int, top: int, width: int, pixels: Array
+) -> None:
+    """Edges are planes through the eye, so a triangle that reaches behind the camera needs no clipping."""
+    j, k = i + CHUNK, i + 2 * CHUNK
+    x0, y0, z0 = np.float64(seen[_X + i]), np.float64(seen[_Y + i]), np.float64(seen[_DEPTH + i])
+    x1, y1, z1 = np.float64(seen[_X + j]), np.float64(seen[_Y + j]), np.float64(seen[_DEPTH + j])
+    x2, y2, z2 = np.float64(seen[_X + k]), np.float64(seen[_Y + k]), np.float64(seen[_DEPTH + k])
+    a0, b0, c0 = y1 * z2 - z1 * y2, z1 * x2 - x1 * z2, x1 * y2 - y1 * x2
+    a1, b1, c1 = y2 * z0 - z2 * y0, z2 * x0 - x2 * z0, x2 * y0 - y2 * x0
+    a2, b2, c2 = y0 * z1 - z0 * y1, z0 * x1 - x0 * z1, x0 * y1 - y0 * x1
+    volume = x0 * a0 + y0 * b0 + z0 * c0
+    if volume == 0 or (volume > 0 and not two_sided):
+        return
+    sign, scale = 1.0 if volume > 0 else -1.0, 1 / volume
+    slope0, low0, high0 = _edge(sign * a0, sign * b0, sign * c0)
+    slope1, low1, high1 = _edge(sign * a1, sign * b1, sign * c1)
+    slope2, low2, high2 = _edge(sign * a2, sign * b2, sign * c2)
+    per_x, per_y, constant = (a0 + a1 + a2) * scale, (b0 + b1 + b2) * scale, (c0 + c1 + c2) * scale
+    first_x, last_x = np.float64(bounds[i]), np.float64(bounds[j])
+    for y in range(int(bounds[k]), int(bounds[3 * CHUNK + i]) + 1):
+        along0, along1, along2 = slope0 * y, slope1 * y, slope2 * y
+        low = np.ceil(max(first_x, along0 + low0, along1 + low1, along2 + low2))
+        high = min(last_x, along0 + high0, along1 + high1, along2 + high2)
+        if low <= high:
+            start, inverse_depth = (y - top) * width - left, per_y * y + constant
+            for x in range(int(low), int(high) + 1):
+                at = np.uint64(start + x)  # unsigned, so that no test for a negative index is compiled in
+                bits = np.float32(inverse_depth + per_x * x).view(np.int32)
+                pixels[at] = max(pixels[at], np.int64(bits) << 32 | number)
+
+
+@compiled
+def draw_points(
+    corners: Array,
+    instance_ids: Array,
+    chunks: Array,
+    only: int,
+    first_number: int,
+    size_px_m: float,
+    view: Array,
+    left: int,
+    top: int,
+    keys: Array,
+) -> None:
+    """`size_px_m` is a point's width in pixels at a depth of 1 m. A point always covers the pixel that it lies in."""
+    height, width = keys.shape
+    for chunk in chunks:
+        for slot in range(CHUNK):
+            x, y, z = corners[chunk, slot], corners[chunk, CHUNK + slot], corners[chunk, 2 * CHUNK + slot]
+            depth = view[2, 0] * x + view[2, 1] * y + view[2, 2] * z + view[2, 3]
+            if depth < _NEAR_M or only not in (EVERYTHING, np.int64(instance_ids[chunk * CHUNK + slot])):
+                continue
+            inverse = 1 / depth
+            column = (view[0, 0] * x + view[0, 1] * y + view[0, 2] * z + view[0, 3]) * inverse - left
+            row = (view[1, 0] * x + view[1, 1] * y + view[1, 2] * z + view[1, 3]) * inverse - top
+            reach = max(0.5, size_px_m * inverse / 2)
+            key = np.int64(np.float32(inverse).view(np.int32)) << 32 | (first_number + chunk * CHUNK + slot)
+            for at_y in range(max(0, math.ceil(row - reach)), min(height, math.ceil(row + reach))):
+                for at_x in range(max(0, math.ceil(column - reach)), min(width, math.ceil(column + reach))):
+                    keys[at_y, at_x] = max(keys[at_y, at_x], key)
+
+
+@compiled
+def instances_of(keys: Array, instance_ids: Array) -> Array:
+    found = np.empty(keys.shape, np.int32)
+    for y in range(keys.shape[0]):
+        for x in range(keys.shape[1]):
+            found[y, x] = instance_ids[np.uint32(keys[y, x])] if keys[y, x] else 0
+    return found
+
+
+@compiled
+def depths_of(keys: Array) -> Array:
+    depths = np.empty(keys.shape, np.float32)
+    for y in range(keys.shape[0]):
+        for x in range(keys.shape[1]):
+            depths[y, x] = np.float32(1) / np.int32(keys[y, x] >> 32).view(np.float32)
+    return depths

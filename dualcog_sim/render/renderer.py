@@ -1,0 +1,144 @@
+"""Pictures of a scene, and what they show of one thing."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from PIL import Image
+
+from dualcog_sim.camera import Camera
+from dualcog_sim.geometry import Array
+from dualcog_sim.render import lighting, raster
+from dualcog_sim.render.chunks import Chunks
+from dualcog_sim.render.shading import shade
+from dualcog_sim.render.textures import atlas
+from dualcog_sim.scene import Scene, Thing
+
+Window = tuple[int, int, int, int]
+"""Left, top, width and height in pixels."""
+_FAR_M = 1e6
+_SHADOW_STEPS = np.iinfo(np.uint16).max
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    rgba: Array  # (height, width, 4) uint8
+    depth_m: Array  # along the camera's axis; infinite for the sky
+    instance_ids: Array
+
+
+@dataclass(frozen=True, slots=True)
+class Sight:
+    """How much of one thing a camera sees, counted on the instance mask at the camera's own resolution."""
+
+    pixels: int = 0
+    share: float = 0.0  # of the pixels that it would cover in this picture if nothing stood before it
+    box: tuple[float, float, float, float] | None = None  # around the visible pixels, as fractions from the top left
+
+
+class Renderer:
+    """One scene, prepared for drawing. Threads may share it."""
+
+    def __init__(self, scene: Scene) -> None:
+        self.scene = scene
+        # Relative to the centre, because float32 is too coarse for map coordinates.
+        mesh, points = scene.mesh, scene.points
+        self._triangles = Chunks.of(mesh.triangles - scene.center, mesh.instance_ids)
+        self._points = Chunks.of((points.positions - scene.center)[:, None], points.instance_ids, points.size_m)
+        self._instance_ids = np.concatenate([self._triangles.instance_ids, self._points.instance_ids])
+        self._holding: dict[int, tuple[Array, Array]] = {}
+
+    def render(self, camera: Camera) -> Frame:
+        keys = self._draw(camera)
+        return Frame(self._shade(camera, keys), raster.depths_of(keys), raster.instances_of(keys, self._instance_ids))
+
+    def colours(self, camera: Camera) -> Array:
+        """The `rgba` of `render` alone."""
+        return self._shade(camera, self._draw(camera))
+
+    def still(self, camera: Camera) -> Image.Image:
+        """An anti-aliased picture: four samples to a pixel."""
+        large = camera.enlarged(2)
+        rgba = self._shade(large, self._draw(large), soft=True)
+        return Image.frombuffer("RGBX", (large.width, large.height), rgba, "raw", "RGBX", 0, 1).reduce(2).convert("RGB")
+
+    def sight(self, camera: Camera, thing: Thing) -> Sight:
+        """What the `instance_ids` of `render` would show, from drawing only the part of the picture that matters."""
+        window, far_m = self._window(camera, thing)
+        left, top, width, height = window
+        if width <= 0 or height <= 0 or far_m <= 0:
+            return Sight()
+        alone = np.count_nonzero(self._draw(camera, window, only=thing.instance_id))
+        if not alone:
+            return Sight()
+        mask = raster.instances_of(self._draw(camera, window, far_m), self._instance_ids) == thing.instance_id
+        columns, rows = np.flatnonzero(mask.any(0)) + left, np.flatnonzero(mask.any(1)) + top
+        if not len(rows):
+            return Sight()
+        pixels = int(np.count_nonzero(mask))
+        x1, x2, y1, y2 = int(columns[0]), int(columns[-1]) + 1, int(rows[0]), int(rows[-1]) + 1
+        box = x1 / camera.width, y1 / camera.height, x2 / camera.width, y2 / camera.height
+        return Sight(pixels, pixels / int(alone), box)
+
+    def _window(self, camera: Camera, thing: Thing) -> tuple[Window, float]:
+        pixels, depths = camera.project(thing.box.corners())
+        low, high = np.zeros(2), np.array([camera.width, camera.height])
+        if depths.min() > 0:
+            margin = 2 + (camera.focal_px * self.scene.points.size_m / depths.min() if len(self._points.order) else 0)
+            low, high = np.maximum(low, pixels.min(0) - margin), np.minimum(high, pixels.max(0) + margin)
+        (left, top), (right, bottom) = low.astype(int).tolist(), high.astype(int).tolist()
+        return (left, top, right - left, bottom - top), float(depths.max())
+
+    def _view(self, camera: Camera) -> Array:
+        projection = camera.projection()
+        projection[:2] -= 0.5 * projection[2]
+        return np.column_stack([projection, projection @ np.subtract(self.scene.center, camera.position)])
+
+    def _draw(
+        self, camera: Camera, window: Window | None = None, far_m: float = _FAR_M, only: int = raster.EVERYTHING
+    ) -> Array:
+        left, top, width, height = window = window or (0, 0, camera.width, camera.height)
+        view, keys, mesh, points = (
+            self._view(camera),
+            np.zeros((height, width), np.int64),
+            self._triangles,
+            self._points,
+        )
+        if only == raster.EVERYTHING:
+            of_mesh, of_points = (raster.chunks_in_view(part.spheres, view, *window, far_m) for part in (mesh, points))
+        else:
+            if only not in self._holding:
+                self._holding[only] = mesh.holding(only), points.holding(only)
+            of_mesh, of_points = self._holding[only]
+        target = view, left, top, keys
+        raster.draw_triangles(mesh.corners, mesh.instance_ids, of_mesh, only, self.scene.two_sided, *target)
+        if len(of_points):
+            size = self.scene.points.size_m * camera.focal_px
+            raster.draw_points(points.corners, points.instance_ids, of_points, only, len(mesh.order), size, *target)
+        return keys
+
+    @cached_property
+    def _looks(self) -> tuple[Array, Array]:
+        scene = self.scene
+        return lighting.triangle_looks(scene, self._triangles.order), lighting.point_looks(scene, self._points.order)
+
+    @cached_property
+    def _shadows(self) -> tuple[Array, Array, Array]:
+        """The sun's view, its depths as uint16, and their range."""
+        sun, radius_m = lighting.sun_camera(self.scene), self.scene.radius_m
+        nearest_m, steps_per_m = (lighting.SUN_DISTANCE_RADII - 3) * radius_m, _SHADOW_STEPS / (6 * radius_m)
+        depths = np.empty((sun.height, sun.width), np.uint16)
+        for top in range(0, sun.height, 256):  # in strips, to keep the memory small
+            strip = raster.depths_of(self._draw(sun, (0, top, sun.width, 256)))
+            depths[top : top + 256] = ((strip - np.float32(nearest_m)) * np.float32(steps_per_m)).clip(0, _SHADOW_STEPS)
+        return self._view(sun), depths.ravel(), np.array([nearest_m, steps_per_m])
+
+    def _shade(self, camera: Camera, keys: Array, soft: bool = False) -> Array:
+        sky, (sun_view, *shadows) = self.scene.sky, self._shadows
+        rays = np.linalg.inv(np.vstack([self._view(camera), (0, 0, 0, 1)]))
+        light = lighting.light_of(sky)
+        colours = np.array([light.horizon, light.zenith], np.float64)
+        pixels = shade(
+            keys, rays[:3], sun_view @ rays, *self._looks, atlas(sky.night), *shadows, colours, sky.visibility_m, soft
+        )
+        return pixels.view(np.uint8).reshape(camera.height, camera.width, 4)

@@ -1,0 +1,82 @@
+"""The surfaces' patterns, drawn once into an atlas with mipmaps.
+
+A texel packs a colour to add (red in the low byte) and, in its top byte, a factor for the triangle's own colour.
+"""
+
+from functools import cache
+
+import numpy as np
+from scipy.ndimage import gaussian_filter
+
+from dualcog_sim.geometry import Array
+from dualcog_sim.scene import Surface
+
+SIDE_BITS = 8
+SIDE = 1 << SIDE_BITS
+LEVEL_STARTS = np.cumsum([0, *((SIDE >> level) ** 2 for level in range(SIDE_BITS + 1))])
+TEXELS = int(LEVEL_STARTS[-1])
+
+WINDOWS_PER_REPEAT = 4
+REPEAT_M = {Surface.GRASS: 24, Surface.WATER: 24, Surface.CROPS: 16, Surface.WINDOWS: 12, Surface.GLAZING: 12}
+"""How long a pattern is on the surfaces that differ from DEFAULT_REPEAT_M."""
+DEFAULT_REPEAT_M = 6
+
+
+def packed(channels: Array) -> Array:
+    """Up to four channels of 0 to 255 as one uint32, the first in the low byte."""
+    whole = np.rint(channels).clip(0, 255).astype(np.uint32)
+    return np.asarray((whole << np.arange(0, 8 * whole.shape[-1], 8, dtype=np.uint32)).sum(-1, dtype=np.uint32))
+
+
+@cache
+def atlas(night: bool) -> Array:
+    levels = []
+    for surface in Surface:
+        factor, added = _pattern(surface, night)
+        texels = np.dstack([np.broadcast_to(added, (SIDE, SIDE, 3)), np.broadcast_to(255 * factor, (SIDE, SIDE))])
+        for level in range(SIDE_BITS + 1):
+            side = SIDE >> level
+            levels.append(packed(texels.reshape(side, 1 << level, side, 1 << level, 4).mean((1, 3))).ravel())
+    return np.concatenate(levels)
+
+
+def _noise(seed: int, blur: float | tuple[float, float]) -> Array:
+    field = gaussian_filter(np.random.default_rng(seed).standard_normal((SIDE, SIDE)), blur, mode="wrap")
+    return np.asarray(field / field.std())
+
+
+def _pattern(surface: Surface, night: bool) -> tuple[Array, Array]:
+    v, u = (np.mgrid[:SIDE, :SIDE] + 0.5) / SIDE
+    if surface in (Surface.WINDOWS, Surface.GLAZING):
+        return _facade(u, v, surface == Surface.GLAZING, night)
+    grain = 0.9 + 0.012 * _noise(1, 1) + 0.012 * _noise(2, 12)
+    if surface == Surface.ROAD:  # u runs across the whole road
+        paint = ((abs(u - 0.5) < 0.012) & (v % 1 < 0.45)) | (abs(abs(u - 0.5) - 0.46) < 0.008)
+        return grain * ~paint, paint[..., None] * np.array((105, 110, 125) if night else (215, 215, 205))
+
+    def joints(across: int, up: int, stagger: float, width: float) -> Array:
+        return np.asarray(((u * across + stagger * (v * up // 1)) % 1 < width * across) | (v * up % 1 < width * up))
+
+    factors = {
+        Surface.GRAIN: lambda: grain,
+        Surface.GRASS: lambda: 0.87 + 0.022 * _noise(3, 0.8) + 0.02 * _noise(4, 5) + 0.02 * _noise(5, 20),
+        Surface.LEAVES: lambda: 0.8 + 0.08 * _noise(6, 4),
+        Surface.CROPS: lambda: 0.83 + 0.11 * np.sin(2 * np.pi * 8 * u) + 0.02 * _noise(7, 2),
+        Surface.WATER: lambda: 0.87 + 0.04 * _noise(8, (2, 9)),
+        Surface.PAVING: lambda: grain - 0.1 * joints(4, 4, 0, 0.008),
+        Surface.BRICK: lambda: grain + 0.04 - 0.17 * joints(8, 16, 0.5, 0.008),
+        Surface.PLANKS: lambda: grain + 0.04 - 0.25 * joints(1, 16, 0.37, 0.008),
+        Surface.TILES: lambda: 0.78 + 0.22 * (v * 12 % 1) - 0.1 * joints(16, 12, 0.5, 0.006),
+        Surface.RIBS: lambda: 0.89 + 0.09 * np.sin(2 * np.pi * 12 * u),
+        Surface.PANELS: lambda: 0.6 + 0.4 * joints(8, 8, 0, 0.012),
+    }
+    return factors.get(surface, lambda: np.ones(1))(), np.zeros(3)
+
+
+def _facade(u: Array, v: Array, glazed: bool, night: bool) -> tuple[Array, Array]:
+    (column, across), (floor, up) = np.divmod(u * WINDOWS_PER_REPEAT, 1), np.divmod(v * WINDOWS_PER_REPEAT, 1)
+    glass = (abs(across - 0.5) < (0.45 if glazed else 0.22)) & (abs(up - 0.55) < (0.32 if glazed else 0.23))
+    luck = np.random.default_rng(9).random((WINDOWS_PER_REPEAT,) * 2)[floor.astype(int), column.astype(int), None]
+    by_day = np.array((44, 66, 92)) * (0.8 + 0.5 * luck)
+    by_night = np.where(luck > 0.5, np.array((255, 214, 130)) * (0.6 + 0.4 * luck), np.array((16, 22, 36)))
+    return (0.95 - 0.1 * (up < 0.04)) * ~glass, glass[..., None] * (by_night if night else by_day)

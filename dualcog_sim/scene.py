@@ -1,0 +1,125 @@
+"""What a world consists of. It knows nothing of how it is drawn."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields, replace
+from enum import IntEnum
+
+import numpy as np
+
+from dualcog_sim.geometry import Array, OrientedBox, Point, as_point, turn_about_z
+
+CATEGORIES = (
+    "building",
+    "vehicle",
+    "public_facility",
+    "urban_landscape",
+    "transport_infrastructure",
+    "industrial_infrastructure",
+    "vegetation",
+    "other",
+)
+
+
+class Surface(IntEnum):
+    """The repeating pattern that a triangle's colour is multiplied by."""
+
+    PLAIN = 0
+    GLOW = 1  # plain, and as bright by night as by day
+    GRAIN = 2
+    GRASS = 3
+    LEAVES = 4
+    CROPS = 5
+    WATER = 6
+    ROAD = 7
+    PAVING = 8
+    BRICK = 9
+    PLANKS = 10
+    TILES = 11
+    RIBS = 12
+    PANELS = 13
+    WINDOWS = 14
+    GLAZING = 15
+
+
+@dataclass(frozen=True, slots=True)
+class Mesh:
+    """One row per triangle. Corners run counterclockwise seen from outside."""
+
+    triangles: Array  # (n, 3, 3)
+    colours: Array  # (n, 3) uint8
+    surfaces: Array  # (n,) of Surface
+    uv: Array  # (n, 3, 2), in repeats of the surface's pattern
+    instance_ids: Array  # (n,); 0 belongs to no thing
+
+    @classmethod
+    def joined(cls, meshes: Sequence["Mesh"]) -> "Mesh":
+        return cls(*(np.concatenate([getattr(mesh, column.name) for mesh in meshes]) for column in fields(cls)))
+
+    def placed(self, position: Point, yaw_deg: float = 0.0, scale: float = 1.0) -> "Mesh":
+        corners = self.triangles.reshape(-1, 3) @ (scale * turn_about_z(yaw_deg)) + position
+        return replace(self, triangles=corners.reshape(-1, 3, 3))
+
+    def named(self, instance_id: int) -> "Mesh":
+        return replace(self, instance_ids=np.full(len(self.triangles), instance_id, np.int32))
+
+
+@dataclass(frozen=True, slots=True)
+class Points:
+    """One row per point. Each is drawn as a square that faces the camera."""
+
+    positions: Array = field(default_factory=lambda: np.zeros((0, 3)))
+    colours: Array = field(default_factory=lambda: np.zeros((0, 3), np.uint8))
+    instance_ids: Array = field(default_factory=lambda: np.zeros(0, np.int32))
+    size_m: float = 0.5
+
+
+@dataclass(frozen=True, slots=True)
+class Thing:
+    """An object that could be asked about. Its box lies along the way that it faces."""
+
+    instance_id: int
+    category: str
+    kind: str
+    description: str
+    box: OrientedBox
+    symmetry: int = 1  # how many times it looks the same in a full turn
+
+    @property
+    def facing_deg(self) -> float:
+        return self.box.yaw_deg
+
+
+@dataclass(frozen=True, slots=True)
+class Sky:
+    night: bool = False
+    sun_bearing_deg: float = 210.0  # by night, the moon's
+    sun_elevation_deg: float = 50.0
+    visibility_m: float = 900.0  # where haze has taken half of the contrast
+
+
+@dataclass(frozen=True, slots=True)
+class Scene:
+    name: str
+    mesh: Mesh
+    things: tuple[Thing, ...] = ()
+    points: Points = field(default_factory=Points)
+    sky: Sky = Sky()
+    center: Point = (0.0, 0.0, 0.0)
+    radius_m: float = 300.0  # shadows are cast, and drones may fly, this far from the centre along each axis
+    two_sided: bool = False  # true if the mesh has open shells, whose backs can be seen
+
+    def moved(self, offset: Point, yaw_deg: float = 0.0) -> "Scene":
+        """The same world, turned about the z axis and then shifted."""
+
+        def move(points: Array | Point) -> Array:
+            return np.asarray(np.asarray(points) @ turn_about_z(yaw_deg) + offset)
+
+        boxes = [OrientedBox(as_point(move(t.box.center)), t.box.size, t.facing_deg + yaw_deg) for t in self.things]
+        return replace(
+            self,
+            mesh=self.mesh.placed(offset, yaw_deg),
+            things=tuple(replace(thing, box=box) for thing, box in zip(self.things, boxes, strict=True)),
+            points=replace(self.points, positions=move(self.points.positions)),
+            sky=replace(self.sky, sun_bearing_deg=self.sky.sun_bearing_deg + yaw_deg),
+            center=as_point(move(self.center)),
+        )

@@ -1,0 +1,39 @@
+"""A kind of landmark, and the colours that tell two of a kind apart."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from dualcog_sim.scene import Mesh
+from dualcog_sim.worlds.shapes import Colour, Model
+
+COLOURS: dict[str, Colour] = {
+    "red": (205, 44, 40),
+    "orange": (240, 128, 28),
+    "yellow": (244, 208, 44),
+    "green": (40, 158, 76),
+    "blue": (44, 96, 210),
+    "purple": (134, 66, 180),
+    "pink": (244, 140, 184),
+    "white": (240, 240, 236),
+}
+
+Site = Literal["anywhere", "urban", "rural", "water"]
+
+
+@dataclass(frozen=True)
+class Kind:
+    name: str
+    category: str
+    phrase: str  # its description, with {} for the colour
+    draw: Callable[[Model], None]
+    colours: tuple[str, ...] = tuple(COLOURS)
+    site: Site = "anywhere"
+    symmetry: int = 1
+
+    @cached_property
+    def mesh(self) -> Mesh:
+        model = Model()
+        self.draw(model)
+        return model.mesh()
