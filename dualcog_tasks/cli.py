@@ -6,6 +6,7 @@ import sys
 
 import typer
 
+from dualcog_builder import commands as builder
 from dualcog_tasks.analysis import commands as analysis
 from dualcog_tasks.data import commands as data
 from dualcog_tasks.errors import InputError
@@ -18,6 +19,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command("import")(data.import_)
+app.command()(builder.build)
 app.command()(analysis.score)
 app.command()(analysis.report)
 app.command()(analysis.audit)

@@ -14,7 +14,7 @@ _CELL_M = 4.0
 class Chunks:
     order: Array  # the scene's row of each primitive; the last one is repeated to fill its chunk
     corners: Array  # (chunks, 3 x corners x CHUNK) float32: every x, then every y, then every z
-    spheres: Array  # (chunks, 4): centre and radius
+    spheres: Array  # (4, chunks): centre and radius
     instance_ids: Array  # (chunks x CHUNK,)
 
     @classmethod
@@ -28,7 +28,7 @@ class Chunks:
         low, high = grouped.min(2), grouped.max(2)
         spheres = np.column_stack([(low + high) / 2, np.linalg.norm(high - low, axis=1) / 2 + margin_m + 0.01])
         ids = instance_ids[order].astype(np.int32)
-        return cls(order, grouped.reshape(count, 3 * per_chunk), spheres.astype(np.float64), ids)
+        return cls(order, grouped.reshape(count, 3 * per_chunk), np.ascontiguousarray(spheres.T, np.float64), ids)
 
     def holding(self, instance_id: int) -> Array:
         return np.flatnonzero((self.instance_ids.reshape(-1, CHUNK) == instance_id).any(1))

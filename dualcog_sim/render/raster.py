@@ -1,6 +1,6 @@
 """Find the nearest primitive at each pixel's centre.
 
-A pixel holds one 64-bit key: the bits of the inverse depth above the primitive's number, or 0 for the sky. The nearest
+A pixel holds one 64-bit key: the bits of the inverse depth above the primitive's number (from 1), or 0 for the sky. The nearest
 primitive has the largest key, so the order of drawing cannot change a picture. `view` is a camera's 3x4 projection,
 with pixel centres at whole numbers. `keys` may be a window of the image, whose first pixel is (`left`, `top`).
 """
@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from dualcog_sim.compiled import compiled
+from dualcog_sim.compiled import compiled, compiled_leaf
 from dualcog_sim.geometry import Array
 from dualcog_sim.render.chunks import CHUNK
 
@@ -20,23 +20,12 @@ _NEAR_M = 0.05
 _SLACK_PX = 0.01  # covers the rounding of the quick float32 bounds
 
 
-@compiled
 def chunks_in_view(spheres: Array, view: Array, left: int, top: int, width: int, height: int, far_m: float) -> Array:
-    planes = np.empty((5, 4))
-    planes[0], planes[1] = view[0] - (left - 1) * view[2], (left + width) * view[2] - view[0]
-    planes[2], planes[3] = view[1] - (top - 1) * view[2], (top + height) * view[2] - view[1]
-    planes[4] = -view[2]
+    bounds = [(1, 0, 1 - left), (-1, 0, left + width), (0, 1, 1 - top), (0, -1, top + height), (0, 0, -1)]
+    planes = np.array(bounds) @ view
     planes[4, 3] += far_m
-    for plane in planes:
-        plane /= math.sqrt(plane[0] ** 2 + plane[1] ** 2 + plane[2] ** 2)
-    found, count = np.empty(len(spheres), np.int64), 0
-    for chunk in range(len(spheres)):
-        x, y, z, nearest = spheres[chunk, 0], spheres[chunk, 1], spheres[chunk, 2], np.inf
-        for p in range(5):
-            nearest = min(nearest, planes[p, 0] * x + planes[p, 1] * y + planes[p, 2] * z + planes[p, 3])
-        found[count] = chunk
-        count += nearest > -spheres[chunk, 3]
-    return found[:count]
+    planes /= np.linalg.norm(planes[:, :3], axis=1, keepdims=True)
+    return np.flatnonzero((planes[:, :3] @ spheres[:3] + planes[:, 3:] + spheres[3] > 0).all(0))
 
 
 @compiled
@@ -55,9 +44,9 @@ def draw_triangles(
     right, bottom = left + width - 1, top + height - 1
     seen, kept = np.empty(5 * _CORNERS, np.float32), np.empty(CHUNK + 1, np.int32)
     bounds = np.empty(5 * CHUNK, np.float32)
-    view32, pixels = view.astype(np.float32), keys.ravel()
+    pixels = keys.reshape(height * width)
     for chunk in chunks:
-        _project(corners[chunk], view32, seen)
+        _project(corners[chunk], view, seen)
         _bound(seen, np.float32(left), np.float32(top), np.float32(right), np.float32(bottom), two_sided, bounds)
         count = 0
         for slot in range(CHUNK):
@@ -70,11 +59,12 @@ def draw_triangles(
                 _fill(seen, bounds, slot, number, two_sided, left, top, width, pixels)
 
 
-@compiled
+@compiled_leaf
 def _project(corners: Array, view: Array, seen: Array) -> None:
-    xx, xy, xz, x0 = view[0, 0], view[0, 1], view[0, 2], view[0, 3]
-    yx, yy, yz, y0 = view[1, 0], view[1, 1], view[1, 2], view[1, 3]
-    zx, zy, zz, z0 = view[2, 0], view[2, 1], view[2, 2], view[2, 3]
+    f = np.float32
+    xx, xy, xz, x0 = f(view[0, 0]), f(view[0, 1]), f(view[0, 2]), f(view[0, 3])
+    yx, yy, yz, y0 = f(view[1, 0]), f(view[1, 1]), f(view[1, 2]), f(view[1, 3])
+    zx, zy, zz, z0 = f(view[2, 0]), f(view[2, 1]), f(view[2, 2]), f(view[2, 3])
     for i in range(_CORNERS):
         x, y, z = corners[i], corners[_CORNERS + i], corners[2 * _CORNERS + i]
         across, down, depth = (
@@ -87,7 +77,7 @@ def _project(corners: Array, view: Array, seen: Array) -> None:
         seen[_COLUMN + i], seen[_ROW + i] = across * inverse, down * inverse
 
 
-@compiled
+@compiled_leaf
 def _bound(
     seen: Array,
     left: np.float32,
@@ -114,14 +104,20 @@ def _bound(
         bounds[4 * CHUNK + i] = facing & (first_x <= last_x) & (first_y <= last_y) & (max(z0, z1, z2) > near)
 
 
-@compiled
+@compiled_leaf
 def _edge(a: float, b: float, c: float) -> tuple[float, float, float]:
     """Solve a x + b y + c >= 0 for x: the slope in y, and the offset as a lower and as an upper bound."""
     inverse = -1 / (a if a != 0 else 1e-30)
     return b * inverse, c * inverse if a >= 0 else -np.inf, np.inf if a >= 0 else c * inverse
 
 
-@compiled
+@compiled_leaf
+def _beyond(a0: float, a1: float, a2: float, z0: float, z1: float, z2: float, first: float, last: float) -> bool:
+    before = max(a0 - first * z0, a1 - first * z1, a2 - first * z2) < 0
+    return before or min(a0 - last * z0, a1 - last * z1, a2 - last * z2) > 0
+
+
+@compiled_leaf
 def _fill(
     seen: Array, bounds: Array, i: int, number: int, two_sided: bool, left: int, top: int, width: int, pixels: Array
 ) -> None:
@@ -133,6 +129,11 @@ def _fill(
     a0, b0, c0 = y1 * z2 - z1 * y2, z1 * x2 - x1 * z2, x1 * y2 - y1 * x2
     a1, b1, c1 = y2 * z0 - z2 * y0, z2 * x0 - x2 * z0, x2 * y0 - y2 * x0
     a2, b2, c2 = y0 * z1 - z0 * y1, z0 * x1 - x0 * z1, x0 * y1 - y0 * x1
+    first_x, last_x, first_y, last_y = bounds[i], bounds[j], bounds[k], bounds[3 * CHUNK + i]
+    if min(z0, z1, z2) <= _NEAR_M and (
+        _beyond(x0, x1, x2, z0, z1, z2, first_x, last_x) or _beyond(y0, y1, y2, z0, z1, z2, first_y, last_y)
+    ):
+        return
     volume = x0 * a0 + y0 * b0 + z0 * c0
     if volume == 0 or (volume > 0 and not two_sided):
         return
@@ -141,8 +142,7 @@ def _fill(
     slope1, low1, high1 = _edge(sign * a1, sign * b1, sign * c1)
     slope2, low2, high2 = _edge(sign * a2, sign * b2, sign * c2)
     per_x, per_y, constant = (a0 + a1 + a2) * scale, (b0 + b1 + b2) * scale, (c0 + c1 + c2) * scale
-    first_x, last_x = np.float64(bounds[i]), np.float64(bounds[j])
-    for y in range(int(bounds[k]), int(bounds[3 * CHUNK + i]) + 1):
+    for y in range(int(first_y), int(last_y) + 1):
         along0, along1, along2 = slope0 * y, slope1 * y, slope2 * y
         low = np.ceil(max(first_x, along0 + low0, along1 + low1, along2 + low2))
         high = min(last_x, along0 + high0, along1 + high1, along2 + high2)
@@ -151,10 +151,10 @@ def _fill(
             for x in range(int(low), int(high) + 1):
                 at = np.uint64(start + x)  # unsigned, so that no test for a negative index is compiled in
                 bits = np.float32(inverse_depth + per_x * x).view(np.int32)
-                pixels[at] = max(pixels[at], np.int64(bits) << 32 | number)
+                pixels[at] = max(pixels[at], np.int64(bits) << 32 | number + 1)
 
 
-@compiled
+@compiled_leaf
 def draw_points(
     corners: Array,
     instance_ids: Array,
@@ -179,7 +179,7 @@ def draw_points(
             column = (view[0, 0] * x + view[0, 1] * y + view[0, 2] * z + view[0, 3]) * inverse - left
             row = (view[1, 0] * x + view[1, 1] * y + view[1, 2] * z + view[1, 3]) * inverse - top
             reach = max(0.5, size_px_m * inverse / 2)
-            key = np.int64(np.float32(inverse).view(np.int32)) << 32 | (first_number + chunk * CHUNK + slot)
+            key = np.int64(np.float32(inverse).view(np.int32)) << 32 | (first_number + chunk * CHUNK + slot + 1)
             for at_y in range(max(0, math.ceil(row - reach)), min(height, math.ceil(row + reach))):
                 for at_x in range(max(0, math.ceil(column - reach)), min(width, math.ceil(column + reach))):
                     keys[at_y, at_x] = max(keys[at_y, at_x], key)
@@ -190,7 +190,7 @@ def instances_of(keys: Array, instance_ids: Array) -> Array:
     found = np.empty(keys.shape, np.int32)
     for y in range(keys.shape[0]):
         for x in range(keys.shape[1]):
-            found[y, x] = instance_ids[np.uint32(keys[y, x])] if keys[y, x] else 0
+            found[y, x] = instance_ids[np.uint32(keys[y, x])]
     return found
 
 

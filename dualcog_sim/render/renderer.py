@@ -1,13 +1,13 @@
 """Pictures of a scene, and what they show of one thing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from PIL import Image
 
 from dualcog_sim.camera import Camera
-from dualcog_sim.geometry import Array
+from dualcog_sim.geometry import Array, as_point
 from dualcog_sim.render import lighting, raster
 from dualcog_sim.render.chunks import Chunks
 from dualcog_sim.render.shading import shade
@@ -45,7 +45,10 @@ class Renderer:
         mesh, points = scene.mesh, scene.points
         self._triangles = Chunks.of(mesh.triangles - scene.center, mesh.instance_ids)
         self._points = Chunks.of((points.positions - scene.center)[:, None], points.instance_ids, points.size_m)
-        self._instance_ids = np.concatenate([self._triangles.instance_ids, self._points.instance_ids])
+        self._instance_ids = np.concatenate(
+            [np.zeros(1, np.int32), self._triangles.instance_ids, self._points.instance_ids]
+        )
+        self._margin_m = 0.01 + (2 * points.size_m if len(points.positions) else 0)  # a point is wider than its box
         self._holding: dict[int, tuple[Array, Array]] = {}
 
     def render(self, camera: Camera) -> Frame:
@@ -66,7 +69,7 @@ class Renderer:
         """What the `instance_ids` of `render` would show, from drawing only the part of the picture that matters."""
         window, far_m = self._window(camera, thing)
         left, top, width, height = window
-        if width <= 0 or height <= 0 or far_m <= 0:
+        if width <= 0 or height <= 0:
             return Sight()
         alone = np.count_nonzero(self._draw(camera, window, only=thing.instance_id))
         if not alone:
@@ -81,11 +84,14 @@ class Renderer:
         return Sight(pixels, pixels / int(alone), box)
 
     def _window(self, camera: Camera, thing: Thing) -> tuple[Window, float]:
-        pixels, depths = camera.project(thing.box.corners())
+        corners = replace(thing.box, size=as_point(np.add(thing.box.size, self._margin_m))).corners()
+        pixels, depths = camera.project(corners)
         low, high = np.zeros(2), np.array([camera.width, camera.height])
+        sideways = (corners - camera.position) @ camera.projection()[0]
+        if depths.max() <= 0 or sideways.max() < 0 or (sideways - camera.width * depths).min() > 0:
+            return (0, 0, 0, 0), 0
         if depths.min() > 0:
-            margin = 2 + (camera.focal_px * self.scene.points.size_m / depths.min() if len(self._points.order) else 0)
-            low, high = np.maximum(low, pixels.min(0) - margin), np.minimum(high, pixels.max(0) + margin)
+            low, high = np.maximum(low, pixels.min(0) - 1), np.minimum(high, pixels.max(0) + 2)
         (left, top), (right, bottom) = low.astype(int).tolist(), high.astype(int).tolist()
         return (left, top, right - left, bottom - top), float(depths.max())
 

@@ -8,13 +8,12 @@ import math
 
 import numpy as np
 
-from dualcog_sim.compiled import compiled
+from dualcog_sim.compiled import compiled, compiled_leaf
 from dualcog_sim.geometry import Array
 from dualcog_sim.render.lighting import SHADOW_SIDE
 from dualcog_sim.render.textures import LEVEL_STARTS, SIDE, SIDE_BITS
 
 _FAR_M = 1e5
-_UNPATTERNED = 0xFF000000
 
 
 @compiled
@@ -41,17 +40,20 @@ def shade(
     pixels = np.empty((height, width), np.uint32)
     depths, sun_depths = np.empty(width, np.float32), np.empty(width, np.float32)
     cells, tints, texels = np.empty(width, np.uint32), np.empty(width, np.uint32), np.empty(width, np.uint32)
+    ends = np.empty(width + 1, np.uint32)
     focal_px = 1 / math.sqrt(rays[0, 0] ** 2 + rays[1, 0] ** 2)
     for y in range(height):
         _locate(keys[y], y, sun_rays, 0.5 if soft else 0.0, depths, cells, sun_depths)
         _shadow_depths(cells, shadow_map, shadow_range, sun_depths)
-        _look_up(keys[y], y, rays, focal_px, triangle_looks, point_looks, atlas, depths, sun_depths, tints, texels)
+        runs = ends[: _find_runs(keys[y], ends)]
+        _look_up(keys[y], runs, y, rays, focal_px, triangle_looks, point_looks, depths, sun_depths, tints, texels)
+        _fetch(atlas, texels)
         _blend(depths, tints, texels, np.float32(visibility_m), sky[0], pixels[y])
         _paint_sky(keys[y], y, rays, sky, pixels[y])
     return pixels
 
 
-@compiled
+@compiled_leaf
 def _locate(keys: Array, y: int, sun: Array, stagger: float, depths: Array, cells: Array, sun_depths: Array) -> None:
     f = np.float32
     step_u, start_u, eye_u = f(sun[0, 0]), f(sun[0, 1] * y + sun[0, 2]), f(sun[0, 3])
@@ -68,78 +70,90 @@ def _locate(keys: Array, y: int, sun: Array, stagger: float, depths: Array, cell
         depths[x], sun_depths[x] = depth, from_sun if (min(u, v) > 0) & (max(u, v) < last) else f(0)
 
 
-@compiled
+@compiled_leaf
 def _shadow_depths(cells: Array, shadow_map: Array, shadow_range: Array, sun_depths: Array) -> None:
     """Turn each pixel's distance from the sun into how far it lies behind what the sun sees."""
     nearest, step = np.float32(shadow_range[0]), np.float32(1 / shadow_range[1])
-    for x in range(len(cells)):
-        cells[x] = shadow_map[cells[x]]
+    _fetch(shadow_map, cells)
     for x in range(len(cells)):
         sun_depths[x] -= nearest + step * np.float32(np.int32(cells[x]))
 
 
-@compiled
+@compiled_leaf
+def _fetch(table: Array, indices: Array) -> None:
+    for x in range(len(indices)):
+        indices[x] = table[indices[x]]
+
+
+@compiled_leaf
+def _find_runs(keys: Array, ends: Array) -> int:
+    """Note where each run of one primitive ends, and count the runs."""
+    count, last = np.uint64(0), np.uint32(keys[0])
+    for x in range(len(keys)):
+        ends[count] = x
+        count += np.uint64(np.uint32(keys[x]) != last)
+        last = np.uint32(keys[x])
+    ends[count] = len(keys)
+    return int(np.int64(count)) + 1
+
+
+@compiled_leaf
 def _look_up(
     keys: Array,
+    ends: Array,
     y: int,
     rays: Array,
     focal_px: float,
     triangle_looks: Array,
     point_looks: Array,
-    atlas: Array,
     depths: Array,
     behind: Array,
     tints: Array,
     texels: Array,
 ) -> None:
-    f, u32, floats = np.float32, np.uint32, triangle_looks.view(np.float32)
+    """Each pixel's colour in its light, and its place in the atlas."""
+    f, i32, u64, floats = np.float32, np.int32, np.uint64, triangle_looks.view(np.float32)
     eye_x, eye_y, eye_z = f(rays[0, 3]), f(rays[1, 3]), f(rays[2, 3])
     ray_x, ray_y, ray_z = f(rays[0, 1] * y + rays[0, 2]), f(rays[1, 1] * y + rays[1, 2]), f(rays[2, 1] * y + rays[2, 2])
     step_x, step_y, per_px = f(rays[0, 0]), f(rays[1, 0]), f(1 / focal_px**2)
-    width, end = len(keys), 0
-    while end < width:
-        start, n = end, u32(keys[u32(end)])
-        end += 1
-        if keys[u32(start)] == 0:
+    end = u64(0)
+    for run in range(len(ends)):
+        start, end = end, u64(ends[run])
+        n = u64(np.uint32(keys[start] - 1))
+        if n >= u64(len(triangle_looks)):
+            point, is_sky = u64(n - u64(len(triangle_looks))), keys[start] == 0
+            for x in range(start, end):
+                texels[x] = 0
+                if not is_sky:
+                    lit = behind[x] < np.uint32(point_looks[point, 0]).view(np.float32)
+                    tints[x] = point_looks[point, 1 if lit else 2]
             continue
-        if n >= len(triangle_looks):
-            point = n - len(triangle_looks)
-            lit = behind[start] < u32(point_looks[point, 0]).view(np.float32)
-            tints[start], texels[start] = point_looks[point, 1 if lit else 2], _UNPATTERNED
-            continue
-        while end < width and u32(keys[u32(end)]) == n and keys[u32(end)] != 0:
-            end += 1
         bias, sunny, shady, pattern = floats[n, 12], triangle_looks[n, 13], triangle_looks[n, 14], triangle_looks[n, 15]
-        if pattern == 0:
-            for x in range(u32(start), u32(end)):
-                tints[x], texels[x] = sunny if behind[x] < bias else shady, _UNPATTERNED
-            continue
         ux, uy, uz, vx, vy, vz = floats[n, 0], floats[n, 1], floats[n, 2], floats[n, 4], floats[n, 5], floats[n, 6]
         # The squared size of a pixel in texels, stretched where the surface is seen at a slant.
-        depth = depths[u32(start + end >> 1)]
+        depth = depths[start + end >> u64(1)]
         to_plane = abs(floats[n, 8] * eye_x + floats[n, 9] * eye_y + floats[n, 10] * eye_z + floats[n, 11])
         footprint = (ux * ux + uy * uy + uz * uz) * depth * depth * per_px * max(f(1), depth / to_plane)
-        level = min(max((f(footprint).view(np.int32) >> 23) - 126 >> 1, 0), SIDE_BITS)
-        first, mask, bits = pattern + LEVEL_STARTS[level], (SIDE >> level) - 1, SIDE_BITS - level
-        u0 = ux * eye_x + uy * eye_y + uz * eye_z + floats[n, 3] + f(1 << 20)
-        v0 = vx * eye_x + vy * eye_y + vz * eye_z + floats[n, 7] + f(1 << 20)
-        u1, u2 = ux * ray_x + uy * ray_y + uz * ray_z, ux * step_x + uy * step_y
-        v1, v2 = vx * ray_x + vy * ray_y + vz * ray_z, vx * step_x + vy * step_y
-        column = f(start)
-        for x in range(u32(start), u32(end)):
-            u = np.int32(u0 + depths[x] * (u1 + u2 * column)) >> level & mask
-            v = np.int32(v0 + depths[x] * (v1 + v2 * column)) >> level & mask
-            tints[x], texels[x] = sunny if behind[x] < bias else shady, atlas[u32(first + (v << bits) + u)]
-            column += f(1)
+        level = min(max((np.float32(footprint).view(np.int32) >> 23) - 126 >> 1, 0), SIDE_BITS)
+        first, side = i32(pattern + LEVEL_STARTS[level]), i32(SIDE >> level)
+        shrink, mask = f(side) * f(1 / SIDE), i32(side - 1)
+        u0 = (ux * eye_x + uy * eye_y + uz * eye_z + floats[n, 3] + f(1 << 20)) * shrink
+        v0 = (vx * eye_x + vy * eye_y + vz * eye_z + floats[n, 7] + f(1 << 20)) * shrink
+        u1, u2 = (ux * ray_x + uy * ray_y + uz * ray_z) * shrink, (ux * step_x + uy * step_y) * shrink
+        v1, v2 = (vx * ray_x + vy * ray_y + vz * ray_z) * shrink, (vx * step_x + vy * step_y) * shrink
+        for x in range(start, end):
+            column = f(i32(x))
+            u, v = i32(u0 + depths[x] * (u1 + u2 * column)), i32(v0 + depths[x] * (v1 + v2 * column))
+            tints[x], texels[x] = sunny if behind[x] < bias else shady, first + (v & mask) * side + (u & mask)
 
 
-@compiled
+@compiled_leaf
 def _channel(tint: int, texel: int, shift: int, factor: np.float32, clear: np.float32, haze: np.float32) -> np.int32:
     colour = np.float32(np.int32(tint >> shift & 255)) * factor + np.float32(np.int32(texel >> shift & 255))
     return np.int32(np.int32(haze + (min(colour, np.float32(255)) - haze) * clear) << shift)
 
 
-@compiled
+@compiled_leaf
 def _blend(depths: Array, tints: Array, texels: Array, visibility_m: np.float32, haze: Array, pixels: Array) -> None:
     red, green, blue, half = np.float32(haze[0]), np.float32(haze[1]), np.float32(haze[2]), visibility_m * visibility_m
     for x in range(len(pixels)):
@@ -153,7 +167,7 @@ def _blend(depths: Array, tints: Array, texels: Array, visibility_m: np.float32,
         )
 
 
-@compiled
+@compiled_leaf
 def _paint_sky(keys: Array, y: int, rays: Array, sky: Array, pixels: Array) -> None:
     upward = min(1.0, max(0.0, 2.2 * (rays[2, 1] * y + rays[2, 2])))
     colour = 0xFF000000

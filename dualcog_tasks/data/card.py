@@ -1,5 +1,6 @@
 """The dataset card. It lists the data files, so replacing it switches the whole dataset at once."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -36,22 +37,29 @@ class Card:
     digest: str
     scenes: tuple[str, ...]
     shards: tuple[Shard, ...]
+    tables: tuple[str, ...] = ()  # files that are no items, such as a build's landmarks
+
+    @property
+    def paths(self) -> list[str]:
+        return [*(shard.path for shard in self.shards), *self.tables]
 
 
 _CARD_TYPE = TypeAdapter(Card)
-_LICENCES = {"import": "cc-by-4.0"}
+_LICENCES = {"import": "cc-by-4.0", "build": "mit"}
 
 
-def card_body(origin: Origin, counts: dict[str, int], scenes: int, digest: str | None) -> str:
+def card_body(
+    origin: Origin, counts: dict[str, int], scenes: int, digest: str | None, tables: Sequence[str] = ()
+) -> str:
     loader = PackageLoader("dualcog_tasks.data", "cards")
     templates = Environment(loader=loader, undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
     template = templates.get_template(f"{origin.kind}.md.jinja")
-    return template.render(origin=origin, tasks=TASKS, counts=counts, scenes=scenes, digest=digest)
+    return template.render(origin=origin, tasks=TASKS, counts=counts, scenes=scenes, digest=digest, tables=tables)
 
 
 def front_matter(origin: Origin, **more: Any) -> str:
     fields = {
-        "pretty_name": "UAV-DualCog",
+        "pretty_name": "UAV-DualCog" if origin.kind == "import" else "A dualcog build",
         "license": _LICENCES[origin.kind],
         "language": ["en"],
         "task_categories": ["visual-question-answering", "video-text-to-text"],
@@ -69,7 +77,7 @@ def render_card(card: Card) -> str:
     ]
     facts = {"format": FORMAT_VERSION, **_CARD_TYPE.dump_python(card, mode="json")}
     counts = {task: sum(shard.items for shard in card.shards if shard.task == task) for task in tasks}
-    body = card_body(card.origin, counts, len(card.scenes), card.digest)
+    body = card_body(card.origin, counts, len(card.scenes), card.digest, card.tables)
     return front_matter(card.origin, configs=configs, dualcog=facts) + body
 
 
@@ -96,7 +104,7 @@ def read_card(folder: Path) -> Card | None:
         card = _CARD_TYPE.validate_python(facts)
     except (yaml.YAMLError, KeyError, TypeError, ValidationError) as error:
         raise InputError(f"{path}: its front matter is broken ({' '.join(str(error).split())})") from error
-    for shard in card.shards:
-        if Path(shard.path).is_absolute() or ".." in Path(shard.path).parts:
-            raise InputError(f"{path}: the data file {shard.path} lies outside the dataset")
+    for name in card.paths:
+        if Path(name).is_absolute() or ".." in Path(name).parts:
+            raise InputError(f"{path}: the data file {name} lies outside the dataset")
     return card

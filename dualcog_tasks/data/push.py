@@ -15,9 +15,9 @@ def push_dataset(folder: Path, repo: str, *, public: bool = False) -> str:
     """Upload the card and the files that it lists, in one commit, and return the dataset's address."""
     card = read_card(folder)
     if card is None:
-        raise InputError(f"{folder}: is not a dualcog dataset; make one with `dualcog import`")
+        raise InputError(f"{folder}: is not a dualcog dataset; make one with `dualcog import` or `dualcog build`")
     load_data(str(folder.absolute()))  # never publish a damaged copy
-    names = [CARD, *(shard.path for shard in card.shards)]
+    names = [CARD, *card.paths]
     hub = HfApi()
     with naming_hub_errors(f"cannot upload to {repo}"):
         url = hub.create_repo(repo, repo_type="dataset", private=not public, exist_ok=True)

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -48,33 +48,42 @@ def check_replaceable(out: Path, origin: Origin, scenes: Collection[str]) -> Non
 
 
 def write_dataset(
-    out: Path, splits: Mapping[str, Sequence[Item]], media: Callable[[Item], Media], origin: Origin
+    out: Path,
+    splits: Mapping[str, Sequence[Item]],
+    media: Callable[[Item], Media],
+    origin: Origin,
+    tables: Mapping[str, Callable[[BinaryIO], None]] | None = None,
 ) -> Card:
-    """Write items that know their media (see `rows.with_media_facts`). Files that are not ours are left alone."""
+    """Write items that know their media (see `rows.with_media_facts`). Files that are not ours are left alone.
+
+    Each of `tables` writes a Parquet file that is kept beside the items.
+    """
     if out.exists() and not out.is_dir():
         raise InputError(f"{out}: is a file; choose another --out")
     items = [item for split in splits.values() for item in split]
     digest = rows.digest(items)
     shards = dict(_shards(splits, digest))
-    card = Card(origin, digest, tuple(sorted({item.scene for item in items})), tuple(shards))
+    writers = {f"data/{name}/{name}-{digest}-00000.parquet": write for name, write in (tables or {}).items()}
+    card = Card(origin, digest, tuple(sorted({item.scene for item in items})), tuple(shards), tuple(writers))
     out.mkdir(parents=True, exist_ok=True)
     with FileLock(out / _LOCK):
-        written = []
+        new = [out / path for path in card.paths if not (out / path).exists()]
         try:
             for shard, members in track(
                 shards.items(), "Writing", console=Console(stderr=True), disable=len(items) < 100
             ):
-                if not (out / shard.path).exists():
-                    written.append(out / shard.path)
                 _write_shard(out / shard.path, members, media)
                 mark_sound(out / shard.path)
+            for name, write in writers.items():
+                with atomic_file(out / name) as file:
+                    write(file)
             text = render_card(card)
         except BaseException:
-            for path in written:
+            for path in new:
                 path.unlink(missing_ok=True)
             raise
         write_atomically(out / CARD, text)
-        _remove_leftovers(out, {out / shard.path for shard in shards})
+        _remove_leftovers(out, {out / path for path in card.paths})
     return card
 
 
@@ -112,6 +121,5 @@ def _remove_leftovers(out: Path, current: Collection[Path]) -> None:
     for path in [*out.glob("data/*/*"), *out.glob(f".{CARD}.*")]:
         if path not in current and is_our_file(path):
             path.unlink()
-    for task in TASKS:
-        if (folder := out / "data" / task).is_dir() and not any(folder.iterdir()):
-            folder.rmdir()
+            if path.parent != out and not any(path.parent.iterdir()):
+                path.parent.rmdir()

@@ -1,5 +1,6 @@
 """A kind of landmark, and the colours that tell two of a kind apart."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -31,6 +32,9 @@ class Kind:
     colours: tuple[str, ...] = tuple(COLOURS)
     site: Site = "anywhere"
     symmetry: int = 1
+
+    def described(self, colour: str) -> str:
+        return re.sub(r"\ba (?=[aeiou])", "an ", self.phrase.format(colour))
 
     @cached_property
     def mesh(self) -> Mesh:

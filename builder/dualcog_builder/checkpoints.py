@@ -1,0 +1,55 @@
+"""Finished jobs, kept as files until the dataset is written, so that a killed build goes on where it stopped."""
+
+import hashlib
+import shutil
+import time
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor, as_completed
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+
+from dualcog_builder.jobs import Job
+from dualcog_tasks.errors import InputError
+from dualcog_tasks.files import cache_dir, write_atomically
+
+_LOG_EVERY_S = 30
+
+
+class Checkpoints:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def run(self, jobs: Sequence[Job], workers: Executor, title: str) -> list[Path]:
+        """The file that holds each job's result."""
+        paths = [self._folder / job.key for job in jobs]
+        todo = [(job, path) for job, path in zip(jobs, paths, strict=True) if not path.exists()]
+        console, done = Console(stderr=True, highlight=False), len(jobs) - len(todo)
+        console.print(f"{title}: {len(jobs)}" + (f", of which {done} resumed from an earlier run" if done else ""))
+        todo.sort(key=lambda entry: entry[0].candidate.scene_number)  # a worker then makes each world once
+        pending = {workers.submit(job): path for job, path in todo}
+        columns = *Progress.get_default_columns(), MofNCompleteColumn()
+        with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
+            bar, logged_at = progress.add_task(title, total=len(jobs), completed=done), time.monotonic()
+            for future in as_completed(pending):
+                write_atomically(pending.pop(future), future.result())
+                progress.update(bar, completed=(done := done + 1))
+                if not console.is_terminal and time.monotonic() - logged_at > _LOG_EVERY_S:
+                    console.print(f"{title}: {done} of {len(jobs)} done")
+                    logged_at = time.monotonic()
+        return paths
+
+
+@contextmanager
+def checkpoints_for(out: Path) -> Iterator[Checkpoints]:
+    folder = cache_dir("builds") / hashlib.sha256(bytes(out.resolve())).hexdigest()[:16]
+    try:
+        lock = FileLock(folder.with_suffix(".lock")).acquire(timeout=0)
+    except Timeout:
+        raise InputError(f"{out}: another build is writing it; wait for that, or choose another --out") from None
+    with lock:
+        yield Checkpoints(folder)
+        shutil.rmtree(folder, ignore_errors=True)

@@ -1,0 +1,1 @@
+"""Flights: manoeuvres, their timing, and when the landmark is seen."""

@@ -1,0 +1,121 @@
+"""Fit a programme into the air around a landmark. The manoeuvres are never changed to suit the place."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from dualcog_builder.flights import motion, sightings
+from dualcog_builder.flights.moves import MAPPING, Programme
+from dualcog_builder.flights.paths import Shape, first_radius_m, path_of
+from dualcog_builder.records import FPS, Flight, Leg
+from dualcog_builder.sites import Dropped, Site
+from dualcog_sim.geometry import Array, turn_about_z, yaw_pitch_deg
+from dualcog_sim.seeds import Dice, pick
+
+_ATTEMPTS = 60
+_PADDINGS_PER_ATTEMPT = 10
+_ATTEMPTS_PER_CONCESSION = 5  # after so many, the count may be one further from the wanted one
+_STEEPEST_DEG = 55
+_OVERHEAD = (MAPPING, "figure8_orbit")
+
+
+def plan_flight(site: Site, programme: Programme) -> Flight:
+    reason = "a flight finds no clear path"
+    for attempt in range(_ATTEMPTS):
+        dice = site.dice("flight", programme.name, attempt)
+        if not (shapes := _clear_paths(site, programme, dice, room=1 + attempt / _ATTEMPTS)):
+            continue
+        reason = "no flight gives a clear-cut count of sightings"
+        core, legs = _timed(site, programme, shapes, dice)
+        padded = _padded(site, programme, core, dice, slack=attempt // _ATTEMPTS_PER_CONCESSION)
+        if padded and (flight := _checked(site, programme, legs, *padded)):
+            return flight
+    raise Dropped(reason)
+
+
+def _clear_paths(site: Site, programme: Programme, dice: Dice, room: float) -> list[Shape] | None:
+    """The whole flight is lifted over its obstacles as one, so that each manoeuvre keeps its shape."""
+    box = site.thing.box
+    near_m = (8 + 0.55 * box.diagonal_m) * dice.uniform(1, 1.25) * room
+    start = np.array([first_radius_m(programme.moves, near_m, dice), 0, 0]) @ turn_about_z(
+        box.yaw_deg + dice.uniform(0, 360)
+    )
+    shapes = []
+    for move in programme.moves:
+        corners, figures = path_of(move, start, near_m, dice, brief=programme.composite is not None)
+        shapes.append((motion.rounded(corners) + box.center, figures))
+        start = corners[-1]
+    points = np.vstack([path for path, _ in shapes])
+    lowest_m = points[:, 2].min() - box.center[2]
+    overhead = any(move.kind in _OVERHEAD for move in programme.moves)
+    wanted_m = near_m * math.tan(math.radians(dice.uniform(38, 48) if overhead else dice.uniform(14, 34)))
+    lift_m = max(wanted_m - lowest_m, (site.world.airspace.floor_m(points) - points[:, 2]).max() + dice.uniform(0.5, 2))
+    if lowest_m + lift_m > near_m * math.tan(math.radians(_STEEPEST_DEG)):
+        return None
+    return [(path + np.array([0, 0, lift_m]), figures) for path, figures in shapes]
+
+
+def _timed(site: Site, programme: Programme, shapes: list[Shape], dice: Dice) -> tuple[Array, list[Leg]]:
+    """Between manoeuvres the drone hovers while its camera swings round."""
+    poses, legs = np.zeros((0, 5)), []
+    for move, (path, figures) in zip(programme.moves, shapes, strict=True):
+        flown = motion.flown(path, move, site.thing.box.center, cruise_mps=dice.uniform(15, 24.5))
+        if len(poses):
+            pause_s = 0 if programme.sightings is None else dice.uniform(0, 0.6)
+            poses = np.vstack([poses, motion.hovered(poses[-1], flown[0, 3:], pause_s)])
+        legs.append(Leg(move, figures, (len(poses) / FPS, (len(poses) + len(flown) - 1) / FPS)))
+        poses = np.vstack([poses, flown])
+    return poses, legs
+
+
+def _padded(site: Site, programme: Programme, core: Array, dice: Dice, slack: int) -> tuple[int, Array] | None:
+    """The number of frames put before the flight, and all of its poses, if that promises the wanted count."""
+    for _ in range(1 if programme.sightings is None else _PADDINGS_PER_ATTEMPT):
+        lead, tail = (_looking_about(site, programme, pose, dice) for pose in core[[0, -1]])
+        poses = np.vstack([lead[::-1], core, tail])
+        runs = sightings.runs_of(sightings.in_frame(poses, site.thing.box, site.quality.clip_size))
+        on_target = programme.sightings is None or abs(len(runs) - programme.sightings) <= slack
+        if on_target and sightings.survives_sampling(runs, len(poses)):
+            return len(lead), poses
+    return None
+
+
+def _looking_about(site: Site, programme: Programme, pose: Array, dice: Dice) -> Array:
+    """A hover with a few glances, by turns at the landmark and away from it."""
+    if programme.sightings is None:
+        return np.zeros((0, 5))
+    glances = pick(dice, (0, 0, 0, 1, 1) if programme.composite else (0, 0, 1, 1, 2, 2))
+    poses = motion.hovered(pose, pose[3:], dice.uniform(0.5, 1.2 if glances or programme.composite else 3.5))
+    yaw_deg, pitch_deg = yaw_pitch_deg(site.thing.box.center - pose[:3])
+    for _ in range(glances):
+        aside_deg = (poses[-1, 3] - yaw_deg + 180) % 360 - 180
+        if programme.sightings == 0:
+            gaze = yaw_deg + math.copysign(dice.uniform(85, 175), aside_deg), dice.uniform(-30, -8)
+        elif sightings.in_frame(poses[-1:], site.thing.box, site.quality.clip_size)[0]:
+            gaze = yaw_deg + pick(dice, (-1, 1)) * dice.uniform(75, 100), dice.uniform(-25, -8)
+        else:
+            gaze = yaw_deg + dice.uniform(-18, 18), pitch_deg + dice.uniform(-5, 12)
+        poses = np.vstack([poses, motion.hovered(poses[-1], np.array(gaze), dice.uniform(0.3, 1.1))])
+    return poses
+
+
+def _checked(site: Site, programme: Programme, legs: list[Leg], lead: int, poses: Array) -> Flight | None:
+    poses[:, 3] = (poses[:, 3] + 180) % 360 - 180
+    poses = poses.round(3)  # what is stored is what is checked and drawn
+    if not (motion.within_limits(poses) and site.world.airspace.is_clear(poses[:, :3])):
+        return None
+    size, shift_s = site.quality.clip_size, lead / FPS
+    legs = [
+        replace(leg, interval=(round(leg.interval[0] + shift_s, 1), round(leg.interval[1] + shift_s, 1)))
+        for leg in legs
+    ]
+    flight = Flight(programme.name, programme.composite, tuple(legs), (), "", size, tuple(map(tuple, poses.tolist())))
+    cameras = flight.cameras()
+    by_camera = {camera: site.world.renderer.sight(camera, site.thing) for camera in dict.fromkeys(cameras)}
+    sights = [by_camera[camera] for camera in cameras]
+    if not sightings.is_clear_cut(sights, size):
+        return None
+    runs = sightings.runs_of(sightings.is_seen(sights, size))
+    intervals = tuple((first / FPS, last / FPS) for first, last in runs)
+    return replace(flight, sightings=intervals, difficulty=sightings.difficulty(sights, runs))

@@ -1,0 +1,73 @@
+"""When a landmark counts as seen."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from statistics import fmean
+
+import numpy as np
+
+from dualcog_builder.records import FPS
+from dualcog_sim.camera import Camera
+from dualcog_sim.geometry import Array, OrientedBox
+from dualcog_sim.render.renderer import Sight
+from dualcog_tasks.data.item import Size
+from dualcog_tasks.video.frames import DEFAULT_FRAMES
+
+Run = tuple[int, int]
+"""The first and the last frame."""
+
+MIN_AREA = 0.0003  # of the frame: 92 pixels at 640x480
+MIN_SHARE = 0.2
+FLICKER_FRAMES = FPS // 2
+
+
+def is_seen(sights: Sequence[Sight], size: Size, strictness: float = 1) -> Array:
+    least_pixels = strictness * MIN_AREA * size[0] * size[1]
+    return np.array([sight.pixels >= least_pixels and sight.share >= strictness * MIN_SHARE for sight in sights])
+
+
+def runs_of(seen: Array) -> list[Run]:
+    """Gaps shorter than FLICKER_FRAMES are bridged, and then runs shorter than that are dropped."""
+    edges = np.flatnonzero(np.diff(seen, prepend=False, append=False)).tolist()
+    runs: list[Run] = []
+    for first, after in zip(edges[::2], edges[1::2], strict=True):
+        if runs and first - runs[-1][1] - 1 < FLICKER_FRAMES:
+            first = runs.pop()[0]
+        runs.append((first, after - 1))
+    return [(first, last) for first, last in runs if last - first + 1 >= FLICKER_FRAMES]
+
+
+def survives_sampling(runs: Sequence[Run], frames: int) -> bool:
+    """Does a model that gets the default number of frames get one from every sighting and every gap?"""
+    least = max(FPS, -(-(frames - 1) // (DEFAULT_FRAMES - 1)))
+    lengths = [last - first + 1 for first, last in runs] + [b[0] - a[1] - 1 for a, b in pairwise(runs)]
+    return all(length >= least for length in lengths)
+
+
+def is_clear_cut(sights: Sequence[Sight], size: Size) -> bool:
+    """Would someone who draws the line at a quarter, or at double, of our thresholds count the same?"""
+    runs = runs_of(is_seen(sights, size))
+    if not runs:
+        return not any(sight.pixels for sight in sights)
+    counts = {len(runs_of(is_seen(sights, size, strictness))) for strictness in (0.25, 2)}
+    return counts == {len(runs)} and survives_sampling(runs, len(sights))
+
+
+def in_frame(poses: Array, box: OrientedBox, size: Size) -> Array:
+    """A quick guess at `is_seen` that knows nothing of occlusion."""
+    offsets, (yaw, pitch) = box.center - poses[:, :3], np.radians(poses[:, 3:]).T
+    ahead = offsets[:, 0] * np.cos(yaw) + offsets[:, 1] * np.sin(yaw)
+    aside = offsets[:, 0] * np.sin(yaw) - offsets[:, 1] * np.cos(yaw)
+    depth = ahead * np.cos(pitch) + offsets[:, 2] * np.sin(pitch)
+    up = offsets[:, 2] * np.cos(pitch) - ahead * np.sin(pitch)
+    reach, slack_m = depth / (2 * Camera((0, 0, 0), 0, 0, *size).focal_px), 0.3 * box.diagonal_m
+    return np.asarray((abs(aside) < reach * size[0] + slack_m) & (abs(up) < reach * size[1] + slack_m))
+
+
+def difficulty(sights: Sequence[Sight], runs: Sequence[Run]) -> str:
+    """The official formula: long clips, many sightings and a small, seldom seen landmark are hard."""
+    boxes = [sight.box for first, last in runs for sight in sights[first : last + 1] if sight.box]
+    area = fmean((x2 - x1) * (y2 - y1) for x1, y1, x2, y2 in boxes) if boxes else 0
+    prominence = (len(boxes) / len(sights) + area) / 2
+    score = 0.3 * min(1, (len(sights) - 1) / FPS / 80) + 0.35 * min(1, len(runs) / 8) + 0.35 * (1 - prominence)
+    return "easy" if score < 0.35 else "medium" if score < 0.68 else "hard"

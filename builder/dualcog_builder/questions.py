@@ -1,0 +1,83 @@
+"""The third stage: a landmark's twelve items."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from string import ascii_uppercase
+
+from dualcog_builder import prompts
+from dualcog_builder.media import marked_name
+from dualcog_builder.recipes import Recipe
+from dualcog_builder.records import FPS, Flight, ImageQuestion, Landmark
+from dualcog_sim.seeds import dice_for, shuffled
+from dualcog_tasks.data.answer import Answer, Event
+from dualcog_tasks.data.item import Item, Option, Question
+from dualcog_tasks.image.prompts import system_prompt as image_system_prompt
+from dualcog_tasks.video.prompts import system_prompt as video_system_prompt
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """An item, and the names of its files among its landmark's media."""
+
+    item: Item
+    images: tuple[str, ...]
+    clip: str | None = None
+
+
+def draft_items(landmark: Landmark, recipe: Recipe, scene_flights: Sequence[Flight]) -> Iterator[Draft]:
+    yield from (_image_item(landmark, question) for question in landmark.questions)
+    side = max((question.reference for question in landmark.questions), key=lambda side: landmark.views[side].pixels)
+    for flight in landmark.flights:
+        for question, answer in (_behavior(landmark, flight, recipe, scene_flights), _visibility(landmark, flight)):
+            item = _item(landmark, flight.name, question, answer, flight.difficulty, side)
+            yield Draft(item, (marked_name(side),), flight.name)
+
+
+def _image_item(landmark: Landmark, asked: ImageQuestion) -> Draft:
+    shows_pictures = asked.task == "future_view"
+    options = _lettered([f"Image {n}" for n in range(2, 2 + len(asked.options))] if shows_pictures else asked.options)
+    prompt = prompts.image_prompt(asked, landmark.thing.description, options)
+    question = Question(asked.task, image_system_prompt(asked.task), prompt, options)
+    answer = Answer((options[asked.options.index(asked.gold)].id,), landmark.views[asked.boxed_view].box)
+    item = _item(landmark, asked.difficulty, question, answer, asked.difficulty, asked.reference)
+    return Draft(item, (marked_name(asked.reference), *asked.views))
+
+
+def _behavior(
+    landmark: Landmark, flight: Flight, recipe: Recipe, scene_flights: Sequence[Flight]
+) -> tuple[Question, Answer]:
+    dice = dice_for(landmark.scene, landmark.id, "options", flight.name)
+    flown = {recipe.leg_label(leg): leg.interval for leg in flight.legs}
+    if flight.composite:
+        flown[recipe.composite_label(flight)] = flight.legs[0].interval[0], flight.legs[-1].interval[1]
+    options = _lettered(shuffled(dice, [*flown, *recipe.distractors(flight, scene_flights, dice)]))
+    prompt = prompts.behavior_prompt(flight, landmark.thing.description, options)
+    events = tuple(Event(option.id, (flown[option.label],)) for option in options if option.label in flown)
+    return _video_question("flight_behavior", flight, prompt, options), Answer(events=events)
+
+
+def _visibility(landmark: Landmark, flight: Flight) -> tuple[Question, Answer]:
+    question = _video_question("visibility", flight, prompts.visibility_prompt(landmark.thing.description))
+    return question, Answer(count=len(flight.sightings), intervals=flight.sightings)
+
+
+def _video_question(task: str, flight: Flight, prompt: str, options: tuple[Option, ...] = ()) -> Question:
+    return Question(task, video_system_prompt(task), prompt, options, duration_s=len(flight.poses) / FPS)
+
+
+def _lettered(labels: Sequence[str]) -> tuple[Option, ...]:
+    return tuple(map(Option, ascii_uppercase, labels))
+
+
+def _item(landmark: Landmark, variant: str, question: Question, answer: Answer, difficulty: str, side: str) -> Item:
+    return Item(
+        id=f"{landmark.scene}_{landmark.id}_{question.task}_{variant}",
+        question=question,
+        answer=answer,
+        scene=landmark.scene,
+        landmark=landmark.id,
+        category=landmark.thing.category,
+        difficulty=difficulty,
+        pair="" if question.kind == "image" else f"{landmark.scene}/{landmark.id}/{variant}",
+        reference_box=landmark.views[side].box,
+    )

@@ -1,0 +1,129 @@
+"""The recipe that leaves nothing to a guesser.
+
+Every set of options is drawn so that each member is equally likely to be the right one, whatever the text says.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import permutations, product
+
+import numpy as np
+
+from dualcog_builder.flights.moves import APPROACH, COMPOSITES, DEPART, HANDED, MANOEUVRES, Move, Programme
+from dualcog_builder.records import Flight, ImageQuestion, Leg, View
+from dualcog_builder.sites import Site
+from dualcog_builder.views import eye_at, first_good_view, side_bearing_deg
+from dualcog_sim.camera import Camera
+from dualcog_sim.seeds import Dice, pick, shuffled
+from dualcog_tasks.scorers.diagnostic.vocabulary import DIRECTIONS
+
+_TRIES = 60
+_IN_VIEW = {"4way": ("Left", "Front", "Right"), "8way": ("Front-Left", "Front", "Front-Right")}
+_OFF_HEADING_DEG = ((17, 30), (-3, 3), (-30, -17))  # well apart from the 10 degrees that the prompt names
+_CAN_MISS_THE_LANDMARK = (DEPART, "circular_orbit", "spiral_orbit", "sky_rise")
+
+
+def ring_cameras(site: Site, side: str) -> Iterator[Camera]:
+    dice = site.dice("ring", side)
+    for _ in range(_TRIES):
+        camera = _aimed(site, dice, side_bearing_deg(site.thing, side), dice.uniform(12, 40), span=(0.17, 0.5))
+        yield _turned(camera, dice.uniform(-26, 26), dice.uniform(-18, 18))
+
+
+def image_questions(site: Site, views: dict[str, View], difficulty: str) -> list[ImageQuestion]:
+    """Sides on offer are a quarter turn apart or more, and never the reference's own."""
+    cardinal = difficulty == "4way"
+    reference = site.deal(DIRECTIONS[:: 2 if cardinal else 1], "reference", difficulty)
+    start = DIRECTIONS.index(reference)
+    turns_deg = (90, 180, -90) if cardinal else (45, 135, -135, -45)
+    sides = {DIRECTIONS[(start + turn_deg // 45) % 8]: turn_deg for turn_deg in turns_deg}
+
+    options, gold = _dealt_options(site, list(sides), "rel_position", difficulty)
+    questions = [ImageQuestion("rel_position", difficulty, reference, (gold,), options, gold)]
+    options, gold = _dealt_options(site, list(sides), "future_view", difficulty)
+    turn_deg = sides[gold] * (pick(site.dice("half turn"), (1, -1)) if sides[gold] == 180 else 1)
+    questions.append(ImageQuestion("future_view", difficulty, reference, options, options, gold, turn_deg))
+    for task in ("landmark_direction", "action_decision"):
+        options, gold = _dealt_options(site, _IN_VIEW[difficulty], task, difficulty)
+        cameras = _observers(site, site.dice(task, difficulty), _OFF_HEADING_DEG[_IN_VIEW[difficulty].index(gold)])
+        views[name := f"{task} {difficulty}"] = first_good_view(site, cameras, "no view fits a question of direction")
+        questions.append(ImageQuestion(task, difficulty, reference, (name,), options, gold))
+    return questions
+
+
+def programmes(site: Site) -> tuple[Programme, Programme]:
+    dice = site.dice("programmes")
+    kind, tracks = site.deal(list(product(MANOEUVRES, (True, False))), "manoeuvre")
+    unseen = not tracks and kind in _CAN_MISS_THE_LANDMARK
+    count = 0 if unseen else site.deal((1, 1, 2, 2, 3, 3), "atomic sightings")
+    atomic = Programme("atomic", (Move(kind, tracks, _coin(dice)),), sightings=count)
+
+    main = site.deal(list(COMPOSITES), "composite")
+    moves = [*_main_part(main, dice), *(Move(kind, _coin(dice), _coin(dice)) for kind in (APPROACH, DEPART))]
+    order = pick(dice, [order for order in permutations(moves) if _laps_are_near(order)])
+    return atomic, Programme("composite", order, main, site.deal((1, 2, 2, 3, 3, 4), "composite sightings"))
+
+
+def leg_label(leg: Leg) -> str:
+    """Without figures: nobody can tell 40 m from 50 m by eye."""
+    return leg.move.label()
+
+
+def composite_label(flight: Flight) -> str:
+    return COMPOSITES[str(flight.composite)]
+
+
+def distractors(flight: Flight, scene_flights: Sequence[Flight], dice: Dice) -> list[str]:
+    """Rivals are drawn just as the truth was: four pairs of twins, or two whole composites."""
+    if flight.composite is None:
+        flown = flight.legs[0].move
+        kinds = shuffled(dice, [kind for kind in MANOEUVRES if kind != flown.kind])[:3]
+        rivals = [Move(kind, _coin(dice), _coin(dice)) for kind in kinds]
+        return [move.label() for move in (*rivals, *map(_twin, (flown, *rivals)))]
+    rival = pick(dice, [kind for kind in COMPOSITES if kind != flight.composite])
+    twins = [_twin(leg.move) for leg in flight.legs if leg.move.kind != flight.composite]
+    return [COMPOSITES[rival], *(move.label() for move in (*_main_part(rival, dice), *twins))]
+
+
+def _dealt_options(site: Site, labels: Sequence[str], *purpose: str) -> tuple[tuple[str, ...], str]:
+    gold, place = site.deal(list(product(labels, range(len(labels)))), *purpose)
+    options = shuffled(site.dice("options", *purpose), [label for label in labels if label != gold])
+    options.insert(place, gold)
+    return tuple(options), gold
+
+
+def _observers(site: Site, dice: Dice, to_the_left_deg: tuple[float, float]) -> Iterator[Camera]:
+    for _ in range(_TRIES):
+        camera = _aimed(site, dice, site.thing.facing_deg + dice.uniform(0, 360), dice.uniform(8, 30), (0.11, 0.4))
+        yield _turned(camera, -dice.uniform(*to_the_left_deg), dice.uniform(-18, 18))
+
+
+def _aimed(site: Site, dice: Dice, bearing_deg: float, elevation_deg: float, span: tuple[float, float]) -> Camera:
+    """`span` is the range of the share of the picture's width that the landmark's diagonal would fill."""
+    box, size = site.thing.box, site.quality.still_size
+    share = math.exp(dice.uniform(*np.log(span)))
+    distance_m = box.diagonal_m * Camera((0, 0, 0), 0, 0, *size).focal_px / (share * size[0])
+    return Camera.aimed(eye_at(np.array(box.center), bearing_deg, elevation_deg, distance_m), box.center, size)
+
+
+def _turned(camera: Camera, left_deg: float, up_deg: float) -> Camera:
+    return replace(camera, yaw_deg=camera.yaw_deg + left_deg, pitch_deg=camera.pitch_deg + up_deg)
+
+
+def _coin(dice: Dice) -> bool:
+    return bool(dice.integers(2))
+
+
+def _twin(move: Move) -> Move:
+    return replace(move, clockwise=not move.clockwise) if move.kind in HANDED else replace(move, tracks=not move.tracks)
+
+
+def _main_part(kind: str, dice: Dice) -> list[Move]:
+    return [Move(kind, tracks, _coin(dice)) for tracks in (False, True)]
+
+
+def _laps_are_near(order: Sequence[Move]) -> bool:
+    """Laps flown before the approach or after the departure would be wide, slow, and far from the landmark."""
+    kinds = [move.kind for move in order]
+    return kinds.index(DEPART) - kinds.index(APPROACH) in (-1, len(order) - 1)

@@ -1,0 +1,30 @@
+"""Everything that decides what a build holds."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from dualcog_tasks.data.item import Size
+
+RecipeName = Literal["balanced", "paper"]
+QualityName = Literal["standard", "small"]
+
+
+@dataclass(frozen=True, slots=True)
+class Quality:
+    still_size: Size
+    clip_size: Size
+    x264_preset: str
+    x264_tuning: str
+
+
+QUALITIES: dict[QualityName, Quality] = {
+    "standard": Quality((640, 480), (640, 480), "ultrafast", "crf=29:deblock=0,0:keyint=100"),
+    "small": Quality((480, 360), (320, 240), "medium", "crf=33"),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    seed: int = 0
+    recipe: RecipeName = "balanced"
+    quality: QualityName = "standard"

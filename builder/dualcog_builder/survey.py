@@ -1,0 +1,23 @@
+"""The first stage: decide whether a candidate makes a landmark, and plan its views, questions and flights."""
+
+from dualcog_builder.flights.planner import plan_flight
+from dualcog_builder.recipes import RECIPES
+from dualcog_builder.records import Landmark
+from dualcog_builder.sites import Dropped, Site
+from dualcog_builder.views import first_good_view
+from dualcog_tasks.scorers.diagnostic.vocabulary import DIRECTIONS
+
+DIFFICULTIES = ("4way", "8way")
+
+
+def survey(site: Site) -> Landmark:
+    recipe, thing, scene = RECIPES[site.candidate.settings.recipe], site.thing, site.world.scene
+    if thing.symmetry != 1:
+        raise Dropped("it has no single front")
+    if sum(other.description == thing.description for other in scene.things) > 1:
+        raise Dropped("its description fits another thing too")
+    reason = "a side of it is hidden, or too small in the picture"
+    views = {side: first_good_view(site, recipe.ring_cameras(site, side), reason) for side in DIRECTIONS}
+    questions = [question for level in DIFFICULTIES for question in recipe.image_questions(site, views, level)]
+    flights = tuple(plan_flight(site, programme) for programme in recipe.programmes(site))
+    return Landmark(scene.name, thing, views, tuple(questions), flights)

@@ -1,0 +1,70 @@
+"""Where jobs run: in processes here, or on a Dask cluster."""
+
+import logging
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Iterator
+from concurrent.futures import Executor, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
+
+from threadpoolctl import threadpool_limits
+
+from dualcog_tasks.errors import InputError
+
+logger = logging.getLogger(__name__)
+_RESUME = "Finished work is kept: run the same command again to go on."
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def local_workers(count: int) -> Iterator[Executor]:
+    others = set(multiprocessing.active_children())
+    pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), initializer=_become_worker)
+    try:
+        yield pool
+    except BaseException as error:
+        for process in set(multiprocessing.active_children()) - others:
+            process.kill()  # or Ctrl-C would wait for the jobs under way
+        if isinstance(error, BrokenProcessPool):
+            raise InputError(f"A worker died, perhaps for lack of memory; try fewer --workers. {_RESUME}") from error
+        raise
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def cluster_workers(address: str) -> Iterator[Executor]:
+    from distributed import Client, KilledWorker
+    from distributed.client import FutureCancelledError
+
+    try:
+        client = Client(address, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"--scheduler {address}: no Dask scheduler answers there ({error})") from error
+    with client:
+        if not client.nthreads():
+            logger.warning("%s has no workers yet. Start some with `dask worker %s`.", address, address)
+        try:
+            yield client.get_executor(pure=False)
+        except (KilledWorker, FutureCancelledError, multiprocessing.TimeoutError) as error:
+            raise InputError(f"--scheduler {address}: the cluster lost a job ({error}). {_RESUME}") from error
+
+
+def _become_worker() -> None:
+    import dualcog_builder.jobs  # noqa: F401 - loads the libraries whose threads are to be limited
+
+    threadpool_limits(1)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_die_with_parent, daemon=True).start()
+
+
+def _die_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

@@ -1,0 +1,129 @@
+"""Put a world together: land first, then the landmarks, then scenery in the room that is left."""
+
+from collections.abc import Sequence
+from itertools import product
+
+import numpy as np
+
+from dualcog_sim.geometry import OrientedBox
+from dualcog_sim.scene import Mesh, Scene, Sky, Surface, Thing
+from dualcog_sim.seeds import Dice, dice_for, pick, shuffled
+from dualcog_sim.worlds import scenery
+from dualcog_sim.worlds.ground import ground_mesh
+from dualcog_sim.worlds.kinds import KINDS
+from dualcog_sim.worlds.kinds.kind import COLOURS, Kind
+from dualcog_sim.worlds.land import RIVER_HALF_WIDTH_M, ROAD_M, WATER_LEVEL_M, Block, Land
+from dualcog_sim.worlds.shapes import Colour, Model, Paint, across, repainted
+
+_LANDMARKS = 72
+_TREES_PER_BLOCK = {"wood": 130, "park": 44, "river": 44, "houses": 36, "meadow": 26, "flats": 16, "square": 10}
+_ELBOW_ROOM_M = 5.0
+_PLINTH = Paint((168, 164, 154), Surface.GRAIN)
+
+
+def procedural_scene(name: str, *, setting: str, night: bool, kinds: Sequence[Kind] = KINDS) -> Scene:
+    """`setting` is "urban" or "rural". The name is the seed of everything else."""
+    dice = dice_for("world", name)
+    town = _Town(Land(dice, setting), dice)
+    town.add_landmarks([kind for kind in kinds if kind.site in ("anywhere", "water", setting)])
+    for block in town.land.blocks.values():
+        town.add_buildings(block)
+        town.add_trees(block)
+    town.add_streets()
+    sky = Sky(night, float(dice.uniform(0, 360)), float(dice.uniform(38, 62)))
+    return Scene(name, Mesh.joined(town.meshes), tuple(town.things), sky=sky, radius_m=town.land.extent_m + 60)
+
+
+class _Town:
+    def __init__(self, land: Land, dice: Dice) -> None:
+        self.land, self.dice = land, dice
+        self.meshes = [ground_mesh(land, dice)]
+        self.things: list[Thing] = []
+        self._taken = np.zeros((0, 3))  # circles: x, y and radius
+
+    def add_landmarks(self, kinds: Sequence[Kind]) -> None:
+        """Each kind comes once before any comes twice, and then in another colour."""
+        palettes = {kind.name: shuffled(self.dice, kind.colours) for kind in kinds}
+        open_blocks = [block for block in self.land.blocks.values() if block.use not in ("wood", "river")]
+        odds = np.array([0.25 if block.use in ("flats", "field") else 1 for block in open_blocks])
+        for turn, kind in [(turn, kind) for turn in (0, 1) for kind in shuffled(self.dice, kinds)][:_LANDMARKS]:
+            radius_m = float(np.linalg.norm(kind.mesh.triangles[..., :2], axis=-1).max())
+            for _ in range(30):
+                if kind.site == "water":
+                    x = self.dice.uniform(-0.85, 0.85) * self.land.extent_m
+                    y, fits = float(self.land.river_y(x)), all(abs(x - road) > 20 for road in self.land.roads(0))
+                else:
+                    block = open_blocks[self.dice.choice(len(open_blocks), p=odds / odds.sum())]
+                    (x, y), fits = self._spot(block, radius_m + 3), True
+                if fits and self._claim(x, y, radius_m + _ELBOW_ROOM_M):
+                    self._add_landmark(kind, palettes[kind.name][turn], x, y)
+                    break
+
+    def add_buildings(self, block: Block) -> None:
+        dice, lots = self.dice, 3 if block.use == "houses" else 2
+        if block.use not in ("flats", "houses"):
+            return
+        for along_x, along_y in product((np.arange(lots) + 0.5) / lots, repeat=2):
+            x, y = float(np.interp(along_x, (0, 1), block.x)), float(np.interp(along_y, (0, 1), block.y))
+            if block.use == "flats":
+                downtown = np.hypot(x, y) < 130 and dice.random() < 0.3
+                length_m, floors = pick(dice, (15, 18, 24)), pick(dice, (8, 10, 13) if downtown else (2, 3, 4, 5))
+                mesh, radius_m = scenery.flats(length_m, pick(dice, (12, 18)), floors), length_m / 2 + 4
+            else:
+                mesh, radius_m = scenery.cottage(pick(dice, (9, 12)), pick(dice, (1, 2)), int(dice.integers(3))), 7.5
+            if (self.land.urban or dice.random() < 0.6) and self._claim(x, y, radius_m):
+                self._stand(mesh, pick(dice, scenery.WALLS), x, y, pick(dice, (0, 90, 180, 270)), lift_m=0.5)
+
+    def add_trees(self, block: Block) -> None:
+        dice, conifers = self.dice, pick(self.dice, (0.05, 0.2, 0.8))
+        for _ in range(_TREES_PER_BLOCK.get(block.use, 0)):
+            (x, y), scale = self._spot(block, 3), dice.uniform(0.7, 1.4)
+            dry = block.use != "river" or abs(y - self.land.river_y(x)) > RIVER_HALF_WIDTH_M + 3
+            if dry and self._claim(x, y, 1.5 * scale):
+                mesh = scenery.tree(bool(dice.random() < conifers))
+                self._stand(mesh, pick(dice, scenery.CROWNS), x, y, dice.uniform(0, 360), scale)
+
+    def add_streets(self) -> None:
+        land, dice = self.land, self.dice
+        self.meshes += [scenery.bridge(land.rows[land.river_row]).placed((x, 0, 0)) for x in land.roads(0)]
+        for axis, spans in enumerate((land.rows, land.columns)):
+            dry_spans = [span for number, span in enumerate(spans) if axis or number != land.river_row]
+            for road, (start, end), side in product(land.roads(axis), dry_spans, (-1, 1)):
+                for along in np.arange(start + 10 + 4 * side, end - 4, 8.0):
+                    if dice.random() < (0.16 if land.urban else 0.05):
+                        x, y = (road + 2.4 * side, along)[:: -1 if axis else 1]
+                        self._stand(scenery.car(), pick(dice, scenery.CAR_PAINTS), x, y, 90 * (side + axis))
+                for along in np.arange(start + 18 + 9 * side, end, 36.0) if land.urban else ():
+                    x, y = (road + (ROAD_M / 2 + 0.6) * side, along)[:: -1 if axis else 1]
+                    self._stand(scenery.street_lamp(), (0, 0, 0), x, y, 90 + 90 * side + 90 * axis)
+
+    def _add_landmark(self, kind: Kind, colour: str, x: float, y: float) -> None:
+        facing_deg, z = float(self.dice.uniform(0, 360)), WATER_LEVEL_M
+        if kind.site != "water":
+            low, high = kind.mesh.triangles.min((0, 1)) - 0.8, kind.mesh.triangles.max((0, 1)) + 0.8
+            plinth = Model()
+            plinth.box((low[0], high[0]), across(max(-low[1], high[1])), (-4, 0), _PLINTH)
+            corners = plinth.mesh().placed((x, y, 0), facing_deg).triangles
+            z = float(self.land.height_m(corners[..., 0], corners[..., 1]).max()) + 0.12
+            self.meshes.append(plinth.mesh().placed((x, y, z), facing_deg))
+        number = len(self.things) + 1
+        mesh = repainted(kind.mesh, COLOURS[colour]).placed((x, y, z), facing_deg).named(number)
+        box = OrientedBox.around(mesh.triangles, facing_deg)
+        self.meshes.append(mesh)
+        self.things.append(Thing(number, kind.category, kind.name, kind.described(colour), box, kind.symmetry))
+
+    def _spot(self, block: Block, margin_m: float) -> tuple[float, float]:
+        x, y = (self.dice.uniform(start + margin_m, end - margin_m) for start, end in (block.x, block.y))
+        return x, y
+
+    def _claim(self, x: float, y: float, radius_m: float) -> bool:
+        if (np.hypot(self._taken[:, 0] - x, self._taken[:, 1] - y) < self._taken[:, 2] + radius_m).any():
+            return False
+        self._taken = np.vstack([self._taken, (x, y, radius_m)])
+        return True
+
+    def _stand(
+        self, mesh: Mesh, colour: Colour, x: float, y: float, yaw_deg: float, scale: float = 1, lift_m: float = 0
+    ) -> None:
+        z = float(self.land.height_m(x, y)) + lift_m
+        self.meshes.append(repainted(mesh, colour).placed((x, y, z), yaw_deg, scale))
