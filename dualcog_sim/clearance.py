@@ -11,7 +11,7 @@ CLEARANCE_M = 2
 
 
 class Airspace:
-    """The space above everything, on a 1 m grid. It errs on the safe side, and never passes under a bridge or a crown."""
+    """The space above everything, on a 1 m grid. To be safe, it leaves out what lies under bridges and crowns."""
 
     def __init__(self, scene: Scene) -> None:
         self._corner = np.subtract(scene.center, (scene.radius_m, scene.radius_m, 0))

@@ -5,11 +5,12 @@ import logging
 import sys
 
 import typer
-
 from dualcog_builder import commands as builder
+
 from dualcog_tasks.analysis import commands as analysis
 from dualcog_tasks.data import commands as data
 from dualcog_tasks.errors import InputError
+from dualcog_tasks.hosts.inspect import commands as inspect
 
 app = typer.Typer(
     help="Measure what a vision-language model understands as a drone.",
@@ -18,6 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(inspect.demo)
 app.command("import")(data.import_)
 app.command()(builder.build)
 app.command()(analysis.score)

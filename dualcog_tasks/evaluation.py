@@ -31,7 +31,7 @@ class Evaluation:
         problems.check()
         self._originals = {item.id: item for item in self._data.items}
         self.settings = self._settings()
-        self.warnings = []
+        self.warnings = self._data.warnings
         if reason := why_inapplicable(self.options.probe, task):
             self.warnings.append(
                 f"probe={self.options.probe} does not apply to {task}, as {reason}. It runs unchanged."

@@ -298,8 +298,6 @@ def test_a_newer_format_is_refused(dataset, tmp_path):
 def test_without_data_the_message_says_how_to_import():
     with pytest.raises(InputError, match="dualcog import official"):
         load_data("nowhere")
-    with pytest.raises(InputError, match="dualcog import official"):
-        load_data()
 
 
 def test_the_official_fixture_imports(shared, tmp_path):

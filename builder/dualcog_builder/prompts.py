@@ -5,23 +5,25 @@ from collections.abc import Sequence
 from dualcog_builder.records import Flight, ImageQuestion
 from dualcog_tasks.data.item import Option
 
-_AHEAD = (
-    "Your heading is the middle of image 2. Front means that the landmark's centre is within 10 degrees of it; "
-    "anything further to a side counts as that side."
-)
+_HEADING = " Your heading is the middle of image 2."
+_AHEAD = " Front means that the landmark's centre is within 10 degrees of it; further off is {} or {}."
+_OFF_HEADING = {"4way": ("Left", "Right"), "8way": ("Front-Left", "Front-Right")}
 _IMAGE_QUESTIONS = {
     "rel_position": "Image 2 was taken from elsewhere. On which side of the landmark are you in image 2? Sides are the "
     "landmark's own, as a driver's left and right are a car's.",
     "future_view": "From where image 1 was taken you fly {degrees} degrees {sense} around the landmark, as seen from "
     "above; your distance, height and aim may change too. Which of the other images do you then see?",
-    "landmark_direction": f"In which direction does the landmark lie from you in image 2? {_AHEAD}",
-    "action_decision": f"You are where image 2 was taken. Which way must you fly to reach the landmark? {_AHEAD}",
+    "landmark_direction": "In which direction does the landmark lie from you in image 2?" + _HEADING,
+    "action_decision": "You are where image 2 was taken. Which way must you fly to reach the landmark?" + _HEADING,
 }
 
 
 def image_prompt(question: ImageQuestion, description: str, options: Sequence[Option]) -> str:
     sense = "clockwise" if question.clockwise_deg > 0 else "counterclockwise"
     asked = _IMAGE_QUESTIONS[question.task].format(degrees=abs(question.clockwise_deg), sense=sense)
+    # Where other directions are on offer too, as in the paper, the rule would strike them out for a guesser.
+    if set(question.options) == {"Front", *_OFF_HEADING[question.difficulty]} and asked.endswith(_HEADING):
+        asked += _AHEAD.format(*_OFF_HEADING[question.difficulty])
     return (
         f"Image 1 shows the landmark, the {description}, from its {question.reference} side. {asked}\n"
         f"Choose one option and give the landmark's box.\n{_listed(options)}"

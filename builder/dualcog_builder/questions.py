@@ -1,7 +1,8 @@
 """The third stage: a landmark's twelve items."""
 
+import hashlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from string import ascii_uppercase
 
 from dualcog_builder import prompts
@@ -25,6 +26,13 @@ class Draft:
 
 
 def draft_items(landmark: Landmark, recipe: Recipe, scene_flights: Sequence[Flight]) -> Iterator[Draft]:
+    """Ids end in a hash of the plan, so replies to one recipe or version never pass for replies to another."""
+    stamp = hashlib.sha256(repr(landmark).encode()).hexdigest()[:6]
+    for draft in _drafts(landmark, recipe, scene_flights):
+        yield replace(draft, item=replace(draft.item, id=f"{draft.item.id}_{stamp}"))
+
+
+def _drafts(landmark: Landmark, recipe: Recipe, scene_flights: Sequence[Flight]) -> Iterator[Draft]:
     yield from (_image_item(landmark, question) for question in landmark.questions)
     side = max((question.reference for question in landmark.questions), key=lambda side: landmark.views[side].pixels)
     for flight in landmark.flights:

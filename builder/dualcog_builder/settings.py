@@ -19,7 +19,7 @@ class Quality:
 
 QUALITIES: dict[QualityName, Quality] = {
     "standard": Quality((640, 480), (640, 480), "ultrafast", "crf=29:deblock=0,0:keyint=100"),
-    "small": Quality((480, 360), (320, 240), "medium", "crf=33"),
+    "small": Quality((400, 300), (320, 240), "medium", "crf=35"),
 }
 
 

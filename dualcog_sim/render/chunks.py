@@ -24,8 +24,8 @@ class Chunks:
         order = np.concatenate([order, order[-1:].repeat(-len(order) % CHUNK)])
         count, per_chunk = len(order) // CHUNK, corners.shape[1] * CHUNK
         grouped = corners[order].astype(np.float32).reshape(count, CHUNK, corners.shape[1], 3).transpose(0, 3, 2, 1)
-        grouped = np.ascontiguousarray(grouped).reshape(count, 3, per_chunk)
-        low, high = grouped.min(2), grouped.max(2)
+        grouped = np.ascontiguousarray(grouped)
+        low, high = grouped.min((2, 3)), grouped.max((2, 3))
         spheres = np.column_stack([(low + high) / 2, np.linalg.norm(high - low, axis=1) / 2 + margin_m + 0.01])
         ids = instance_ids[order].astype(np.int32)
         return cls(order, grouped.reshape(count, 3 * per_chunk), np.ascontiguousarray(spheres.T, np.float64), ids)

@@ -20,11 +20,18 @@ class Light:
     ambient: tuple[float, float, float]
     horizon: tuple[int, int, int]
     zenith: tuple[int, int, int]
+    floodlight: tuple[float, float, float] = (0, 0, 0)  # falls on every thing, and not on the scenery
 
 
 _DAY = Light(sun=(0.56, 0.52, 0.42), ambient=(0.66, 0.69, 0.76), horizon=(205, 220, 235), zenith=(105, 155, 222))
 # Far brighter than a real night, so that shapes and colours can still be named.
-_NIGHT = Light(sun=(0.22, 0.23, 0.24), ambient=(0.36, 0.39, 0.52), horizon=(34, 42, 70), zenith=(6, 9, 26))
+_NIGHT = Light(
+    sun=(0.22, 0.23, 0.24),
+    ambient=(0.37, 0.41, 0.56),
+    horizon=(34, 42, 70),
+    zenith=(6, 9, 26),
+    floodlight=(0.42, 0.38, 0.22),
+)
 
 
 def light_of(sky: Sky) -> Light:
@@ -33,7 +40,9 @@ def light_of(sky: Sky) -> Light:
 
 def _towards_sun(sky: Sky) -> Array:
     bearing, elevation = math.radians(sky.sun_bearing_deg), math.radians(sky.sun_elevation_deg)
-    return np.array([math.cos(bearing), math.sin(bearing), math.tan(elevation)]) * math.cos(elevation)
+    return np.array(
+        [math.cos(bearing) * math.cos(elevation), math.sin(bearing) * math.cos(elevation), math.sin(elevation)]
+    )
 
 
 def sun_camera(scene: Scene) -> Camera:
@@ -65,7 +74,7 @@ def triangle_looks(scene: Scene, order: Array) -> Array:
     sunward = np.abs(sunward) if scene.two_sided else sunward.clip(0)
     rows[:, 12] = _shadow_texel_m(scene) * (0.4 + 1.1 * np.sqrt(1 - sunward.clip(0, 1) ** 2) / sunward.clip(0.08))
     looks = rows.view(np.uint32)
-    looks[:, 13], looks[:, 14] = _tints(scene.sky, mesh.colours[order], normals, sunward)
+    looks[:, 13], looks[:, 14] = _tints(scene.sky, mesh.colours[order], mesh.instance_ids[order], normals, sunward)
     glowing = surfaces == Surface.GLOW
     looks[glowing, 13:15] = packed(mesh.colours[order][glowing])[:, None]
     looks[:, 15] = surfaces.astype(np.uint32) * TEXELS
@@ -76,7 +85,8 @@ def point_looks(scene: Scene, order: Array) -> Array:
     """The last four columns of `triangle_looks`, for points, which are lit as if they faced up."""
     looks = np.zeros((len(order), 4), np.uint32)
     looks[:, 0] = np.float32(2 * (scene.points.size_m + _shadow_texel_m(scene))).view(np.uint32)
-    looks[:, 1], looks[:, 2] = _tints(scene.sky, scene.points.colours[order], np.array([[0, 0, 1]]), np.array([0.6]))
+    colours, ids = scene.points.colours[order], scene.points.instance_ids[order]
+    looks[:, 1], looks[:, 2] = _tints(scene.sky, colours, ids, np.array([[0, 0, 1]]), np.array([0.6]))
     return looks
 
 
@@ -84,11 +94,11 @@ def _shadow_texel_m(scene: Scene) -> float:
     return 2 * math.sqrt(2) * scene.radius_m / SHADOW_SIDE
 
 
-def _tints(sky: Sky, colours: Array, normals: Array, sunward: Array) -> tuple[Array, Array]:
+def _tints(sky: Sky, colours: Array, instance_ids: Array, normals: Array, sunward: Array) -> tuple[Array, Array]:
     light = light_of(sky)
     # Light from the sky is uneven, or the corners of a shaded building would vanish.
     openness = 0.86 + normals @ (
         0.12 * _towards_sun(replace(sky, sun_bearing_deg=sky.sun_bearing_deg + 70)) + (0, 0, 0.04)
     )
-    shade = openness[:, None] * light.ambient
+    shade = openness[:, None] * (light.ambient + (instance_ids[:, None] > 0) * np.array(light.floodlight))
     return packed(colours * (shade + sunward[:, None] * light.sun)), packed(colours * shade)

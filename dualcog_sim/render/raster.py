@@ -1,8 +1,8 @@
 """Find the nearest primitive at each pixel's centre.
 
-A pixel holds one 64-bit key: the bits of the inverse depth above the primitive's number (from 1), or 0 for the sky. The nearest
-primitive has the largest key, so the order of drawing cannot change a picture. `view` is a camera's 3x4 projection,
-with pixel centres at whole numbers. `keys` may be a window of the image, whose first pixel is (`left`, `top`).
+A pixel holds one 64-bit key: the bits of the inverse depth above the primitive's number (from 1), or 0 for the sky.
+The nearest primitive has the largest key, so the order of drawing cannot change a picture. `view` is a camera's 3x4
+projection, with pixel centres at whole numbers. `keys` may be a window of the image that starts at (`left`, `top`).
 """
 
 import math
@@ -20,12 +20,24 @@ _NEAR_M = 0.05
 _SLACK_PX = 0.01  # covers the rounding of the quick float32 bounds
 
 
+@compiled
 def chunks_in_view(spheres: Array, view: Array, left: int, top: int, width: int, height: int, far_m: float) -> Array:
-    bounds = [(1, 0, 1 - left), (-1, 0, left + width), (0, 1, 1 - top), (0, -1, top + height), (0, 0, -1)]
-    planes = np.array(bounds) @ view
-    planes[4, 3] += far_m
-    planes /= np.linalg.norm(planes[:, :3], axis=1, keepdims=True)
-    return np.flatnonzero((planes[:, :3] @ spheres[:3] + planes[:, 3:] + spheres[3] > 0).all(0))
+    inside = np.ones(spheres.shape[1], np.bool_)
+    for side in range(4):
+        row, sign = side // 2, 1 - 2 * (side % 2)
+        edge = (left - 1, left + width, top - 1, top + height)[side]
+        x, y = sign * (view[row, 0] - edge * view[2, 0]), sign * (view[row, 1] - edge * view[2, 1])
+        z, offset = sign * (view[row, 2] - edge * view[2, 2]), sign * (view[row, 3] - edge * view[2, 3])
+        _keep_touching(spheres, x, y, z, offset, inside)
+    _keep_touching(spheres, -view[2, 0], -view[2, 1], -view[2, 2], far_m - view[2, 3], inside)
+    return inside
+
+
+@compiled_leaf
+def _keep_touching(spheres: Array, x: float, y: float, z: float, offset: float, inside: Array) -> None:
+    length = math.sqrt(x * x + y * y + z * z)
+    for n in range(len(inside)):
+        inside[n] &= x * spheres[0, n] + y * spheres[1, n] + z * spheres[2, n] + offset + length * spheres[3, n] > 0
 
 
 @compiled
@@ -87,7 +99,7 @@ def _bound(
     two_sided: bool,
     bounds: Array,
 ) -> None:
-    """Each triangle's first and last column and row, and whether it can cover a pixel. No branches, so it vectorises."""
+    """Each triangle's first and last column and row, and whether it can cover a pixel. It has no branches."""
     slack, near = np.float32(_SLACK_PX), np.float32(_NEAR_M)
     for i in range(CHUNK):
         j, k = i + CHUNK, i + 2 * CHUNK

@@ -49,6 +49,7 @@ class Renderer:
             [np.zeros(1, np.int32), self._triangles.instance_ids, self._points.instance_ids]
         )
         self._margin_m = 0.01 + (2 * points.size_m if len(points.positions) else 0)  # a point is wider than its box
+        self._corners: dict[Thing, Array] = {}
         self._holding: dict[int, tuple[Array, Array]] = {}
 
     def render(self, camera: Camera) -> Frame:
@@ -58,6 +59,10 @@ class Renderer:
     def colours(self, camera: Camera) -> Array:
         """The `rgba` of `render` alone."""
         return self._shade(camera, self._draw(camera))
+
+    def instance_ids(self, camera: Camera) -> Array:
+        """The `instance_ids` of `render` alone."""
+        return raster.instances_of(self._draw(camera), self._instance_ids)
 
     def still(self, camera: Camera) -> Image.Image:
         """An anti-aliased picture: four samples to a pixel."""
@@ -84,16 +89,12 @@ class Renderer:
         return Sight(pixels, pixels / int(alone), box)
 
     def _window(self, camera: Camera, thing: Thing) -> tuple[Window, float]:
-        corners = replace(thing.box, size=as_point(np.add(thing.box.size, self._margin_m))).corners()
-        pixels, depths = camera.project(corners)
-        low, high = np.zeros(2), np.array([camera.width, camera.height])
-        sideways = (corners - camera.position) @ camera.projection()[0]
-        if depths.max() <= 0 or sideways.max() < 0 or (sideways - camera.width * depths).min() > 0:
-            return (0, 0, 0, 0), 0
-        if depths.min() > 0:
-            low, high = np.maximum(low, pixels.min(0) - 1), np.minimum(high, pixels.max(0) + 2)
-        (left, top), (right, bottom) = low.astype(int).tolist(), high.astype(int).tolist()
-        return (left, top, right - left, bottom - top), float(depths.max())
+        """The part of the picture that can show the thing, and the depth beyond which nothing can hide it."""
+        if thing not in self._corners:
+            self._corners[thing] = replace(thing.box, size=as_point(np.add(thing.box.size, self._margin_m))).corners()
+        across, down, depths = ((self._corners[thing] - camera.position) @ camera.projection().T).T.tolist()
+        (left, right), (top, bottom) = _extent(across, depths, camera.width), _extent(down, depths, camera.height)
+        return (left, top, right - left, bottom - top), max(depths)
 
     def _view(self, camera: Camera) -> Array:
         projection = camera.projection()
@@ -111,7 +112,9 @@ class Renderer:
             self._points,
         )
         if only == raster.EVERYTHING:
-            of_mesh, of_points = (raster.chunks_in_view(part.spheres, view, *window, far_m) for part in (mesh, points))
+            of_mesh, of_points = (
+                raster.chunks_in_view(part.spheres, view, *window, far_m).nonzero()[0] for part in (mesh, points)
+            )
         else:
             if only not in self._holding:
                 self._holding[only] = mesh.holding(only), points.holding(only)
@@ -129,7 +132,7 @@ class Renderer:
         return lighting.triangle_looks(scene, self._triangles.order), lighting.point_looks(scene, self._points.order)
 
     @cached_property
-    def _shadows(self) -> tuple[Array, Array, Array]:
+    def _shadows(self) -> tuple[Array, tuple[Array, Array]]:
         """The sun's view, its depths as uint16, and their range."""
         sun, radius_m = lighting.sun_camera(self.scene), self.scene.radius_m
         nearest_m, steps_per_m = (lighting.SUN_DISTANCE_RADII - 3) * radius_m, _SHADOW_STEPS / (6 * radius_m)
@@ -137,10 +140,10 @@ class Renderer:
         for top in range(0, sun.height, 256):  # in strips, to keep the memory small
             strip = raster.depths_of(self._draw(sun, (0, top, sun.width, 256)))
             depths[top : top + 256] = ((strip - np.float32(nearest_m)) * np.float32(steps_per_m)).clip(0, _SHADOW_STEPS)
-        return self._view(sun), depths.ravel(), np.array([nearest_m, steps_per_m])
+        return self._view(sun), (depths.ravel(), np.array([nearest_m, steps_per_m]))
 
     def _shade(self, camera: Camera, keys: Array, soft: bool = False) -> Array:
-        sky, (sun_view, *shadows) = self.scene.sky, self._shadows
+        sky, (sun_view, shadows) = self.scene.sky, self._shadows
         rays = np.linalg.inv(np.vstack([self._view(camera), (0, 0, 0, 1)]))
         light = lighting.light_of(sky)
         colours = np.array([light.horizon, light.zenith], np.float64)
@@ -148,3 +151,14 @@ class Renderer:
             keys, rays[:3], sun_view @ rays, *self._looks, atlas(sky.night), *shadows, colours, sky.visibility_m, soft
         )
         return pixels.view(np.uint8).reshape(camera.height, camera.width, 4)
+
+
+def _extent(scaled: list[float], depths: list[float], size: int) -> tuple[int, int]:
+    """The pixels along one axis that a convex shape can reach, from its corners' coordinates times their depths."""
+    corners = list(zip(scaled, depths, strict=True))
+    if max(depths) <= 0 or max(scaled) < 0 or all(value > size * depth for value, depth in corners):
+        return 0, 0
+    if min(depths) <= 0:
+        return 0, size
+    places = [value / depth for value, depth in corners]
+    return int(max(0, min(places) - 1)), int(min(size, max(places) + 2))

@@ -134,7 +134,7 @@ def _look_up(
         depth = depths[start + end >> u64(1)]
         to_plane = abs(floats[n, 8] * eye_x + floats[n, 9] * eye_y + floats[n, 10] * eye_z + floats[n, 11])
         footprint = (ux * ux + uy * uy + uz * uz) * depth * depth * per_px * max(f(1), depth / to_plane)
-        level = min(max((np.float32(footprint).view(np.int32) >> 23) - 126 >> 1, 0), SIDE_BITS)
+        level = min(max((int(np.float32(footprint).view(np.int32)) >> 23) - 126 >> 1, 0), SIDE_BITS)
         first, side = i32(pattern + LEVEL_STARTS[level]), i32(SIDE >> level)
         shrink, mask = f(side) * f(1 / SIDE), i32(side - 1)
         u0 = (ux * eye_x + uy * eye_y + uz * eye_z + floats[n, 3] + f(1 << 20)) * shrink

@@ -3,6 +3,7 @@
 A texel packs a colour to add (red in the low byte) and, in its top byte, a factor for the triangle's own colour.
 """
 
+from collections.abc import Callable
 from functools import cache
 
 import numpy as np
@@ -57,7 +58,7 @@ def _pattern(surface: Surface, night: bool) -> tuple[Array, Array]:
     def joints(across: int, up: int, stagger: float, width: float) -> Array:
         return np.asarray(((u * across + stagger * (v * up // 1)) % 1 < width * across) | (v * up % 1 < width * up))
 
-    factors = {
+    factors: dict[Surface, Callable[[], Array]] = {
         Surface.GRAIN: lambda: grain,
         Surface.GRASS: lambda: 0.87 + 0.022 * _noise(3, 0.8) + 0.02 * _noise(4, 5) + 0.02 * _noise(5, 20),
         Surface.LEAVES: lambda: 0.8 + 0.08 * _noise(6, 4),

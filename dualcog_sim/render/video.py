@@ -9,6 +9,8 @@ import numpy as np
 from dualcog_sim.compiled import compiled_leaf
 from dualcog_sim.geometry import Array
 
+# Otherwise the bytes depend on the number of threads and, with AVX-512, differ from run to run.
+_REPEATABLE = "threads=1:cpu-independent=1"
 _BT601 = "colorprim=bt709:transfer=iec61966-2-1:colormatrix=smpte170m"
 
 
@@ -17,8 +19,7 @@ def encode_clip(frames: Iterable[Array], size: tuple[int, int], fps: int, preset
     width, height = size
     clip = io.BytesIO()
     with av.open(clip, "w", format="mp4") as container:
-        # One thread, because the bytes depend on the number of threads.
-        options = {"preset": preset, "threads": "1", "x264-params": f"{tuning}:{_BT601}"}
+        options = {"preset": preset, "x264-params": f"{tuning}:{_REPEATABLE}:{_BT601}"}
         stream = container.add_stream("libx264", rate=fps, options=options, width=width, height=height)
         assert isinstance(stream, av.VideoStream)
         planes = np.empty((height * 3 // 2, width), np.uint8)

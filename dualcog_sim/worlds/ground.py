@@ -92,7 +92,7 @@ def _axis(spans: list[Span], paved: list[bool], fine_block: int | None) -> _Axis
 
 def _cover_outskirts(cells: _Cells, dice: Dice, valley: slice) -> None:
     """A patchwork of fields. Inside the grid of roads, the blocks are laid over it."""
-    edge, (columns, rows) = len(_OUTSKIRTS_M), cells.surfaces.shape
+    edge, (columns, rows) = len(_OUTSKIRTS_M), cells.xy.shape[:2]
 
     def patches(count: int) -> list[slice]:
         starts = [*range(0, edge, 2), *range(edge, count - edge, 11), *range(count - edge, count, 2)]

@@ -20,6 +20,7 @@ BoxFormat = Annotated[
     str | None,
     typer.Option(help="For the diagnostic score: pixels, thousandths, percent or fraction; add _yx for y first."),
 ]
+ReportPath = Annotated[Path, typer.Option(help="The page. Its tables go beside it as CSV and Markdown.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
@@ -70,9 +71,7 @@ def score(
 def report(
     runs: Runs,
     data: DataOption = None,
-    out: Annotated[Path, typer.Option(help="The page. Its tables go beside it as CSV and Markdown.")] = Path(
-        "report.html"
-    ),
+    out: ReportPath = Path("report.html"),
     box_format: BoxFormat = None,
 ) -> None:
     """Write one self-contained HTML page that explains and compares runs.
@@ -91,7 +90,9 @@ def report(
 
 
 def audit(
-    data: Annotated[str | None, typer.Argument(help="The data; by default DUALCOG_DATA or ./uav-dualcog.")] = None,
+    data: Annotated[
+        str | None, typer.Argument(help="The data; by default DUALCOG_DATA, ./uav-dualcog or the sample.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Tell how far each task can be solved without looking.
@@ -99,10 +100,13 @@ def audit(
     Example: dualcog audit uav-dualcog
     """
     from dualcog_tasks.analysis.blind.audit import audit_data
-    from dualcog_tasks.analysis.terminal import print_audit
+    from dualcog_tasks.analysis.terminal import print_audit, say
     from dualcog_tasks.data.loading import load_data
 
-    result = audit_data(load_data(data, media=False))
+    loaded = load_data(data, media=False)
+    for warning in loaded.warnings:
+        say(f"warning: {warning}", stderr=True)
+    result = audit_data(loaded)
     if as_json:
         print(json.dumps(result, indent=2))
     else:

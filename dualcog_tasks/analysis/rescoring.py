@@ -161,5 +161,5 @@ def _score_run(run: Run, library: _Library, box_format: str | None) -> ScoredRun
             warnings.append(
                 f"{task}: partial run; {len(missing)} of {len(of_task.items)} items are missing: {some(missing)}."
             )
-        warnings += filter(None, [of_task.settings.get("mode_note")])
+        warnings += filter(None, [of_task.settings.get("mode_note"), *of_task.data.warnings])
     return ScoredRun(run.name, run.model, tasks, list(dict.fromkeys(warnings)), list(by_id))

@@ -19,6 +19,7 @@ from dualcog_tasks.files import cache_dir
 from dualcog_tasks.tasks import TASKS
 
 DEFAULT_FOLDER = "uav-dualcog"
+SAMPLE_FOLDER = Path(__file__).with_name("sample")
 _HUB_ID = re.compile(r"(?P<repo>\w[\w.-]*/\w[\w.-]*)(@(?P<revision>.+))?")
 _HOW_TO_IMPORT = (
     "Run `dualcog import official` (or `dualcog import FOLDER_OR_ARCHIVE`) here to make ./uav-dualcog, "
@@ -34,6 +35,12 @@ class Data:
     items: Sequence[Item]
     _stored: StoredDataset | None = None
 
+    @property
+    def warnings(self) -> list[str]:
+        """What anyone who reads a score on this data must be told."""
+        sample = "This is the built-in sample, a few generated items. Its scores are not the leaderboard's."
+        return [f"{sample} {_HOW_TO_IMPORT}"] if self.name == "sample" else []
+
     def media(self, item: Item, *, video: bool = True) -> Media:
         if self._stored is None:
             raise InputError(f"{self.name}: was loaded without its media")
@@ -41,10 +48,10 @@ class Data:
 
 
 def data_name(data: str | None = None) -> str:
-    """What `data` stands for: "official", a Hub id or an absolute path."""
+    """What `data` stands for: "sample", "official", a Hub id or an absolute path."""
     data = data or os.environ.get("DUALCOG_DATA") or (DEFAULT_FOLDER if Path(DEFAULT_FOLDER).exists() else "sample")
     if data == "sample":
-        raise InputError(f"No data: there is no built-in sample. {_HOW_TO_IMPORT}")
+        return data
     if data in ("official", OFFICIAL_REPO):
         return "official"
     path = Path(data).expanduser()
@@ -61,7 +68,9 @@ def load_data(
     """The test items of `tasks` that `select` keeps. With `media`, every image and clip is checked first."""
     name = data_name(data)
     problems = Problems()
-    folder = Path(name) if name == "official" or Path(name).is_absolute() else _download(name, tasks, problems)
+    folder = SAMPLE_FOLDER if name == "sample" else Path(name)
+    if name != "official" and not folder.is_absolute():
+        folder = _download(name, tasks, problems)
     if name != "official" and (card := read_card(folder)):
         stored = StoredDataset(folder, card, tasks, problems)
         if not stored.items:

@@ -24,6 +24,10 @@ class Frame:
     jpeg: bytes
 
 
+def sampled_indices(total: int, count: int) -> list[int]:
+    return [int(index) for index in np.linspace(0, total - 1, min(count, total)).round()]
+
+
 def _cached(clip_sha256: str, count: int) -> Path:
     return cache_dir(_CACHE) / f"{clip_sha256}-{count}.zip"
 
@@ -68,7 +72,7 @@ def _frame_count(clip: bytes) -> int:
 
 def _decode(clip: bytes, count: int) -> list[Frame]:
     total = _frame_count(clip)
-    wanted = set(np.linspace(0, total - 1, min(count, total)).round().astype(int).tolist())
+    wanted = set(sampled_indices(total, count))
     with av.open(io.BytesIO(clip), "r") as container:
         stream = container.streams.video[0]
         stream.codec_context.options = {"err_detect": "explode"}  # else damage is silently painted over

@@ -55,3 +55,4 @@ class Programme:
     moves: tuple[Move, ...]
     composite: str | None = None
     sightings: int | None = None  # if given, the drone also hovers and looks about, aiming for this count
+    brief: bool = False  # its laps take the shorter of their arcs

@@ -25,7 +25,7 @@ def first_radius_m(moves: tuple[Move, ...], near_m: float, dice: Dice) -> float:
 
 
 def path_of(move: Move, start: Array, near_m: float, dice: Dice, *, brief: bool) -> Shape:
-    """In the frame of `start`, whose origin is at the landmark. The laps of a composite are `brief`."""
+    """In the frame of `start`, whose origin is at the landmark."""
     radius_m, bearing_deg = math.hypot(*start[:2]), math.degrees(math.atan2(start[1], start[0]))
     if move.kind == APPROACH:
         points, figures = _approach(radius_m, near_m, dice)

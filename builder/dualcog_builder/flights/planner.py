@@ -1,7 +1,10 @@
 """Fit a programme into the air around a landmark. The manoeuvres are never changed to suit the place."""
 
 import math
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import cache, partial
+from itertools import islice
 
 import numpy as np
 
@@ -10,12 +13,16 @@ from dualcog_builder.flights.moves import MAPPING, Programme
 from dualcog_builder.flights.paths import Shape, first_radius_m, path_of
 from dualcog_builder.records import FPS, Flight, Leg
 from dualcog_builder.sites import Dropped, Site
+from dualcog_sim.camera import Camera
 from dualcog_sim.geometry import Array, turn_about_z, yaw_pitch_deg
+from dualcog_sim.render.renderer import Sight
 from dualcog_sim.seeds import Dice, pick
 
 _ATTEMPTS = 60
-_PADDINGS_PER_ATTEMPT = 10
+_PADDINGS_PER_ATTEMPT = 16
+_CHECKS_PER_ATTEMPT = 5
 _ATTEMPTS_PER_CONCESSION = 5  # after so many, the count may be one further from the wanted one
+_LEAST_PADDING_S = (5, 2.5)  # atomic and composite; with less, a clip's length would hint at its count
 _STEEPEST_DEG = 55
 _OVERHEAD = (MAPPING, "figure8_orbit")
 
@@ -28,9 +35,11 @@ def plan_flight(site: Site, programme: Programme) -> Flight:
             continue
         reason = "no flight gives a clear-cut count of sightings"
         core, legs = _timed(site, programme, shapes, dice)
-        padded = _padded(site, programme, core, dice, slack=attempt // _ATTEMPTS_PER_CONCESSION)
-        if padded and (flight := _checked(site, programme, legs, *padded)):
-            return flight
+        sight = cache(partial(site.world.renderer.sight, thing=site.thing))
+        paddings = _paddings(site, programme, core, dice, slack=attempt // _ATTEMPTS_PER_CONCESSION)
+        for lead, poses in islice(paddings, _CHECKS_PER_ATTEMPT):
+            if flight := _checked(site, programme, legs, lead, poses, sight):
+                return flight
     raise Dropped(reason)
 
 
@@ -43,7 +52,7 @@ def _clear_paths(site: Site, programme: Programme, dice: Dice, room: float) -> l
     )
     shapes = []
     for move in programme.moves:
-        corners, figures = path_of(move, start, near_m, dice, brief=programme.composite is not None)
+        corners, figures = path_of(move, start, near_m, dice, brief=programme.brief)
         shapes.append((motion.rounded(corners) + box.center, figures))
         start = corners[-1]
     points = np.vstack([path for path, _ in shapes])
@@ -69,25 +78,25 @@ def _timed(site: Site, programme: Programme, shapes: list[Shape], dice: Dice) ->
     return poses, legs
 
 
-def _padded(site: Site, programme: Programme, core: Array, dice: Dice, slack: int) -> tuple[int, Array] | None:
+def _paddings(site: Site, programme: Programme, core: Array, dice: Dice, slack: int) -> Iterator[tuple[int, Array]]:
     """The number of frames put before the flight, and all of its poses, if that promises the wanted count."""
     for _ in range(1 if programme.sightings is None else _PADDINGS_PER_ATTEMPT):
         lead, tail = (_looking_about(site, programme, pose, dice) for pose in core[[0, -1]])
+        if programme.sightings is not None and len(lead) + len(tail) < _LEAST_PADDING_S[len(programme.moves) > 1] * FPS:
+            continue
         poses = np.vstack([lead[::-1], core, tail])
         runs = sightings.runs_of(sightings.in_frame(poses, site.thing.box, site.quality.clip_size))
-        on_target = programme.sightings is None or abs(len(runs) - programme.sightings) <= slack
-        if on_target and sightings.survives_sampling(runs, len(poses)):
-            return len(lead), poses
-    return None
+        if programme.sightings is None or abs(len(runs) - programme.sightings) <= slack:
+            yield len(lead), poses
 
 
 def _looking_about(site: Site, programme: Programme, pose: Array, dice: Dice) -> Array:
     """A hover with a few glances, by turns at the landmark and away from it."""
     if programme.sightings is None:
         return np.zeros((0, 5))
-    glances = pick(dice, (0, 0, 0, 1, 1) if programme.composite else (0, 0, 1, 1, 2, 2))
+    glances = pick(dice, (0, 0, 1, 1, 2) if programme.composite else (0, 0, 1, 1, 2, 2))
     poses = motion.hovered(pose, pose[3:], dice.uniform(0.5, 1.2 if glances or programme.composite else 3.5))
-    yaw_deg, pitch_deg = yaw_pitch_deg(site.thing.box.center - pose[:3])
+    yaw_deg, pitch_deg = map(float, yaw_pitch_deg(site.thing.box.center - pose[:3]))
     for _ in range(glances):
         aside_deg = (poses[-1, 3] - yaw_deg + 180) % 360 - 180
         if programme.sightings == 0:
@@ -96,11 +105,14 @@ def _looking_about(site: Site, programme: Programme, pose: Array, dice: Dice) ->
             gaze = yaw_deg + pick(dice, (-1, 1)) * dice.uniform(75, 100), dice.uniform(-25, -8)
         else:
             gaze = yaw_deg + dice.uniform(-18, 18), pitch_deg + dice.uniform(-5, 12)
-        poses = np.vstack([poses, motion.hovered(poses[-1], np.array(gaze), dice.uniform(0.3, 1.1))])
-    return poses
+        poses = np.vstack([poses, motion.hovered(poses[-1], np.array(gaze), dice.uniform(0.3, 1.3))])
+    rest_s = dice.uniform(0, 3) * pick(dice, (0, 1)) * (glances < 2)
+    return np.vstack([poses, motion.hovered(poses[-1], poses[-1, 3:], rest_s)])
 
 
-def _checked(site: Site, programme: Programme, legs: list[Leg], lead: int, poses: Array) -> Flight | None:
+def _checked(
+    site: Site, programme: Programme, legs: list[Leg], lead: int, poses: Array, sight: Callable[[Camera], Sight]
+) -> Flight | None:
     poses[:, 3] = (poses[:, 3] + 180) % 360 - 180
     poses = poses.round(3)  # what is stored is what is checked and drawn
     if not (motion.within_limits(poses) and site.world.airspace.is_clear(poses[:, :3])):
@@ -111,9 +123,7 @@ def _checked(site: Site, programme: Programme, legs: list[Leg], lead: int, poses
         for leg in legs
     ]
     flight = Flight(programme.name, programme.composite, tuple(legs), (), "", size, tuple(map(tuple, poses.tolist())))
-    cameras = flight.cameras()
-    by_camera = {camera: site.world.renderer.sight(camera, site.thing) for camera in dict.fromkeys(cameras)}
-    sights = [by_camera[camera] for camera in cameras]
+    sights = list(map(sight, flight.cameras()))
     if not sightings.is_clear_cut(sights, size):
         return None
     runs = sightings.runs_of(sightings.is_seen(sights, size))

@@ -1,7 +1,6 @@
 """When a landmark counts as seen."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 from statistics import fmean
 
 import numpy as np
@@ -11,7 +10,7 @@ from dualcog_sim.camera import Camera
 from dualcog_sim.geometry import Array, OrientedBox
 from dualcog_sim.render.renderer import Sight
 from dualcog_tasks.data.item import Size
-from dualcog_tasks.video.frames import DEFAULT_FRAMES
+from dualcog_tasks.video.frames import DEFAULT_FRAMES, sampled_indices
 
 Run = tuple[int, int]
 """The first and the last frame."""
@@ -37,11 +36,10 @@ def runs_of(seen: Array) -> list[Run]:
     return [(first, last) for first, last in runs if last - first + 1 >= FLICKER_FRAMES]
 
 
-def survives_sampling(runs: Sequence[Run], frames: int) -> bool:
-    """Does a model that gets the default number of frames get one from every sighting and every gap?"""
-    least = max(FPS, -(-(frames - 1) // (DEFAULT_FRAMES - 1)))
-    lengths = [last - first + 1 for first, last in runs] + [b[0] - a[1] - 1 for a, b in pairwise(runs)]
-    return all(length >= least for length in lengths)
+def survives_sampling(seen: Array) -> bool:
+    """Do the frames that a model gets by default show the same number of sightings?"""
+    indices, runs = sampled_indices(len(seen), DEFAULT_FRAMES), runs_of(seen)
+    return bool(np.diff(seen[indices], prepend=False, append=False).sum() == 2 * len(runs))
 
 
 def is_clear_cut(sights: Sequence[Sight], size: Size) -> bool:
@@ -50,7 +48,7 @@ def is_clear_cut(sights: Sequence[Sight], size: Size) -> bool:
     if not runs:
         return not any(sight.pixels for sight in sights)
     counts = {len(runs_of(is_seen(sights, size, strictness))) for strictness in (0.25, 2)}
-    return counts == {len(runs)} and survives_sampling(runs, len(sights))
+    return counts == {len(runs)} and survives_sampling(is_seen(sights, size))
 
 
 def in_frame(poses: Array, box: OrientedBox, size: Size) -> Array:

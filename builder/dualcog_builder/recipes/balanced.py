@@ -56,13 +56,13 @@ def programmes(site: Site) -> tuple[Programme, Programme]:
     dice = site.dice("programmes")
     kind, tracks = site.deal(list(product(MANOEUVRES, (True, False))), "manoeuvre")
     unseen = not tracks and kind in _CAN_MISS_THE_LANDMARK
-    count = 0 if unseen else site.deal((1, 1, 2, 2, 3, 3), "atomic sightings")
+    count = 0 if unseen else site.deal((1, 1, 1, 2, 2, 2, 3), "atomic sightings")
     atomic = Programme("atomic", (Move(kind, tracks, _coin(dice)),), sightings=count)
 
     main = site.deal(list(COMPOSITES), "composite")
     moves = [*_main_part(main, dice), *(Move(kind, _coin(dice), _coin(dice)) for kind in (APPROACH, DEPART))]
     order = pick(dice, [order for order in permutations(moves) if _laps_are_near(order)])
-    return atomic, Programme("composite", order, main, site.deal((1, 2, 2, 3, 3, 4), "composite sightings"))
+    return atomic, Programme("composite", order, main, site.deal((1, 2, 3, 4, 4, 5), "composite sightings"), brief=True)
 
 
 def leg_label(leg: Leg) -> str:

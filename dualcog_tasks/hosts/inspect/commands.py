@@ -1,0 +1,47 @@
+"""`dualcog demo`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from dualcog_tasks.analysis.commands import ReportPath, report, score
+from dualcog_tasks.errors import InputError
+from dualcog_tasks.tasks import TASKS
+
+
+def demo(
+    model: Annotated[str, typer.Option(help="Any model of Inspect. The default needs no key.")] = "dualcog/blind",
+    out: ReportPath = Path("report.html"),
+    log_dir: Annotated[Path, typer.Option(help="Where Inspect's logs go.")] = Path("logs"),
+) -> None:
+    """Run the six tasks on the built-in sample, and write the report.
+
+    Example: dualcog demo --model openai/gpt-5.1
+    """
+    import inspect_ai
+    from inspect_ai._util.error import PrerequisiteError
+    from inspect_ai.model import get_model
+    from rich.text import Text
+
+    try:
+        chosen = get_model(model)
+    except (PrerequisiteError, ValueError) as error:
+        raise InputError(f"--model {model}: {Text.from_markup(str(error)).plain.strip()}") from error
+    logs = inspect_ai.eval(
+        [f"dualcog_tasks/{task}" for task in TASKS],
+        model=chosen,
+        task_args={"data": "sample"},
+        log_dir=str(log_dir),
+        log_level="error",  # the scores below repeat every warning, once
+        display="none" if model.startswith("dualcog/") else "plain",
+        max_retries=2,  # Inspect would retry a dead server for ever
+    )
+    if errors := [f"{log.eval.task}: {log.error.message}" for log in logs if log.error]:
+        raise InputError(*errors)
+    runs = [Path(log.location) for log in logs]
+    score(runs)
+    report(runs, out=out)
+    failures = [sample.error for log in logs for sample in inspect_ai.log.read_eval_log_sample_summaries(log.location)]
+    if all(failures):
+        raise InputError(f"--model {model}: every request failed, the first with: {failures[0]}")

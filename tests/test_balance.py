@@ -1,0 +1,73 @@
+"""What a guesser can get from the balanced recipe, at full size but without drawing the pictures."""
+
+from collections import Counter
+from contextlib import suppress
+from dataclasses import replace
+
+import pytest
+from dualcog_builder.recipes import balanced
+from dualcog_builder.records import Landmark
+from dualcog_builder.settings import Settings
+from dualcog_builder.sites import Candidate, Dropped
+from dualcog_builder.survey import DIFFICULTIES
+from dualcog_builder.views import first_good_view
+
+from dualcog_tasks.analysis.blind.audit import audit_data
+from dualcog_tasks.data.loading import Data
+from dualcog_tasks.scorers.diagnostic.vocabulary import DIRECTIONS
+from tests.support.worlds import items_of, surveyed
+
+
+def audit(landmarks, recipe="balanced", kinds=("image",)):
+    items = [item for item in items_of(landmarks, recipe) if item.question.kind in kinds]
+    return audit_data(Data("built", items))["tasks"]
+
+
+def without_flights(candidate):
+    site = candidate.site()
+    views = {side: first_good_view(site, balanced.ring_cameras(site, side), "") for side in DIRECTIONS}
+    questions = [question for level in DIFFICULTIES for question in balanced.image_questions(site, views, level)]
+    return Landmark(candidate.scene_name, site.thing, views, tuple(questions), ())
+
+
+def test_image_tasks_cannot_be_guessed():
+    landmarks = []
+    for number in range(520):
+        with suppress(Dropped):
+            landmarks.append(without_flights(Candidate(Settings(11, quality="small"), "test", number)))
+    for entry in audit(landmarks).values():
+        assert entry["n"] >= 1000
+        assert entry["chance"]["acc"] <= 1 / 3 + 1e-9
+        for name in ("commonest label", "text classifier"):
+            cell = entry["strategies"][name]["acc"]
+            assert cell["value"] <= cell["chance"] + 3 * cell["stderr"]
+        for name in ("best constant box", "copied reference box"):
+            assert entry["strategies"][name]["bbox50"]["value"] <= 0.15
+        assert "copied prompt example" not in entry["strategies"]
+    for question in (question for landmark in landmarks for question in landmark.questions):
+        if question.task in ("rel_position", "future_view"):
+            places = {DIRECTIONS.index(side) for side in question.options}
+            assert question.reference not in question.options
+            assert not any((place + 1) % 8 in places for place in places)
+
+
+@pytest.mark.xdist_group("surveyed")
+def test_video_tasks_cannot_be_guessed():
+    landmarks = [landmark for _, landmark in surveyed("balanced", 104)]
+    for entry in audit(landmarks, kinds=("behavior", "visibility")).values():
+        assert entry["n"] >= 200
+        assert max(cells["grounded"]["value"] for cells in entry["strategies"].values()) <= 0.25
+        assert max(entry["whole_clip"].values()) < 0.5
+    flights = [flight for landmark in landmarks for flight in landmark.flights]
+    counts = Counter(len(flight.sightings) for flight in flights)
+    assert all(0.05 < counts[count] / len(flights) < 0.4 for count in range(5))
+    places = {
+        [leg.move.kind for leg in flight.legs].index("gradual_approach") for flight in flights if flight.composite
+    }
+    assert places == {0, 1, 2, 3}
+
+
+@pytest.mark.xdist_group("surveyed")
+def test_the_same_audit_finds_the_shortcuts_of_the_paper_recipe():
+    landmarks = [replace(landmark, flights=()) for _, landmark in surveyed("paper", 20)]
+    assert audit(landmarks, "paper")["rel_position"]["strategies"]["best constant box"]["bbox50"]["value"] > 0.4
