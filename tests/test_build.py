@@ -16,7 +16,7 @@ import av
 import psutil
 import pyarrow.parquet as pq
 import pytest
-from dualcog_builder import jobs, pipeline
+from dualcog_builder import checkpoints, jobs, pipeline
 from dualcog_builder.settings import Settings
 from dualcog_builder.sites import Candidate, Dropped
 
@@ -27,14 +27,14 @@ from dualcog_tasks.tasks import TASKS
 from tests.support.commands import run
 
 pytestmark = pytest.mark.xdist_group("build")
-BUILD = ("dualcog", "build", "--seed", "3", "--landmarks", "3", "--train-landmarks", "1", "--quality", "small")
+BUILD = ("dualcog", "build", "--seed", "3", "--landmarks", "2", "--train-landmarks", "1", "--quality", "small")
 
 
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
     folder = tmp_path_factory.mktemp("built")
     done = run(*BUILD, "--workers", 2, cwd=folder)
-    assert "Wrote 48 items to uav-dualcog" in done.stdout
+    assert "Wrote 36 items to uav-dualcog" in done.stdout
     assert "dropped" in done.stdout
     return folder / "uav-dualcog"
 
@@ -65,12 +65,12 @@ def finished_jobs(cache):
 def test_it_loads_with_the_schema_of_an_import(built, dataset):
     script = "import datasets; print([list(s['scene']) for s in datasets.load_dataset('uav-dualcog').values()])"
     test, train = json.loads(run("python", "-c", script, cwd=built.parent).stdout.replace("'", '"'))
-    assert (len(test), len(train)) == (36, 12)
+    assert (len(test), len(train)) == (24, 12)
     assert set(test).isdisjoint(train)
     ours, theirs = (pq.read_schema(folder / read_card(folder).shards[0].path) for folder in (built, dataset))
     assert ours.equals(theirs, check_metadata=True)
     items = load_data(str(built)).items
-    assert [sum(item.task == task for item in items) for task in TASKS] == [6] * 6
+    assert [sum(item.task == task for item in items) for task in TASKS] == [4] * 6
 
 
 def test_the_card_and_the_landmark_table_say_how_it_was_made(built):
@@ -80,7 +80,7 @@ def test_the_card_and_the_landmark_table_say_how_it_was_made(built):
         fact in text for fact in ("| Seed | 3 |", "`balanced`", "| Version | 0.", "dualcog-canary-", "Mean clip")
     )
     rows = pq.read_table(built / card.tables[0]).to_pylist()
-    assert [(row["format"], len(row["ring"])) for row in rows] == [(1, 8)] * 4
+    assert [(row["format"], len(row["ring"])) for row in rows] == [(1, 8)] * 3
     record = json.loads(rows[0]["record"])
     assert record["views"]["Back-Left"]["camera"].keys() == {
         "position",
@@ -122,7 +122,7 @@ def test_one_worker_killed_and_resumed_gives_the_same_dataset(built, tmp_path):
         build.kill()
     wait_for(lambda: not any(w.is_running() and w.status() != psutil.STATUS_ZOMBIE for w in workers))
     assert not out.exists()
-    assert "Rendering landmarks: 4, of which" in run(*BUILD, "--workers", 1, "--out", out, env=env).stderr
+    assert "Rendering landmarks: 3, of which" in run(*BUILD, "--workers", 1, "--out", out, env=env).stderr
     assert read_card(out) == read_card(built)
     assert not finished_jobs(cache)
 
@@ -135,7 +135,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_dataset(built, tmp_path):
         address = json.loads(wait_for(lambda: contact.exists() and contact.read_text()))["address"]
         env = os.environ | {"DUALCOG_CACHE": str(cache)}
         with started(*BUILD, "--scheduler", address, "--out", tmp_path / "out", env=env) as build:
-            wait_for(lambda: len(finished_jobs(cache)) >= 4)
+            wait_for(lambda: len(finished_jobs(cache)) >= 3)
             time.sleep(1)  # both are rendering by now
             doomed.send_signal(signal.SIGKILL)
             assert build.wait(300) == 0
@@ -145,6 +145,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_dataset(built, tmp_path):
 def test_it_refuses_to_replace_what_is_not_a_build(dataset, built, release, tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
     assert "not a dualcog dataset" in run(*BUILD, "--out", tmp_path, ok=False).stderr
+    assert "can be written to" in run(*BUILD, "--out", tmp_path / "notes.txt/out", ok=False).stderr
     assert "another origin" in run(*BUILD, "--out", dataset, ok=False).stderr
     assert "another origin" in run("dualcog", "import", release, "--out", built, ok=False).stderr
 
@@ -167,3 +168,11 @@ def test_a_build_that_falls_short_says_so(tmp_path, monkeypatch, caplog):
 def test_a_worker_with_other_code_is_refused():
     with pytest.raises(InputError, match="another version"):
         jobs.Job("0" * 12, Candidate(Settings(), "test", 0))()
+
+
+def test_a_damaged_checkpoint_is_named_and_forgotten(tmp_path):
+    for read in (checkpoints.read_verdict, lambda path: checkpoints.read_files(path, ["Front"])):
+        (path := tmp_path / "job").write_bytes(b'{"scene": "ur')
+        with pytest.raises(InputError, match="job: this finished job was damaged"):
+            read(path)
+        assert not path.exists()

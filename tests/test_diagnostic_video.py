@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from dualcog_tasks.data.answer import Answer, Event
+from dualcog_tasks.data.item import Option
 from tests.support.release import VISIBILITY_SYSTEM
 from tests.support.replies import FLIGHT, SIGHTING, read
 
@@ -126,3 +127,21 @@ def test_visibility_replies_read_as_meant(text):
 def test_visibility_reads_no_more_than_was_said(text, expected):
     item = replace(SIGHTING, question=replace(SIGHTING.question, system_prompt=VISIBILITY_SYSTEM))
     assert read(item, text).answer == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "letters"),
+    [
+        ("I: 0-2 s\nJ: 3-9 s", "IJ"),
+        ("Option I was flown from 0 to 2 s, and J from 3 to 9 s.", "IJ"),
+        ("I. fly away, 0-2 s", "I"),
+        ("The answer is B, I and J.", "BIJ"),
+        ('{"answers": "I, J"}', "IJ"),
+        ("I flew J from 3 to 9 s.", "J"),
+        ("Here I’m flying J from 3 to 9 s, and I kept to B from 10 to 12 s.", "JB"),
+        ("H or I: 3-9 s", ""),
+    ],
+)
+def test_the_ninth_and_tenth_options_are_read_and_the_pronoun_is_not(text, letters):
+    question = replace(FLIGHT, options=(*FLIGHT.options, Option("I", "fly away"), Option("J", "fly lanes")))
+    assert "".join(event.option_id for event in read(question, text).answer.events) == letters

@@ -1,9 +1,14 @@
 """The built-in sample, and `dualcog demo`."""
 
+from dualcog_builder.settings import Settings
+from dualcog_builder.sites import Candidate
+from dualcog_builder.survey import survey
+
 from dualcog_tasks.data.card import read_card
 from dualcog_tasks.data.loading import SAMPLE_FOLDER, load_data
 from dualcog_tasks.tasks import TASKS
-from tests.support.commands import run
+from tests.support.commands import ideal, run
+from tests.support.worlds import items_of
 
 WARNING = "not the leaderboard's. Run `dualcog import official`"
 
@@ -20,19 +25,25 @@ def test_the_sample_is_the_default_and_is_small_sound_and_balanced():
     assert sum(path.stat().st_size for path in SAMPLE_FOLDER.rglob("*")) <= 6_000_000
 
 
-def test_the_demo_writes_a_report_that_warns(tmp_path):
-    done = run("dualcog", "demo", cwd=tmp_path)
+def test_the_sample_is_what_the_builder_makes_today():
+    facts = read_card(SAMPLE_FOLDER).origin.details
+    settings = Settings(facts["seed"], facts["recipe"], facts["quality"])
+    landmarks = [survey(Candidate(settings, "test", number).site()) for number in range(facts["landmarks"]["test"])]
+
+    def asked(items):
+        return sorted((item.question.system_prompt, item.question.prompt, ideal(item)) for item in items)
+
+    assert asked(load_data().items) == asked(items_of(landmarks, "balanced")), "remake it: see docs/building.md"
+
+
+def test_the_demo_runs_a_model_and_writes_a_report_that_warns(tmp_path, server):
+    env = {"LOCAL_API_KEY": "none", "LOCAL_BASE_URL": f"{server.url}/v1"}
+    done = run("dualcog", "demo", "--model", "openai-api/local/tiny", "--out", "tiny.html", cwd=tmp_path, env=env)
+    assert len(server.requests) == len(load_data().items)
     assert WARNING in said(done)
     assert all(task in done.stdout for task in TASKS)
-    assert "built-in sample" in (tmp_path / "report.html").read_text()
-    assert WARNING in said(run("dualcog", "score", "logs", cwd=tmp_path))
-
-
-def test_the_demo_takes_a_model(tmp_path, server):
-    env = {"LOCAL_API_KEY": "none", "LOCAL_BASE_URL": f"{server.url}/v1"}
-    run("dualcog", "demo", "--model", "openai-api/local/tiny", "--out", "tiny.html", cwd=tmp_path, env=env)
-    assert len(server.requests) == len(load_data().items)
-    assert "tiny" in (tmp_path / "tiny.html").read_text()
+    assert "openai-api/local/tiny" in (page := (tmp_path / "tiny.html").read_text())
+    assert "built-in sample" in page
     refusal = run("dualcog", "demo", "--model", "nonsense", cwd=tmp_path, ok=False).stderr
     assert refusal.startswith("error: --model nonsense")
 

@@ -3,16 +3,19 @@
 import hashlib
 import shutil
 import time
+import zipfile
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor, as_completed
 from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
+from pydantic import ValidationError
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from dualcog_builder.jobs import Job
+from dualcog_builder.jobs import VERDICT, Job
+from dualcog_builder.records import Landmark
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.files import cache_dir, write_atomically
 
@@ -53,3 +56,22 @@ def checkpoints_for(out: Path) -> Iterator[Checkpoints]:
     with lock:
         yield Checkpoints(folder)
         shutil.rmtree(folder, ignore_errors=True)
+
+
+def read_verdict(path: Path) -> Landmark | str:
+    with _forgetting_damage(path):
+        return VERDICT.validate_json(path.read_bytes())
+
+
+def read_files(path: Path, names: Sequence[str]) -> tuple[bytes, ...]:
+    with _forgetting_damage(path), zipfile.ZipFile(path) as archive:
+        return tuple(archive.read(name) for name in names)
+
+
+@contextmanager
+def _forgetting_damage(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (ValidationError, zipfile.BadZipFile, FileNotFoundError) as error:
+        path.unlink(missing_ok=True)
+        raise InputError(f"{path}: this finished job was damaged; run the same command again to redo it") from error

@@ -1,14 +1,16 @@
 """What a built dataset says of how it was made: the facts on its card, and the table of its landmarks."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from importlib.metadata import version
+from pathlib import Path
 from statistics import fmean
 from typing import BinaryIO
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from dualcog_builder.checkpoints import read_files
 from dualcog_builder.jobs import VERDICT, code_fingerprint
 from dualcog_builder.records import FPS, RECORD_FORMAT, Landmark
 from dualcog_builder.settings import Settings
@@ -19,7 +21,6 @@ from dualcog_tasks.scorers.diagnostic.vocabulary import DIRECTIONS
 CANARY = "dualcog-canary-8e9bae87-1e8d-4773-8e9e-f943f7f3392a"
 """The same in every build, so that a training corpus can be searched for it."""
 
-LANDMARK_TABLE = "landmarks"
 _SCHEMA = pa.schema(
     {
         "format": pa.int32(),
@@ -52,11 +53,9 @@ def origin_of(
     return Origin("build", f"procedural worlds of seed {settings.seed}", details)
 
 
-def write_landmarks(
-    found: Mapping[Candidate, Landmark], read: Callable[[Candidate, Sequence[str]], list[bytes]], file: BinaryIO
-) -> None:
+def write_landmarks(found: Mapping[Candidate, Landmark], archives: Mapping[Candidate, Path], file: BinaryIO) -> None:
     with pq.ParquetWriter(file, _SCHEMA, compression="zstd", write_statistics=False) as writer:
         for candidate, landmark in found.items():
             row = {"format": RECORD_FORMAT, "split": candidate.split, "scene": landmark.scene, "landmark": landmark.id}
-            row |= {"record": VERDICT.dump_json(landmark).decode(), "ring": read(candidate, DIRECTIONS)}
+            row |= {"record": VERDICT.dump_json(landmark).decode(), "ring": read_files(archives[candidate], DIRECTIONS)}
             writer.write_table(pa.Table.from_pylist([row], _SCHEMA))

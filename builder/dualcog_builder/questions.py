@@ -26,9 +26,10 @@ class Draft:
 
 
 def draft_items(landmark: Landmark, recipe: Recipe, scene_flights: Sequence[Flight]) -> Iterator[Draft]:
-    """Ids end in a hash of the plan, so replies to one recipe or version never pass for replies to another."""
-    stamp = hashlib.sha256(repr(landmark).encode()).hexdigest()[:6]
+    """Ids end in a hash of the plan and the prompt, so replies to one build never pass for replies to another."""
+    plan = repr(landmark)
     for draft in _drafts(landmark, recipe, scene_flights):
+        stamp = hashlib.sha256(f"{plan}{draft.item.question.prompt}".encode()).hexdigest()[:6]
         yield replace(draft, item=replace(draft.item, id=f"{draft.item.id}_{stamp}"))
 
 

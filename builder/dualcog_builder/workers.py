@@ -6,7 +6,7 @@ import os
 import signal
 import threading
 from collections.abc import Iterator
-from concurrent.futures import Executor, ProcessPoolExecutor
+from concurrent.futures import CancelledError, Executor, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 
@@ -41,7 +41,6 @@ def local_workers(count: int) -> Iterator[Executor]:
 @contextmanager
 def cluster_workers(address: str) -> Iterator[Executor]:
     from distributed import Client, KilledWorker
-    from distributed.client import FutureCancelledError
 
     try:
         client = Client(address, set_as_default=False)
@@ -52,8 +51,10 @@ def cluster_workers(address: str) -> Iterator[Executor]:
             logger.warning("%s has no workers yet. Start some with `dask worker %s`.", address, address)
         try:
             yield client.get_executor(pure=False)
-        except (KilledWorker, FutureCancelledError, multiprocessing.TimeoutError) as error:
-            raise InputError(f"--scheduler {address}: the cluster lost a job ({error}). {_RESUME}") from error
+        except (KilledWorker, CancelledError) as error:
+            raise InputError(f"--scheduler {address}: the cluster lost a job ({error!r}). {_RESUME}") from error
+        except ImportError as error:
+            raise InputError(f"--scheduler {address}: {error}; install the sim extra on every machine") from error
 
 
 def _become_worker() -> None:

@@ -35,16 +35,18 @@ _EVENT_KEYS = (
     "label",
     "name",
 )
-_SENTENCE_END = re.compile(r"\n|;|(?<![A-H])[.!?](?= )")
+_SENTENCE_END = re.compile(r"\n|;|(?<![A-J])[.!?](?= )")
+# A built composite has ten options, and the ninth is spelled like the pronoun.
+_NINTH = r"(?:(?<=[Oo]ption )I|I(?!['’])(?![,*]*+ (?!(?:from|at|for|and|or|between|during|is)\b)[a-z]))"
 _LETTER = re.compile(
     r"(?<![A-Za-z0-9'-])(?:(?<=[Oo]ption )A|(?<=and )A|A(?! \d++-[a-z])(?! (?!from|at|for|and|between|during"
     r"|is|was)[a-z])"
-    r"|[B-H])(?![A-Za-z0-9']|-[a-z])"
+    rf"|[B-HJ]|{_NINTH})(?![A-Za-z0-9']|-[a-z])"
 )
 _DEPTH = 6
 _FLAG = re.compile(r"present|selected|correct|observed|occur|detected|performed|flown|match|applies")
 _STATED = re.compile(r"\b(?:answers?|correct options?|selected options?|I (?:choose|select))\b|答案", re.IGNORECASE)
-_ALTERNATIVES = re.compile(r"\b[A-H]\)?,? or (?:[Oo]ption )?\(?[A-H]\b")
+_ALTERNATIVES = re.compile(rf"\b[A-J]\)?,? or (?:[Oo]ption )?\(?(?:[A-HJ]|{_NINTH})\b")
 
 
 def from_json(value: Any, context: Context) -> Answer:
@@ -90,8 +92,8 @@ def _is_times(value: Any) -> bool:
 
 
 def _names(value: Any) -> list[Any]:
-    if isinstance(value, str) and re.fullmatch(r"[A-H](?:(?:, ?| and | )[A-H])+", value):
-        return re.findall("[A-H]", value)
+    if isinstance(value, str) and re.fullmatch(r"[A-J](?:(?:, ?| and | )[A-J])+", value):
+        return re.findall("[A-J]", value)
     return value if isinstance(value, list) else [value]
 
 
@@ -133,7 +135,7 @@ def from_prose(text: str, context: Context) -> Answer:
     if doubt := "ambiguous" if _ALTERNATIVES.search(text) else doubt_about_times(text, first_range(text)):
         context.note(doubt)
         return Answer()
-    only_letters = re.fullmatch(r"(?:\W|[A-H]|and|Options?)++", text)
+    only_letters = re.fullmatch(r"(?:\W|[A-J]|and|Options?)++", text)
     timed: list[Event] = []
     stated: list[Event] = []
     waiting: list[str] = []  # an option alone on its line, whose times may follow on the next

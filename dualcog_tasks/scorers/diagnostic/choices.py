@@ -25,7 +25,7 @@ _LETTER_THEN_TEXT = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 _MORE_LETTERS = re.compile(
-    r"[\s)*\"']*+(?:,|/|&|\||or\b|and\b|或)[\s(*\"']*+(?:[Oo]ption )?[A-H](?![\w'-])(?! [a-z]{2})"
+    r"[\s)*\"']*+(?:,|/|&|\||or\b|and\b|或)[\s(*\"']*+(?:[Oo]ption )?[A-J](?![\w'’-])(?! [a-z]{2})"
 )
 _DECOR = r"[\s*_`\"'(\[:=>-]{0,12}+"
 _CUES = (
