@@ -61,9 +61,8 @@ def _find_landmarks(
     tried, most = 0, 3 * size + 20
     while batch := [Candidate(settings, split, n) for n in range(tried, min(tried + size - len(found), most))]:
         jobs = [Job(code_fingerprint(), candidate) for candidate in batch]
-        for candidate, path in zip(
-            batch, checkpoints.run(jobs, executor, f"Surveying {split} candidates"), strict=True
-        ):
+        paths = checkpoints.run(jobs, executor, f"Surveying {split} candidates")
+        for candidate, path in zip(batch, paths, strict=True):
             if isinstance(verdict := read_verdict(path), str):
                 dropped[verdict] += 1
             else:

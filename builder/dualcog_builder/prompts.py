@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dualcog_builder.records import Flight, ImageQuestion
 from dualcog_tasks.data.item import Option
 
-_HEADING = " Your heading is the middle of image 2."
-_AHEAD = " Front means that the landmark's centre is within 10 degrees of it; further off is {} or {}."
+_HEADING = " Image 2 is 72 degrees wide, and your heading is its middle."
+_AHEAD = " Front means that the landmark's centre is within 10 degrees of your heading; further off is {} or {}."
 _OFF_HEADING = {"4way": ("Left", "Right"), "8way": ("Front-Left", "Front-Right")}
 _IMAGE_QUESTIONS = {
     "rel_position": "Image 2 was taken from elsewhere. On which side of the landmark are you in image 2? Sides are the "
@@ -39,7 +39,8 @@ def behavior_prompt(flight: Flight, description: str, options: Sequence[Option])
     )
     return (
         f"The landmark is the {description}. It need not be in view. {asked} Hovering and turning on the spot are not "
-        f"manoeuvres. Senses of rotation are as seen from above.\n{_listed(options)}"
+        "manoeuvres. Senses of rotation are as seen from above. A camera that follows the landmark keeps it in the "
+        f"middle of the picture.\n{_listed(options)}"
     )
 
 

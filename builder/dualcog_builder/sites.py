@@ -72,9 +72,11 @@ class Site:
     def dice(self, *purpose: object) -> Dice:
         return dice_for(self.world.scene.name, self.thing.instance_id, *purpose)
 
-    def deal(self, values: Sequence[Value], *purpose: object) -> Value:
-        """A fair draw that also comes out even over the build."""
-        return dealt(values, self.candidate.number, self.candidate.settings.seed, self.candidate.split, *purpose)
+    def deal(self, values: Sequence[Value], *purpose: object, every: int = 1) -> Value:
+        """A fair draw that also comes out even over the build, if one in `every` candidates draws for this purpose."""
+        return dealt(
+            values, self.candidate.number // every, self.candidate.settings.seed, self.candidate.split, *purpose
+        )
 
 
 _loading = threading.Lock()

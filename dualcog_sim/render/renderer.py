@@ -105,12 +105,8 @@ class Renderer:
         self, camera: Camera, window: Window | None = None, far_m: float = _FAR_M, only: int = raster.EVERYTHING
     ) -> Array:
         left, top, width, height = window = window or (0, 0, camera.width, camera.height)
-        view, keys, mesh, points = (
-            self._view(camera),
-            np.zeros((height, width), np.int64),
-            self._triangles,
-            self._points,
-        )
+        view, keys = self._view(camera), np.zeros((height, width), np.int64)
+        mesh, points = self._triangles, self._points
         if only == raster.EVERYTHING:
             of_mesh, of_points = (
                 raster.chunks_in_view(part.spheres, view, *window, far_m).nonzero()[0] for part in (mesh, points)

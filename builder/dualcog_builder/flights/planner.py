@@ -1,7 +1,7 @@
 """Fit a programme into the air around a landmark. The manoeuvres are never changed to suit the place."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
 from itertools import islice
@@ -10,19 +10,18 @@ import numpy as np
 
 from dualcog_builder.flights import motion, sightings
 from dualcog_builder.flights.moves import MAPPING, Programme
+from dualcog_builder.flights.padding import paddings
 from dualcog_builder.flights.paths import Shape, first_radius_m, path_of
 from dualcog_builder.records import FPS, Flight, Leg
 from dualcog_builder.sites import Dropped, Site
 from dualcog_sim.camera import Camera
-from dualcog_sim.geometry import Array, turn_about_z, yaw_pitch_deg
+from dualcog_sim.geometry import Array, turn_about_z
 from dualcog_sim.render.renderer import Sight
-from dualcog_sim.seeds import Dice, pick
+from dualcog_sim.seeds import Dice
 
 _ATTEMPTS = 60
-_PADDINGS_PER_ATTEMPT = 16
 _CHECKS_PER_ATTEMPT = 5
 _ATTEMPTS_PER_CONCESSION = 5  # after so many, the count may be one further from the wanted one
-_LEAST_PADDING_S = (5, 2.5)  # atomic and composite; with less, a clip's length would hint at its count
 _STEEPEST_DEG = 55
 _OVERHEAD = (MAPPING, "figure8_orbit")
 
@@ -36,8 +35,8 @@ def plan_flight(site: Site, programme: Programme) -> Flight:
         reason = "no flight gives a clear-cut count of sightings"
         core, legs = _timed(site, programme, shapes, dice)
         sight = cache(partial(site.world.renderer.sight, thing=site.thing))
-        paddings = _paddings(site, programme, core, dice, slack=attempt // _ATTEMPTS_PER_CONCESSION)
-        for lead, poses in islice(paddings, _CHECKS_PER_ATTEMPT):
+        padded = paddings(site, programme, core, dice, slack=attempt // _ATTEMPTS_PER_CONCESSION)
+        for lead, poses in islice(padded, _CHECKS_PER_ATTEMPT):
             if flight := _checked(site, programme, legs, lead, poses, sight):
                 return flight
     raise Dropped(reason)
@@ -47,9 +46,8 @@ def _clear_paths(site: Site, programme: Programme, dice: Dice, room: float) -> l
     """The whole flight is lifted over its obstacles as one, so that each manoeuvre keeps its shape."""
     box = site.thing.box
     near_m = (8 + 0.55 * box.diagonal_m) * dice.uniform(1, 1.25) * room
-    start = np.array([first_radius_m(programme.moves, near_m, dice), 0, 0]) @ turn_about_z(
-        box.yaw_deg + dice.uniform(0, 360)
-    )
+    radius_m = first_radius_m(programme.moves, near_m, dice)
+    start = np.array([radius_m, 0, 0]) @ turn_about_z(box.yaw_deg + dice.uniform(0, 360))
     shapes = []
     for move in programme.moves:
         corners, figures = path_of(move, start, near_m, dice, brief=programme.brief)
@@ -76,38 +74,6 @@ def _timed(site: Site, programme: Programme, shapes: list[Shape], dice: Dice) ->
         legs.append(Leg(move, figures, (len(poses) / FPS, (len(poses) + len(flown) - 1) / FPS)))
         poses = np.vstack([poses, flown])
     return poses, legs
-
-
-def _paddings(site: Site, programme: Programme, core: Array, dice: Dice, slack: int) -> Iterator[tuple[int, Array]]:
-    """The number of frames put before the flight, and all of its poses, if that promises the wanted count."""
-    for _ in range(1 if programme.sightings is None else _PADDINGS_PER_ATTEMPT):
-        lead, tail = (_looking_about(site, programme, pose, dice) for pose in core[[0, -1]])
-        if programme.sightings is not None and len(lead) + len(tail) < _LEAST_PADDING_S[len(programme.moves) > 1] * FPS:
-            continue
-        poses = np.vstack([lead[::-1], core, tail])
-        runs = sightings.runs_of(sightings.in_frame(poses, site.thing.box, site.quality.clip_size))
-        if programme.sightings is None or abs(len(runs) - programme.sightings) <= slack:
-            yield len(lead), poses
-
-
-def _looking_about(site: Site, programme: Programme, pose: Array, dice: Dice) -> Array:
-    """A hover with a few glances, by turns at the landmark and away from it."""
-    if programme.sightings is None:
-        return np.zeros((0, 5))
-    glances = pick(dice, (0, 0, 1, 1, 2) if programme.composite else (0, 0, 1, 1, 2, 2))
-    poses = motion.hovered(pose, pose[3:], dice.uniform(0.5, 1.2 if glances or programme.composite else 3.5))
-    yaw_deg, pitch_deg = map(float, yaw_pitch_deg(site.thing.box.center - pose[:3]))
-    for _ in range(glances):
-        aside_deg = (poses[-1, 3] - yaw_deg + 180) % 360 - 180
-        if programme.sightings == 0:
-            gaze = yaw_deg + math.copysign(dice.uniform(85, 175), aside_deg), dice.uniform(-30, -8)
-        elif sightings.in_frame(poses[-1:], site.thing.box, site.quality.clip_size)[0]:
-            gaze = yaw_deg + pick(dice, (-1, 1)) * dice.uniform(75, 100), dice.uniform(-25, -8)
-        else:
-            gaze = yaw_deg + dice.uniform(-18, 18), pitch_deg + dice.uniform(-5, 12)
-        poses = np.vstack([poses, motion.hovered(poses[-1], np.array(gaze), dice.uniform(0.3, 1.3))])
-    rest_s = dice.uniform(0, 3) * pick(dice, (0, 1)) * (glances < 2)
-    return np.vstack([poses, motion.hovered(poses[-1], poses[-1, 3:], rest_s)])
 
 
 def _checked(

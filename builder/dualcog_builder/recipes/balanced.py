@@ -34,14 +34,16 @@ def ring_cameras(site: Site, side: str) -> Iterator[Camera]:
 def image_questions(site: Site, views: dict[str, View], difficulty: str) -> list[ImageQuestion]:
     """Sides on offer are a quarter turn apart or more, and never the reference's own."""
     cardinal = difficulty == "4way"
-    reference = site.deal(DIRECTIONS[:: 2 if cardinal else 1], "reference", difficulty)
+    references = DIRECTIONS[:: 2 if cardinal else 1]
+    reference = site.deal(references, "reference", difficulty)
     start = DIRECTIONS.index(reference)
     turns_deg = (90, 180, -90) if cardinal else (45, 135, -135, -45)
     sides = {DIRECTIONS[(start + turn_deg // 45) % 8]: turn_deg for turn_deg in turns_deg}
 
-    options, gold = _dealt_options(site, list(sides), "rel_position", difficulty)
+    # A deck for each reference, or some sides would by chance be right more often than others.
+    options, gold = _dealt_options(site, list(sides), "rel_position", difficulty, reference, every=len(references))
     questions = [ImageQuestion("rel_position", difficulty, reference, (gold,), options, gold)]
-    options, gold = _dealt_options(site, list(sides), "future_view", difficulty)
+    options, gold = _dealt_options(site, list(sides), "future_view", difficulty, reference, every=len(references))
     turn_deg = sides[gold] * (pick(site.dice("half turn"), (1, -1)) if sides[gold] == 180 else 1)
     questions.append(ImageQuestion("future_view", difficulty, reference, options, options, gold, turn_deg))
     for task in ("landmark_direction", "action_decision"):
@@ -86,8 +88,8 @@ def distractors(flight: Flight, scene_flights: Sequence[Flight], dice: Dice) -> 
     return [COMPOSITES[rival], *(move.label() for move in (*_main_part(rival, dice), *twins))]
 
 
-def _dealt_options(site: Site, labels: Sequence[str], *purpose: str) -> tuple[tuple[str, ...], str]:
-    gold, place = site.deal(list(product(labels, range(len(labels)))), *purpose)
+def _dealt_options(site: Site, labels: Sequence[str], *purpose: str, every: int = 1) -> tuple[tuple[str, ...], str]:
+    gold, place = site.deal(list(product(labels, range(len(labels)))), *purpose, every=every)
     options = shuffled(site.dice("options", *purpose), [label for label in labels if label != gold])
     options.insert(place, gold)
     return tuple(options), gold
