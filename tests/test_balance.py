@@ -3,6 +3,7 @@
 from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
+from statistics import fmean
 
 import pytest
 from dualcog_builder.recipes import balanced
@@ -13,14 +14,25 @@ from dualcog_builder.survey import DIFFICULTIES
 from dualcog_builder.views import first_good_view
 
 from dualcog_tasks.analysis.blind.audit import audit_data
+from dualcog_tasks.data.answer import Answer, Event
 from dualcog_tasks.data.loading import Data
 from dualcog_tasks.scorers.diagnostic.vocabulary import DIRECTIONS
+from dualcog_tasks.scorers.grounded import grounded_score
+from dualcog_tasks.scorers.metrics import is_composite
 from tests.support.worlds import items_of, surveyed
 
 
 def audit(landmarks, recipe="balanced", kinds=("image",)):
     items = [item for item in items_of(landmarks, recipe) if item.question.kind in kinds]
     return audit_data(Data("built", items))["tasks"]
+
+
+def informed_guess(item):
+    """What one who knows the recipe earns by ticking both inspections, or else everything, for most of the clip."""
+    options, duration_s = item.question.options, item.question.duration_s
+    ticked = [option for option in options if is_composite(option.label)] or options
+    events = tuple(Event(option.id, ((0.25 * duration_s, 0.8 * duration_s),)) for option in ticked)
+    return grounded_score(item=item, answer=Answer(events=events))
 
 
 def without_flights(candidate):
@@ -58,6 +70,8 @@ def test_video_tasks_cannot_be_guessed():
         assert entry["n"] >= 200
         assert max(cells["grounded"]["value"] for cells in entry["strategies"].values()) <= 0.25
         assert max(entry["whole_clip"].values()) < 0.5
+    informed = [informed_guess(item) for item in items_of(landmarks, "balanced") if item.task == "flight_behavior"]
+    assert fmean(informed) <= 0.24
     flights = [flight for landmark in landmarks for flight in landmark.flights]
     counts = Counter(len(flight.sightings) for flight in flights)
     assert all(0.05 < counts[count] / len(flights) < 0.4 for count in range(5))

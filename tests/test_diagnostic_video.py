@@ -143,5 +143,6 @@ def test_visibility_reads_no_more_than_was_said(text, expected):
     ],
 )
 def test_the_ninth_and_tenth_options_are_read_and_the_pronoun_is_not(text, letters):
-    question = replace(FLIGHT, options=(*FLIGHT.options, Option("I", "fly away"), Option("J", "fly lanes")))
-    assert "".join(event.option_id for event in read(question, text).answer.events) == letters
+    options = (*FLIGHT.question.options, Option("I", "fly away"), Option("J", "fly lanes"))
+    item = replace(FLIGHT, question=replace(FLIGHT.question, options=options))
+    assert "".join(event.option_id for event in read(item, text).answer.events) == letters

@@ -77,10 +77,13 @@ def composite_label(flight: Flight) -> str:
 
 
 def distractors(flight: Flight, scene_flights: Sequence[Flight], dice: Dice) -> list[str]:
-    """Rivals are drawn just as the truth was: four pairs of twins, or two whole composites."""
+    """Rivals are drawn just as the truth was: five pairs of twins, or two whole composites.
+
+    With the official eight options, ticking them all would earn nearly a quarter of the grounded score.
+    """
     if flight.composite is None:
         flown = flight.legs[0].move
-        kinds = shuffled(dice, [kind for kind in MANOEUVRES if kind != flown.kind])[:3]
+        kinds = shuffled(dice, [kind for kind in MANOEUVRES if kind != flown.kind])[:4]
         rivals = [Move(kind, _coin(dice), _coin(dice)) for kind in kinds]
         return [move.label() for move in (*rivals, *map(_twin, (flown, *rivals)))]
     rival = pick(dice, [kind for kind in COMPOSITES if kind != flight.composite])

@@ -36,7 +36,7 @@ _EVENT_KEYS = (
     "name",
 )
 _SENTENCE_END = re.compile(r"\n|;|(?<![A-J])[.!?](?= )")
-# A built composite has ten options, and the ninth is spelled like the pronoun.
+# A built item has ten options, and the ninth is spelled like the pronoun.
 _NINTH = r"(?:(?<=[Oo]ption )I|I(?!['’])(?![,*]*+ (?!(?:from|at|for|and|or|between|during|is)\b)[a-z]))"
 _LETTER = re.compile(
     r"(?<![A-Za-z0-9'-])(?:(?<=[Oo]ption )A|(?<=and )A|A(?! \d++-[a-z])(?! (?!from|at|for|and|between|during"
