@@ -6,6 +6,7 @@ import json
 import os
 import shutil
 import signal
+import socket
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -176,3 +177,14 @@ def test_a_damaged_checkpoint_is_named_and_forgotten(tmp_path):
         with pytest.raises(InputError, match="job: this finished job was damaged"):
             read(path)
         assert not path.exists()
+
+
+def test_a_bad_or_silent_scheduler_is_named(tmp_path):
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        causes = {"127.0.0.1": "tcp://HOST:PORT", f"127.0.0.1:{silent.getsockname()[1]}": "no Dask scheduler answers"}
+        for address, cause in causes.items():
+            env = {"DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT": "1s"}
+            error = run(*BUILD, "--scheduler", address, cwd=tmp_path, env=env, ok=False).stderr
+            assert cause in error
+            assert "Traceback" not in error

@@ -14,7 +14,7 @@ from dualcog_tasks.data import writer
 from dualcog_tasks.data.card import read_card
 from dualcog_tasks.data.importer import import_release
 from dualcog_tasks.data.loading import load_data
-from dualcog_tasks.data.rows import digest, same_data
+from dualcog_tasks.data.rows import digest, item_from_row, item_to_row, same_data
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.tasks import TASKS
 from tests.support.commands import run
@@ -328,3 +328,9 @@ def test_empty_boxes_mean_no_box(release):
     edit_manifest(release, "image", lambda rows: rows[0].update(reference_bbox_xyxy_norm=[], answer_bbox_xyxy_norm=[]))
     item = load_data(str(release), media=False).items[0]
     assert (item.reference_box, item.answer.box) == (None, None)
+
+
+def test_a_row_without_the_checksum_of_its_clip_still_loads(data):
+    row = item_to_row(item := data.items[-1])
+    del row["video_sha256"]
+    assert item_from_row(row).answer == item.answer

@@ -41,10 +41,15 @@ def local_workers(count: int) -> Iterator[Executor]:
 @contextmanager
 def cluster_workers(address: str) -> Iterator[Executor]:
     from distributed import Client, KilledWorker
+    from distributed.comm import get_address_host_port
 
     try:
+        get_address_host_port(address)  # a client that meets a bad address hangs on its way out
+    except (ValueError, NotImplementedError) as error:
+        raise InputError(f"--scheduler {address}: give it as tcp://HOST:PORT ({error})") from error
+    try:
         client = Client(address, set_as_default=False)
-    except (OSError, ValueError) as error:
+    except OSError as error:
         raise InputError(f"--scheduler {address}: no Dask scheduler answers there ({error})") from error
     with client:
         if not client.nthreads():

@@ -89,7 +89,7 @@ def item_from_row(row: dict[str, Any]) -> Item:
             answer=Answer.from_text(row["answer"]),
             reference_box=(box[0], box[1], box[2], box[3]) if box else None,
             media_sha256=row["media_sha256"],
-            video_sha256=row["video_sha256"],
+            video_sha256=row.get("video_sha256", ""),  # it only speeds up a look-up, and early datasets lack it
             **labels,
         )
     except (KeyError, TypeError, ValueError, IndexError, AttributeError) as error:
