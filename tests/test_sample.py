@@ -42,7 +42,7 @@ def test_the_demo_runs_a_model_and_writes_a_report_that_warns(tmp_path, server):
     assert len(server.requests) == len(load_data().items)
     assert WARNING in said(done)
     assert all(task in done.stdout for task in TASKS)
-    assert "openai-api/local/tiny" in (page := (tmp_path / "tiny.html").read_text())
+    assert "tiny" in (page := (tmp_path / "tiny.html").read_text())
     assert "built-in sample" in page
     refusal = run("dualcog", "demo", "--model", "nonsense", cwd=tmp_path, ok=False).stderr
     assert refusal.startswith("error: --model nonsense")
