@@ -8,12 +8,12 @@ from pathlib import Path
 
 import psutil
 import pyarrow.parquet as pq
+from threadpoolctl import threadpool_limits
+
 from dualcog_builder.jobs import VERDICT
 from dualcog_builder.media import render_media
 from dualcog_builder.settings import QUALITIES, Settings
 from dualcog_builder.sites import Candidate
-from threadpoolctl import threadpool_limits
-
 from dualcog_sim.camera import Camera
 
 

@@ -7,6 +7,13 @@ import numpy as np
 
 from dualcog_sim.geometry import Array, Point, as_point, yaw_pitch_deg
 
+FOV_DEG = 72.0
+"""The benchmark's horizontal field of view."""
+
+
+def focal_length_px(width: int, fov_deg: float = FOV_DEG) -> float:
+    return width / 2 / math.tan(math.radians(fov_deg / 2))
+
 
 @dataclass(frozen=True, slots=True)
 class Camera:
@@ -17,7 +24,7 @@ class Camera:
     pitch_deg: float  # negative looks down
     width: int = 640
     height: int = 480
-    fov_deg: float = 72.0  # horizontal
+    fov_deg: float = FOV_DEG
 
     @classmethod
     def aimed(cls, eye: Array, target: Array | Point, size: tuple[int, int] = (640, 480)) -> "Camera":
@@ -26,7 +33,7 @@ class Camera:
 
     @property
     def focal_px(self) -> float:
-        return self.width / 2 / math.tan(math.radians(self.fov_deg / 2))
+        return focal_length_px(self.width, self.fov_deg)
 
     def enlarged(self, factor: int) -> "Camera":
         return replace(self, width=self.width * factor, height=self.height * factor)

@@ -3,13 +3,14 @@
 import math
 from dataclasses import dataclass
 from itertools import product
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
 Point = tuple[float, float, float]
+Angle = TypeVar("Angle", float, Array)
 
 
 def as_point(values: Array) -> Point:
@@ -22,9 +23,10 @@ def turn_about_z(angle_deg: float) -> Array:
     return np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]])
 
 
-def wrapped_deg(angle_deg: float) -> float:
+def wrapped_deg(angle_deg: Angle) -> Angle:
     """The same angle, from -180 up to 180."""
-    return (angle_deg + 180) % 360 - 180
+    wrapped: Angle = (angle_deg + 180) % 360 - 180
+    return wrapped
 
 
 def yaw_pitch_deg(directions: Array) -> tuple[Array, Array]:

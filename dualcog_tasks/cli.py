@@ -5,8 +5,8 @@ import logging
 import sys
 
 import typer
-from dualcog_builder import commands as builder
 
+from dualcog_builder import commands as builder
 from dualcog_tasks.analysis import commands as analysis
 from dualcog_tasks.data import commands as data
 from dualcog_tasks.errors import InputError

@@ -6,7 +6,7 @@ from dataclasses import replace
 from string import ascii_uppercase
 
 from dualcog_tasks.data.answer import Answer, Event, Interval
-from dualcog_tasks.data.item import ROTATION_MARK, Item, Media, Option
+from dualcog_tasks.data.item import ROTATION_MARK, Item, Media, Option, option_lines
 from dualcog_tasks.errors import InputError, Problems
 from dualcog_tasks.image.prompts import open_system_prompt
 from dualcog_tasks.scorers.diagnostic.vocabulary import DIRECTIONS, MANOEUVRES, direction_in, manoeuvre_in
@@ -50,12 +50,8 @@ def rotated_media(item: Item, media: Media) -> Media:
     return Media((reference, *candidates[item.rotation :], *candidates[: item.rotation]))
 
 
-def _option_lines(options: Sequence[Option]) -> str:
-    return "\n".join(f"{option.id}. {option.label}" for option in options)
-
-
 def _around_options(item: Item) -> tuple[str, str]:
-    before, lines, after = item.question.prompt.rpartition(_option_lines(item.question.options))
+    before, lines, after = item.question.prompt.rpartition(option_lines(item.question.options))
     if item.question.prompt and not lines:
         raise InputError("its prompt does not list the options as lines of the form 'A. <label>'")
     return before, after
@@ -76,7 +72,7 @@ def _rotated(item: Item, step: int) -> Item:
         question = replace(question, image_sizes=sizes[:1] + sizes[1 + step :] + sizes[1 : 1 + step])
     else:
         options = tuple(Option(new_ids[source.id], source.label) for source in sources)
-        question = replace(question, options=options, prompt=_option_lines(options).join(_around_options(item)))
+        question = replace(question, options=options, prompt=option_lines(options).join(_around_options(item)))
     events = sorted((Event(new_ids[e.option_id], e.intervals) for e in gold.events), key=lambda e: e.option_id)
     answer = replace(gold, option_ids=tuple(new_ids[old] for old in gold.option_ids), events=tuple(events))
     mark = f"{ROTATION_MARK}{step}"

@@ -6,13 +6,13 @@ from dataclasses import replace
 from statistics import fmean
 
 import pytest
+
 from dualcog_builder.recipes import balanced
 from dualcog_builder.records import Landmark
 from dualcog_builder.settings import Settings
 from dualcog_builder.sites import Candidate, Dropped
 from dualcog_builder.survey import DIFFICULTIES
 from dualcog_builder.views import first_good_view
-
 from dualcog_tasks.analysis.blind.audit import audit_data
 from dualcog_tasks.data.answer import Answer, Event
 from dualcog_tasks.data.loading import Data

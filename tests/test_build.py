@@ -17,10 +17,10 @@ import av
 import psutil
 import pyarrow.parquet as pq
 import pytest
+
 from dualcog_builder import checkpoints, jobs, pipeline
 from dualcog_builder.settings import Settings
 from dualcog_builder.sites import Candidate, Dropped
-
 from dualcog_tasks.data.card import read_card
 from dualcog_tasks.data.loading import load_data
 from dualcog_tasks.errors import InputError

@@ -4,12 +4,12 @@ from itertools import groupby, product
 
 import numpy as np
 import pytest
+from scipy.spatial import cKDTree
+
 from dualcog_builder.flights.moves import COMPOSITES, MANOEUVRES, Move, Programme
 from dualcog_builder.flights.planner import plan_flight
 from dualcog_builder.flights.sightings import runs_of
 from dualcog_builder.recipes import RECIPES
-from scipy.spatial import cKDTree
-
 from dualcog_tasks.scorers.diagnostic.vocabulary import manoeuvre_in
 from dualcog_tasks.scorers.metrics import is_composite
 from dualcog_tasks.scorers.reply import Reply

@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from PIL import Image
+
 from dualcog_builder.media import render_media
 from dualcog_builder.questions import draft_items
 from dualcog_builder.recipes import RECIPES
 from dualcog_builder.sites import Dropped
 from dualcog_builder.survey import survey
-from PIL import Image
-
 from dualcog_sim.geometry import turn_about_z
 from dualcog_sim.worlds.shapes import across
 from tests.support.rays import RayCaster

@@ -3,7 +3,6 @@
 from dualcog_builder.settings import Settings
 from dualcog_builder.sites import Candidate
 from dualcog_builder.survey import survey
-
 from dualcog_tasks.data.card import read_card
 from dualcog_tasks.data.loading import SAMPLE_FOLDER, load_data
 from dualcog_tasks.tasks import TASKS

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from dualcog_builder.records import Flight, ImageQuestion
-from dualcog_tasks.data.item import Option
+from dualcog_builder.records import IN_VIEW, Flight, ImageQuestion
+from dualcog_sim.camera import FOV_DEG
+from dualcog_tasks.data.item import Option, option_lines
 
-_HEADING = " Image 2 is 72 degrees wide, and your heading is its middle."
-_AHEAD = " Front means that the landmark's centre is within 10 degrees of your heading; further off is {} or {}."
-_OFF_HEADING = {"4way": ("Left", "Right"), "8way": ("Front-Left", "Front-Right")}
+_HEADING = f" Image 2 is {FOV_DEG:g} degrees wide, and your heading is its middle."
+_AHEAD = " Front means that the landmark's centre is within 10 degrees of your heading; further off is {0} or {2}."
 _IMAGE_QUESTIONS = {
     "rel_position": "Image 2 was taken from elsewhere. On which side of the landmark are you in image 2? Sides are the "
     "landmark's own, as a driver's left and right are a car's.",
@@ -22,8 +22,8 @@ def image_prompt(question: ImageQuestion, description: str, options: Sequence[Op
     sense = "clockwise" if question.clockwise_deg > 0 else "counterclockwise"
     asked = _IMAGE_QUESTIONS[question.task].format(degrees=abs(question.clockwise_deg), sense=sense)
     # Where other directions are on offer too, as in the paper, the rule would strike them out for a guesser.
-    if set(question.options) == {"Front", *_OFF_HEADING[question.difficulty]} and asked.endswith(_HEADING):
-        asked += _AHEAD.format(*_OFF_HEADING[question.difficulty])
+    if set(question.options) == set(IN_VIEW[question.difficulty]) and asked.endswith(_HEADING):
+        asked += _AHEAD.format(*IN_VIEW[question.difficulty])
     return (
         f"Image 1 shows the landmark, the {description}, from its {question.reference} side. {asked}\n"
         f"Choose one option and give the landmark's box.\n{_listed(options)}"
@@ -52,4 +52,4 @@ def visibility_prompt(description: str) -> str:
 
 
 def _listed(options: Sequence[Option]) -> str:
-    return "\n".join(["Options:", *(f"{option.id}. {option.label}" for option in options)])
+    return f"Options:\n{option_lines(options)}"

@@ -10,6 +10,8 @@ from dualcog_tasks.data.item import Size
 
 RECORD_FORMAT = 1
 FPS = 10
+IN_VIEW = {"4way": ("Left", "Front", "Right"), "8way": ("Front-Left", "Front", "Front-Right")}
+"""The directions that a forward camera can show, from left to right."""
 
 Pose = tuple[float, float, float, float, float]
 """x, y, z, yaw and pitch."""

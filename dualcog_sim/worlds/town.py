@@ -21,11 +21,11 @@ _ELBOW_ROOM_M = 5.0
 _PLINTH = Paint((168, 164, 154), Surface.GRAIN)
 
 
-def procedural_scene(name: str, *, setting: str, night: bool, kinds: Sequence[Kind] = KINDS) -> Scene:
+def procedural_scene(name: str, *, setting: str, night: bool) -> Scene:
     """`setting` is "urban" or "rural". The name is the seed of everything else."""
     dice = dice_for("world", name)
     town = _Town(Land(dice, setting), dice)
-    town.add_landmarks([kind for kind in kinds if kind.site in ("anywhere", "water", setting)])
+    town.add_landmarks([kind for kind in KINDS if kind.site in ("anywhere", "water", setting)])
     for block in town.land.blocks.values():
         town.add_buildings(block)
         town.add_trees(block)

@@ -1,5 +1,6 @@
 """One benchmark item: a question, its answer and, kept apart, its media."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from dualcog_tasks.data.answer import Answer, Box
@@ -16,6 +17,11 @@ Size = tuple[int, int]
 class Option:
     id: str
     label: str
+
+
+def option_lines(options: Sequence[Option]) -> str:
+    """How a prompt lists its options. The probes find and replace these lines."""
+    return "\n".join(f"{option.id}. {option.label}" for option in options)
 
 
 @dataclass(frozen=True, slots=True)

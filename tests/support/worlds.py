@@ -8,7 +8,6 @@ from dualcog_builder.recipes import RECIPES
 from dualcog_builder.settings import Settings
 from dualcog_builder.sites import Candidate, Dropped, Site, World
 from dualcog_builder.survey import survey
-
 from dualcog_sim.geometry import OrientedBox
 from dualcog_sim.scene import Mesh, Scene, Thing
 from dualcog_sim.worlds.shapes import Model, Paint, across

@@ -64,7 +64,7 @@ def within_limits(poses: Array) -> bool:
     def peak(changes: Array) -> float:
         return float(np.linalg.norm(changes, axis=1).max())
 
-    turns = (np.diff(poses[:, 3:], axis=0) + 180) % 360 - 180
+    turns = wrapped_deg(np.diff(poses[:, 3:], axis=0))
     return (
         peak(np.diff(poses[:, :3], axis=0)) * FPS <= MAX_SPEED_MPS
         and peak(np.diff(poses[:, :3], 2, axis=0)) * FPS**2 <= MAX_ACCELERATION_MPS2

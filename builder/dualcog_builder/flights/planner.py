@@ -15,7 +15,7 @@ from dualcog_builder.flights.paths import Shape, first_radius_m, path_of
 from dualcog_builder.records import FPS, Flight, Leg
 from dualcog_builder.sites import Dropped, Site
 from dualcog_sim.camera import Camera
-from dualcog_sim.geometry import Array, turn_about_z
+from dualcog_sim.geometry import Array, turn_about_z, wrapped_deg
 from dualcog_sim.render.renderer import Sight
 from dualcog_sim.seeds import Dice
 
@@ -79,7 +79,7 @@ def _timed(site: Site, programme: Programme, shapes: list[Shape], dice: Dice) ->
 def _checked(
     site: Site, programme: Programme, legs: list[Leg], lead: int, poses: Array, sight: Callable[[Camera], Sight]
 ) -> Flight | None:
-    poses[:, 3] = (poses[:, 3] + 180) % 360 - 180
+    poses[:, 3] = wrapped_deg(poses[:, 3])
     poses = poses.round(3)  # what is stored is what is checked and drawn
     if not (motion.within_limits(poses) and site.world.airspace.is_clear(poses[:, :3])):
         return None

@@ -6,7 +6,7 @@ from statistics import fmean
 import numpy as np
 
 from dualcog_builder.records import FPS
-from dualcog_sim.camera import Camera
+from dualcog_sim.camera import focal_length_px
 from dualcog_sim.geometry import Array, OrientedBox
 from dualcog_sim.render.renderer import Sight
 from dualcog_tasks.data.item import Size
@@ -44,11 +44,12 @@ def survives_sampling(seen: Array) -> bool:
 
 def is_clear_cut(sights: Sequence[Sight], size: Size) -> bool:
     """Would someone who draws the line at a quarter, or at double, of our thresholds count the same?"""
-    runs = runs_of(is_seen(sights, size))
+    seen = is_seen(sights, size)
+    runs = runs_of(seen)
     if not runs:
         return not any(sight.pixels for sight in sights)
     counts = {len(runs_of(is_seen(sights, size, strictness))) for strictness in (0.25, 2)}
-    return counts == {len(runs)} and survives_sampling(is_seen(sights, size))
+    return counts == {len(runs)} and survives_sampling(seen)
 
 
 def in_frame(poses: Array, box: OrientedBox, size: Size) -> Array:
@@ -58,7 +59,7 @@ def in_frame(poses: Array, box: OrientedBox, size: Size) -> Array:
     aside = offsets[:, 0] * np.sin(yaw) - offsets[:, 1] * np.cos(yaw)
     depth = ahead * np.cos(pitch) + offsets[:, 2] * np.sin(pitch)
     up = offsets[:, 2] * np.cos(pitch) - ahead * np.sin(pitch)
-    reach, slack_m = depth / (2 * Camera((0, 0, 0), 0, 0, *size).focal_px), 0.3 * box.diagonal_m
+    reach, slack_m = depth / (2 * focal_length_px(size[0])), 0.3 * box.diagonal_m
     return np.asarray((abs(aside) < reach * size[0] + slack_m) & (abs(up) < reach * size[1] + slack_m))
 
 

@@ -11,15 +11,14 @@ from itertools import permutations, product
 import numpy as np
 
 from dualcog_builder.flights.moves import APPROACH, COMPOSITES, DEPART, HANDED, MANOEUVRES, Move, Programme
-from dualcog_builder.records import Flight, ImageQuestion, Leg, View
+from dualcog_builder.records import IN_VIEW, Flight, ImageQuestion, Leg, View
 from dualcog_builder.sites import Site
 from dualcog_builder.views import eye_at, first_good_view, side_bearing_deg
-from dualcog_sim.camera import Camera
+from dualcog_sim.camera import Camera, focal_length_px
 from dualcog_sim.seeds import Dice, pick, shuffled
 from dualcog_tasks.scorers.diagnostic.vocabulary import DIRECTIONS
 
 _TRIES = 60
-_IN_VIEW = {"4way": ("Left", "Front", "Right"), "8way": ("Front-Left", "Front", "Front-Right")}
 _OFF_HEADING_DEG = ((17, 30), (-3, 3), (-30, -17))  # well apart from the 10 degrees that the prompt names
 _CAN_MISS_THE_LANDMARK = (DEPART, "circular_orbit", "spiral_orbit", "sky_rise")
 
@@ -47,8 +46,8 @@ def image_questions(site: Site, views: dict[str, View], difficulty: str) -> list
     turn_deg = sides[gold] * (pick(site.dice("half turn"), (1, -1)) if sides[gold] == 180 else 1)
     questions.append(ImageQuestion("future_view", difficulty, reference, options, options, gold, turn_deg))
     for task in ("landmark_direction", "action_decision"):
-        options, gold = _dealt_options(site, _IN_VIEW[difficulty], task, difficulty)
-        cameras = _observers(site, site.dice(task, difficulty), _OFF_HEADING_DEG[_IN_VIEW[difficulty].index(gold)])
+        options, gold = _dealt_options(site, IN_VIEW[difficulty], task, difficulty)
+        cameras = _observers(site, site.dice(task, difficulty), _OFF_HEADING_DEG[IN_VIEW[difficulty].index(gold)])
         views[name := f"{task} {difficulty}"] = first_good_view(site, cameras, "no view fits a question of direction")
         questions.append(ImageQuestion(task, difficulty, reference, (name,), options, gold))
     return questions
@@ -108,7 +107,7 @@ def _aimed(site: Site, dice: Dice, bearing_deg: float, elevation_deg: float, spa
     """`span` is the range of the share of the picture's width that the landmark's diagonal would fill."""
     box, size = site.thing.box, site.quality.still_size
     share = math.exp(dice.uniform(*np.log(span)))
-    distance_m = box.diagonal_m * Camera((0, 0, 0), 0, 0, *size).focal_px / (share * size[0])
+    distance_m = box.diagonal_m * focal_length_px(size[0]) / (share * size[0])
     return Camera.aimed(eye_at(np.array(box.center), bearing_deg, elevation_deg, distance_m), box.center, size)
 
 

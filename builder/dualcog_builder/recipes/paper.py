@@ -10,7 +10,7 @@ from dualcog_builder.flights.moves import APPROACH, COMPOSITES, DEPART, MANOEUVR
 from dualcog_builder.records import Flight, ImageQuestion, Leg, View
 from dualcog_builder.sites import Site
 from dualcog_builder.views import eye_at, first_good_view, side_bearing_deg
-from dualcog_sim.camera import Camera
+from dualcog_sim.camera import FOV_DEG, Camera
 from dualcog_sim.geometry import wrapped_deg
 from dualcog_sim.seeds import Dice, pick, shuffled
 from dualcog_tasks.scorers.diagnostic.vocabulary import DIRECTIONS
@@ -23,7 +23,7 @@ _BEHAVIOR_OPTIONS = 8
 
 def ring_cameras(site: Site, side: str) -> Iterator[Camera]:
     box = site.thing.box
-    half_fov = math.radians(Camera((0, 0, 0), 0, 0).fov_deg / 2)
+    half_fov = math.radians(FOV_DEG / 2)
     out_m = max(9, 2.5 * max(1, max(box.diagonal_m, 1) / 2 / math.sin(half_fov)))
     aim = np.add(box.center, (0, 0, 0.05 * box.size[2]))
     up_m = min(max(3 + 0.35 * box.size[2] + 0.1 * out_m, 1.8), 18) - 0.05 * box.size[2]
