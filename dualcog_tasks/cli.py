@@ -7,6 +7,7 @@ import sys
 import typer
 
 from dualcog_builder import commands as builder
+from dualcog_sim.errors import SceneError
 from dualcog_tasks.analysis import commands as analysis
 from dualcog_tasks.data import commands as data
 from dualcog_tasks.errors import InputError
@@ -33,5 +34,5 @@ def main() -> None:
     gc.set_threshold(100_000)  # scoring keeps millions of small objects, and the collector would keep visiting them
     try:
         app()
-    except (InputError, OSError) as error:
+    except (InputError, SceneError, OSError) as error:
         sys.exit(f"error: {error}")
