@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial import ConvexHull, QhullError
 
 Array = NDArray[Any]
 Point = tuple[float, float, float]
@@ -32,6 +33,21 @@ def wrapped_deg(angle_deg: Angle) -> Angle:
 def yaw_pitch_deg(directions: Array) -> tuple[Array, Array]:
     x, y, z = np.moveaxis(directions, -1, 0)
     return np.degrees(np.arctan2(y, x)), np.degrees(np.arctan2(z, np.hypot(x, y)))
+
+
+def tightest_yaw_deg(points: Array) -> float:
+    """The bearing of the long side of the smallest rectangle around these points, from 0 up to 180."""
+    flat = points[:, :2] - points[0, :2]
+    try:
+        outline = flat[ConvexHull(flat).vertices]
+    except QhullError:  # they lie on a line
+        outline = flat[[0, np.abs(flat).sum(1).argmax()]]
+    edges = np.roll(outline, -1, 0) - outline
+    angles = np.arctan2(edges[:, 1], edges[:, 0])
+    along = np.ptp(outline @ (np.cos(angles), np.sin(angles)), axis=0)
+    across = np.ptp(outline @ (-np.sin(angles), np.cos(angles)), axis=0)
+    best = (along * across).argmin()
+    return float(math.degrees(angles[best]) + 90 * (across[best] > along[best])) % 180
 
 
 @dataclass(frozen=True, slots=True)

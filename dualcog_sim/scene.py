@@ -18,6 +18,8 @@ CATEGORIES = (
     "vegetation",
     "other",
 )
+AUTHOR, GEOMETRY, REVIEWER = "author", "geometry", "reviewer"
+"""Who can have labelled a thing, besides a model."""
 
 
 class Surface(IntEnum):
@@ -41,14 +43,18 @@ class Surface(IntEnum):
     GLAZING = 15
 
 
+FIRST_PICTURE = len(Surface)
+"""A triangle's surface from this number on is one of its scene's pictures."""
+
+
 @dataclass(frozen=True, slots=True)
 class Mesh:
     """One row per triangle. Corners run counterclockwise seen from outside."""
 
     triangles: Array  # (n, 3, 3)
     colours: Array  # (n, 3) uint8
-    surfaces: Array  # (n,) of Surface
-    uv: Array  # (n, 3, 2), in repeats of the surface's pattern
+    surfaces: Array  # (n,) of Surface, or of pictures
+    uv: Array  # (n, 3, 2), in repeats of the pattern or picture, from its first row and column
     instance_ids: Array  # (n,); 0 belongs to no thing
 
     @classmethod
@@ -58,6 +64,9 @@ class Mesh:
     def placed(self, position: Point, yaw_deg: float = 0.0, scale: float = 1.0) -> "Mesh":
         corners = self.triangles.reshape(-1, 3) @ (scale * turn_about_z(yaw_deg)) + position
         return replace(self, triangles=corners.reshape(-1, 3, 3))
+
+    def rows(self, chosen: Array) -> "Mesh":
+        return Mesh(*(getattr(self, column.name)[chosen] for column in fields(self)))
 
     def named(self, instance_id: int) -> "Mesh":
         return replace(self, instance_ids=np.full(len(self.triangles), instance_id, np.int32))
@@ -72,6 +81,15 @@ class Points:
     instance_ids: Array = field(default_factory=lambda: np.zeros(0, np.int32))
     size_m: float = 0.5
 
+    @classmethod
+    def joined(cls, parts: Sequence["Points"]) -> "Points":
+        columns = ([getattr(part, name) for part in parts] for name in ("positions", "colours", "instance_ids"))
+        positions, colours, instance_ids = map(np.concatenate, columns)
+        return cls(positions, colours, instance_ids, parts[0].size_m)
+
+    def named(self, instance_id: int) -> "Points":
+        return replace(self, instance_ids=np.full(len(self.positions), instance_id, np.int32))
+
 
 @dataclass(frozen=True, slots=True)
 class Thing:
@@ -83,6 +101,10 @@ class Thing:
     description: str
     box: OrientedBox
     symmetry: int = 1  # how many times it looks the same in a full turn
+    # Kept out of the repr, from which the items' ids are made: these say where the rest came from.
+    source_id: str = field(default="", repr=False)  # its name in a user's file
+    labelled_by: str = field(default=AUTHOR, repr=False)  # or GEOMETRY, REVIEWER, or "model:" and a name
+    front_guessed: bool = field(default=False, repr=False)
 
     @property
     def facing_deg(self) -> float:
@@ -107,6 +129,9 @@ class Scene:
     center: Point = (0.0, 0.0, 0.0)
     radius_m: float = 300.0  # shadows are cast, and drones may fly, this far from the centre along each axis
     two_sided: bool = False  # true if the mesh has open shells, whose backs can be seen
+    pictures: tuple[Array, ...] = ()  # (rows, columns, 3) uint8, by which a triangle's colour is multiplied
+    unpainted: bool = False  # it came without colour, and its things are to be painted
+    notes: tuple[str, ...] = ()  # what was assumed or invented in reading it
 
     def moved(self, offset: Point, yaw_deg: float = 0.0) -> "Scene":
         """The same world, turned about the z axis and then shifted."""

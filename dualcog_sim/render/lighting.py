@@ -7,8 +7,8 @@ import numpy as np
 
 from dualcog_sim.camera import Camera
 from dualcog_sim.geometry import Array
-from dualcog_sim.render.textures import SIDE, TEXELS, packed
-from dualcog_sim.scene import Scene, Sky, Surface
+from dualcog_sim.render.textures import atlas_layout, packed
+from dualcog_sim.scene import FIRST_PICTURE, Scene, Sky, Surface
 
 SHADOW_SIDE = 4096
 SUN_DISTANCE_RADII = 20  # far enough for its rays to be as good as parallel
@@ -54,10 +54,13 @@ def sun_camera(scene: Scene) -> Camera:
 def triangle_looks(scene: Scene, order: Array) -> Array:
     """One 64-byte row of uint32 per triangle, so that shading it costs one cache line. As float32, 0-3 and 4-7 take
     a position to texel coordinates, 8-11 are its plane, and 12 is how far behind the shadow map it still counts as lit.
-    13 and 14 are its colour in the sun and in the shade, and 15 is the start of its pattern in the atlas.
+    13 and 14 are its colour in the sun and in the shade, and 15 is the start of its pattern in the atlas. For a
+    picture, 13 and 14 are at half strength, and their top byte is the power of two that is the picture's side.
     """
     mesh = scene.mesh
-    corners, uv, surfaces = mesh.triangles[order] - scene.center, mesh.uv[order] * SIDE, mesh.surfaces[order]
+    corners, surfaces = mesh.triangles[order] - scene.center, mesh.surfaces[order]
+    starts, bits = (column[surfaces] for column in atlas_layout(scene.pictures))
+    uv = mesh.uv[order] * (1 << bits)[:, None, None]
     first, second = corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]
     normals = np.cross(first, second)
     areas = np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-12)
@@ -68,16 +71,19 @@ def triangle_looks(scene: Scene, order: Array) -> Array:
         start, steps = uv[:, 0, axis], uv[:, 1:, axis] - uv[:, :1, axis]
         gradient = along_first * steps[:, :1] + along_second * steps[:, 1:]
         rows[:, 4 * axis : 4 * axis + 3] = gradient
-        rows[:, 4 * axis + 3] = (start - (gradient * corners[:, 0]).sum(1)) % SIDE
+        rows[:, 4 * axis + 3] = (start - (gradient * corners[:, 0]).sum(1)) % (1 << bits)
     rows[:, 8:11], rows[:, 11] = normals, -(normals * corners[:, 0]).sum(1)
     sunward = normals @ _towards_sun(scene.sky)
     sunward = np.abs(sunward) if scene.two_sided else sunward.clip(0)
     rows[:, 12] = _shadow_texel_m(scene) * (0.4 + 1.1 * np.sqrt(1 - sunward.clip(0, 1) ** 2) / sunward.clip(0.08))
     looks = rows.view(np.uint32)
-    looks[:, 13], looks[:, 14] = _tints(scene.sky, mesh.colours[order], mesh.instance_ids[order], normals, sunward)
+    pictured = surfaces >= FIRST_PICTURE
+    colours = mesh.colours[order] * np.where(pictured, 0.5, 1)[:, None]
+    looks[:, 13], looks[:, 14] = _tints(scene.sky, colours, mesh.instance_ids[order], normals, sunward)
+    looks[pictured, 13:15] |= bits[pictured, None].astype(np.uint32) << 24
     glowing = surfaces == Surface.GLOW
     looks[glowing, 13:15] = packed(mesh.colours[order][glowing])[:, None]
-    looks[:, 15] = surfaces.astype(np.uint32) * TEXELS
+    looks[:, 15] = starts
     return looks
 
 

@@ -123,9 +123,13 @@ class Renderer:
         return keys
 
     @cached_property
-    def _looks(self) -> tuple[Array, Array]:
+    def _looks(self) -> tuple[Array, Array, Array]:
         scene = self.scene
-        return lighting.triangle_looks(scene, self._triangles.order), lighting.point_looks(scene, self._points.order)
+        return (
+            lighting.triangle_looks(scene, self._triangles.order),
+            lighting.point_looks(scene, self._points.order),
+            atlas(scene.sky.night, scene.pictures),
+        )
 
     @cached_property
     def _shadows(self) -> tuple[Array, tuple[Array, Array]]:
@@ -143,9 +147,7 @@ class Renderer:
         rays = np.linalg.inv(np.vstack([self._view(camera), (0, 0, 0, 1)]))
         light = lighting.light_of(sky)
         colours = np.array([light.horizon, light.zenith], np.float64)
-        pixels = shade(
-            keys, rays[:3], sun_view @ rays, *self._looks, atlas(sky.night), *shadows, colours, sky.visibility_m, soft
-        )
+        pixels = shade(keys, rays[:3], sun_view @ rays, *self._looks, *shadows, colours, sky.visibility_m, soft)
         return pixels.view(np.uint8).reshape(camera.height, camera.width, 4)
 
 

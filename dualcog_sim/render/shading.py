@@ -11,9 +11,10 @@ import numpy as np
 from dualcog_sim.compiled import compiled, compiled_leaf
 from dualcog_sim.geometry import Array
 from dualcog_sim.render.lighting import SHADOW_SIDE
-from dualcog_sim.render.textures import LEVEL_STARTS, SIDE, SIDE_BITS
+from dualcog_sim.render.textures import SIDE_BITS
 
 _FAR_M = 1e5
+_LEVELS_UP_TO = 0x55555555  # 1 + 4 + 16 + ...: shifted, the texels in all of a picture's levels up to some size
 
 
 @compiled
@@ -133,10 +134,14 @@ def _look_up(
         # The squared size of a pixel in texels, stretched where the surface is seen at a slant.
         depth = depths[start + end >> u64(1)]
         to_plane = abs(floats[n, 8] * eye_x + floats[n, 9] * eye_y + floats[n, 10] * eye_z + floats[n, 11])
-        footprint = (ux * ux + uy * uy + uz * uz) * depth * depth * per_px * max(f(1), depth / to_plane)
-        level = min(max((int(np.float32(footprint).view(np.int32)) >> 23) - 126 >> 1, 0), SIDE_BITS)
-        first, side = i32(pattern + LEVEL_STARTS[level]), i32(SIDE >> level)
-        shrink, mask = f(side) * f(1 / SIDE), i32(side - 1)
+        density, bits = ux * ux + uy * uy + uz * uz, np.int64(SIDE_BITS)
+        if sunny >> 24:
+            density, bits = max(density, vx * vx + vy * vy + vz * vz), np.int64(sunny >> 24)
+        footprint = density * depth * depth * per_px * max(f(1), depth / to_plane)
+        level = min(max((int(np.float32(footprint).view(np.int32)) >> 23) - 126 >> 1, 0), bits)
+        first = i32(pattern + (_LEVELS_UP_TO >> 30 - 2 * bits) - (_LEVELS_UP_TO >> 30 - 2 * (bits - level)))
+        side = i32(1 << bits - level)
+        shrink, mask = np.int32(127 - level << 23).view(np.float32), i32(side - 1)
         u0 = (ux * eye_x + uy * eye_y + uz * eye_z + floats[n, 3] + f(1 << 20)) * shrink
         v0 = (vx * eye_x + vy * eye_y + vz * eye_z + floats[n, 7] + f(1 << 20)) * shrink
         u1, u2 = (ux * ray_x + uy * ray_y + uz * ray_z) * shrink, (ux * step_x + uy * step_y) * shrink
@@ -149,7 +154,8 @@ def _look_up(
 
 @compiled_leaf
 def _channel(tint: int, texel: int, shift: int, factor: np.float32, clear: np.float32, haze: np.float32) -> np.int32:
-    colour = np.float32(np.int32(tint >> shift & 255)) * factor + np.float32(np.int32(texel >> shift & 255))
+    own, looked_up = np.float32(np.int32(tint >> shift & 255)), np.float32(np.int32(texel >> shift & 255))
+    colour = own * looked_up * np.float32(2 / 255) if tint >> 24 else own * factor + looked_up
     return np.int32(np.int32(haze + (min(colour, np.float32(255)) - haze) * clear) << shift)
 
 

@@ -1,12 +1,14 @@
 """The surfaces' patterns, drawn once into an atlas with mipmaps.
 
 A texel packs a colour to add (red in the low byte) and, in its top byte, a factor for the triangle's own colour.
+A scene's pictures follow the patterns; their texels are colours by which the triangle's is multiplied.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 
 import numpy as np
+from PIL import Image
 from scipy.ndimage import gaussian_filter
 
 from dualcog_sim.geometry import Array
@@ -14,8 +16,8 @@ from dualcog_sim.scene import Surface
 
 SIDE_BITS = 8
 SIDE = 1 << SIDE_BITS
-LEVEL_STARTS = np.cumsum([0, *((SIDE >> level) ** 2 for level in range(SIDE_BITS + 1))])
-TEXELS = int(LEVEL_STARTS[-1])
+_MOST_PICTURE_BITS = 12
+_MOST_PICTURE_TEXELS = 48 << 20  # all of a scene's pictures are halved until they fit
 
 WINDOWS_PER_REPEAT = 4
 REPEAT_M = {Surface.GRASS: 24, Surface.WATER: 24, Surface.CROPS: 16, Surface.WINDOWS: 12, Surface.GLAZING: 12}
@@ -29,8 +31,29 @@ def packed(channels: Array) -> Array:
     return np.asarray((whole << np.arange(0, 8 * whole.shape[-1], 8, dtype=np.uint32)).sum(-1, dtype=np.uint32))
 
 
+def atlas_layout(pictures: Sequence[Array]) -> tuple[Array, Array]:
+    """For each surface, where it starts in the atlas, and the power of two that is its side."""
+    bits = np.array([(max(picture.shape[:2]) - 1).bit_length() for picture in pictures], np.int64)
+    bits = bits.clip(1, _MOST_PICTURE_BITS)
+    while (4**bits).sum() > _MOST_PICTURE_TEXELS:
+        bits = np.minimum(bits, bits.max() - 1)
+    bits = np.concatenate([np.full(len(Surface), SIDE_BITS), bits])
+    sizes = (4 ** (bits + 1) - 1) // 3
+    return np.cumsum(sizes) - sizes, bits
+
+
+def atlas(night: bool, pictures: Sequence[Array] = ()) -> Array:
+    levels = []
+    for picture, bits in zip(pictures, atlas_layout(pictures)[1][len(Surface) :].tolist(), strict=True):
+        image = Image.fromarray(picture).resize((1 << bits, 1 << bits), Image.Resampling.BILINEAR).convert("RGBX")
+        for _ in range(bits + 1):
+            levels.append(np.frombuffer(image.tobytes(), np.uint32))
+            image = image.reduce(2)
+    return np.concatenate([_patterns(night), *levels]) if levels else _patterns(night)
+
+
 @cache
-def atlas(night: bool) -> Array:
+def _patterns(night: bool) -> Array:
     levels = []
     for surface in Surface:
         factor, added = _pattern(surface, night)

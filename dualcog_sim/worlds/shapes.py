@@ -120,12 +120,18 @@ class Model:
             self.rod(outer, (x, half_track + 0.03, radius), radius / 2, STEEL, sides=6, mirror=True)
 
 
-def _mapped(triangles: Array, normals: Array, surface: Surface) -> tuple[Array, Array]:
-    """Lay a pattern level on each face. A wall gets a whole number of windows, and a roof none."""
+def level_uv(triangles: Array, normals: Array, surface: Surface) -> Array:
+    """Lay a pattern level on each face, at its natural size."""
     level = np.column_stack([-normals[:, 1], normals[:, 0], np.zeros(len(normals))])
-    level[np.abs(normals[:, 2]) > 0.999] = (1, 0, 0)
+    level[(np.abs(normals[:, 2]) > 0.999) | ~normals[:, :2].any(1)] = (1, 0, 0)
     level /= np.linalg.norm(level, axis=1, keepdims=True)
-    uv = triangles @ np.stack([level, np.cross(normals, level)], -1) / REPEAT_M.get(surface, DEFAULT_REPEAT_M)
+    axes = np.stack([level, np.cross(normals, level)], -1)
+    return np.asarray(triangles @ axes / REPEAT_M.get(surface, DEFAULT_REPEAT_M))
+
+
+def _mapped(triangles: Array, normals: Array, surface: Surface) -> tuple[Array, Array]:
+    """A wall gets a whole number of windows, and a roof none."""
+    uv = level_uv(triangles, normals, surface)
     surfaces = np.full(len(triangles), surface, np.uint8)
     if surface in (Surface.WINDOWS, Surface.GLAZING):
         uv -= uv.min(1, keepdims=True)

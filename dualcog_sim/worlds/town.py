@@ -1,6 +1,7 @@
 """Put a world together: land first, then the landmarks, then scenery in the room that is left."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -10,28 +11,44 @@ from dualcog_sim.scene import Mesh, Scene, Sky, Surface, Thing
 from dualcog_sim.seeds import Dice, dice_for, pick, shuffled
 from dualcog_sim.worlds import scenery
 from dualcog_sim.worlds.ground import ground_mesh
+from dualcog_sim.worlds.guests import Guest, Guests
 from dualcog_sim.worlds.kinds import KINDS
 from dualcog_sim.worlds.kinds.kind import COLOURS, Kind
 from dualcog_sim.worlds.land import RIVER_HALF_WIDTH_M, ROAD_M, WATER_LEVEL_M, Block, Land
 from dualcog_sim.worlds.shapes import Colour, Model, Paint, across, repainted
 
 _LANDMARKS = 72
+_MOST_GUESTS = 44
+_UNPLACED = OrientedBox((0, 0, 0), (0, 0, 0), 0)
 _TREES_PER_BLOCK = {"wood": 130, "park": 44, "river": 44, "houses": 36, "meadow": 26, "flats": 16, "square": 10}
 _ELBOW_ROOM_M = 5.0
 _PLINTH = Paint((168, 164, 154), Surface.GRAIN)
 
 
-def procedural_scene(name: str, *, setting: str, night: bool) -> Scene:
+def procedural_scene(name: str, *, setting: str, night: bool, guests: Guests | None = None) -> Scene:
     """`setting` is "urban" or "rural". The name is the seed of everything else."""
     dice = dice_for("world", name)
     town = _Town(Land(dice, setting), dice)
-    town.add_landmarks([kind for kind in KINDS if kind.site in ("anywhere", "water", setting)])
+    invited = _invited(guests.models, name) if guests else []
+    for guest in invited:
+        town.add_landmark(guest.thing, guest.mesh, floats=guest.floats)
+    # A guest's description must not fit one of our own kinds too.
+    taken = {word for guest in invited for word in guest.thing.kind.split()}
+    kinds = [kind for kind in KINDS if kind.site in ("anywhere", "water", setting) and taken.isdisjoint(kind.name.split())]
+    town.add_landmarks(kinds, _LANDMARKS - len(invited))
     for block in town.land.blocks.values():
         town.add_buildings(block)
         town.add_trees(block)
     town.add_streets()
     sky = Sky(night, float(dice.uniform(0, 360)), float(dice.uniform(38, 62)))
-    return Scene(name, Mesh.joined(town.meshes), tuple(town.things), sky=sky, radius_m=town.land.extent_m + 60)
+    scene = Scene(name, Mesh.joined(town.meshes), tuple(town.things), sky=sky, radius_m=town.land.extent_m + 60)
+    return replace(scene, pictures=guests.pictures) if guests else scene
+
+
+def _invited(guests: Sequence[Guest], name: str) -> list[Guest]:
+    """Of several that one description or one name fits, a town has one."""
+    unlike = {guest.thing.description: guest for guest in shuffled(dice_for("guests", name), guests)}
+    return list({guest.thing.source_id: guest for guest in unlike.values()}.values())[:_MOST_GUESTS]
 
 
 class _Town:
@@ -41,23 +58,29 @@ class _Town:
         self.things: list[Thing] = []
         self._taken = np.zeros((0, 3))  # circles: x, y and radius
 
-    def add_landmarks(self, kinds: Sequence[Kind]) -> None:
+    def add_landmarks(self, kinds: Sequence[Kind], count: int) -> None:
         """Each kind comes once before any comes twice, and then in another colour."""
         palettes = {kind.name: shuffled(self.dice, kind.colours) for kind in kinds}
+        for turn, kind in [(turn, kind) for turn in (0, 1) for kind in shuffled(self.dice, kinds)][:count]:
+            colour = palettes[kind.name][turn]
+            thing = Thing(0, kind.category, kind.name, kind.described(colour), _UNPLACED, kind.symmetry)
+            self.add_landmark(thing, repainted(kind.mesh, COLOURS[colour]), floats=kind.site == "water")
+
+    def add_landmark(self, thing: Thing, mesh: Mesh, *, floats: bool) -> None:
+        """It is left out if it finds no room."""
         open_blocks = [block for block in self.land.blocks.values() if block.use not in ("wood", "river")]
         odds = np.array([0.25 if block.use in ("flats", "field") else 1 for block in open_blocks])
-        for turn, kind in [(turn, kind) for turn in (0, 1) for kind in shuffled(self.dice, kinds)][:_LANDMARKS]:
-            radius_m = float(np.linalg.norm(kind.mesh.triangles[..., :2], axis=-1).max())
-            for _ in range(30):
-                if kind.site == "water":
-                    x = self.dice.uniform(-0.85, 0.85) * self.land.extent_m
-                    y, fits = float(self.land.river_y(x)), all(abs(x - road) > 20 for road in self.land.roads(0))
-                else:
-                    block = open_blocks[self.dice.choice(len(open_blocks), p=odds / odds.sum())]
-                    (x, y), fits = self._spot(block, radius_m + 3), True
-                if fits and self._claim(x, y, radius_m + _ELBOW_ROOM_M):
-                    self._add_landmark(kind, palettes[kind.name][turn], x, y)
-                    break
+        radius_m = float(np.linalg.norm(mesh.triangles[..., :2], axis=-1).max())
+        for _ in range(30):
+            if floats:
+                x = self.dice.uniform(-0.85, 0.85) * self.land.extent_m
+                y, fits = float(self.land.river_y(x)), all(abs(x - road) > 20 for road in self.land.roads(0))
+            else:
+                block = open_blocks[self.dice.choice(len(open_blocks), p=odds / odds.sum())]
+                (x, y), fits = self._spot(block, radius_m + 3), True
+            if fits and self._claim(x, y, radius_m + _ELBOW_ROOM_M):
+                self._put_up(thing, mesh, x, y, floats)
+                return
 
     def add_buildings(self, block: Block) -> None:
         dice, lots = self.dice, 3 if block.use == "houses" else 2
@@ -97,20 +120,20 @@ class _Town:
                     x, y = (road + (ROAD_M / 2 + 0.6) * side, along)[:: -1 if axis else 1]
                     self._stand(scenery.street_lamp(), (0, 0, 0), x, y, 90 + 90 * side + 90 * axis)
 
-    def _add_landmark(self, kind: Kind, colour: str, x: float, y: float) -> None:
+    def _put_up(self, thing: Thing, mesh: Mesh, x: float, y: float, floats: bool) -> None:
         facing_deg, z = float(self.dice.uniform(0, 360)), WATER_LEVEL_M
-        if kind.site != "water":
-            low, high = kind.mesh.triangles.min((0, 1)) - 0.8, kind.mesh.triangles.max((0, 1)) + 0.8
+        if not floats:
+            low, high = mesh.triangles.min((0, 1)) - 0.8, mesh.triangles.max((0, 1)) + 0.8
             plinth = Model()
             plinth.box((low[0], high[0]), across(max(-low[1], high[1])), (-4, 0), _PLINTH)
             corners = plinth.mesh().placed((x, y, 0), facing_deg).triangles
             z = float(self.land.height_m(corners[..., 0], corners[..., 1]).max()) + 0.12
             self.meshes.append(plinth.mesh().placed((x, y, z), facing_deg))
         number = len(self.things) + 1
-        mesh = repainted(kind.mesh, COLOURS[colour]).placed((x, y, z), facing_deg).named(number)
+        mesh = mesh.placed((x, y, z), facing_deg).named(number)
         box = OrientedBox.around(mesh.triangles, facing_deg)
         self.meshes.append(mesh)
-        self.things.append(Thing(number, kind.category, kind.name, kind.described(colour), box, kind.symmetry))
+        self.things.append(replace(thing, instance_id=number, box=box))
 
     def _spot(self, block: Block, margin_m: float) -> tuple[float, float]:
         x, y = (self.dice.uniform(start + margin_m, end - margin_m) for start, end in (block.x, block.y))

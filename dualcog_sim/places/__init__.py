@@ -1,0 +1,1 @@
+"""Scenes made from users' own files."""

@@ -1,0 +1,179 @@
+"""Sort a cloud's points into ground, solids under roofs, other objects, and what is left."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from dualcog_sim.geometry import Array
+from dualcog_sim.places import looks, paint
+from dualcog_sim.places.clouds import roofs, voxels
+from dualcog_sim.places.clouds.cloud import BRIDGE, BUILDING, GROUND, VEGETATION, WATER, Cloud
+from dualcog_sim.places.clouds.ground import Ground
+from dualcog_sim.places.clouds.solids import extruded
+from dualcog_sim.places.contents import Contents, Piece
+from dualcog_sim.places.rasters import Raster, groups
+from dualcog_sim.places.source import Source
+from dualcog_sim.scene import Points, Surface
+
+_ON_GROUND_M = 0.3
+_LEDGE_M = 2.0  # a lower step in a roof is no wall
+_LEAST_POINTS = 50
+_MOST_DRAWN = 3_000_000
+_LOWEST_CROWN_M = 3.5
+_FOLIAGE = np.array((84, 128, 66))
+_IF_EMPTY = "Classify its buildings as class 6, or add an instance_id column."
+
+
+def cloud_contents(cloud: Cloud, source: Source) -> Contents:
+    sorting = _Sorting(cloud, source)
+    pieces = [*sorting.labelled(), *sorting.roofed(), *sorting.compact()]
+    mesh, picture = sorting.ground.surface(cloud, sorting.on_ground, sorting.spacing_m)
+    notes = [
+        *cloud.notes,
+        "" if sorting.ground.was_classified else "The ground was found from the lowest points.",
+        "Walls are invented: they drop straight from the roofs." if sorting.has_extruded else "",
+        "The land beyond the data is invented.",
+    ]
+    has_colour = cloud.colours is not None
+    return Contents(cloud.origin, pieces, mesh, has_colour, notes, sorting.rest(), (picture,), True, _IF_EMPTY)
+
+
+class _Sorting:
+    """Each step takes points out of those that are still free."""
+
+    def __init__(self, cloud: Cloud, source: Source) -> None:
+        self.cloud, self.source, self.has_extruded = cloud, source, False
+        positions = cloud.positions
+        size_m = np.array([positions[:, 0].max(), positions[:, 1].max()])
+        self.ground = Ground.under(cloud, size_m)
+        self.height_m = (positions[:, 2] - self.ground.at(positions)).astype(np.float32)
+        self.on_ground = (self.height_m < _ON_GROUND_M) | cloud.of_class((*GROUND, WATER))
+        self.free = ~self.on_ground
+        self.spacing_m = voxels.spacing_m(positions[self.on_ground])
+        self.cell_m = float(np.clip(2 * self.spacing_m, 0.6, 4))
+        self.raster = Raster.over(positions, self.cell_m, size_m)
+        self.voxel_m = self._voxel_m()
+        self.labels = self._labels()
+        self.is_roof = cloud.of_class(BUILDING)
+        self.knows_buildings = bool(self.is_roof.any())
+        if not (self.knows_buildings or source.simulated):
+            self.is_roof = roofs.on_roofs(self.raster, self.cell_m, positions[:, 2], self.height_m)
+            self.is_roof &= ~cloud.of_class((*VEGETATION, *BRIDGE))
+
+    def labelled(self) -> Iterator[Piece]:
+        """The file's own instances, or else the clusters of each of its nameless classes."""
+        for rows in groups(self.labels).values():
+            above = rows[self.free[rows]]
+            if len(above) < max(_LEAST_POINTS, 0.3 * len(rows)) or np.isin(self._class_of(rows), self._plants()):
+                continue
+            given = self.cloud.instances
+            name = self._place_of(above) if given is None else f"{self._class_of(rows)}_{given[rows[0]]}"
+            heights = self.height_m[above]
+            has_walls = (heights < 0.4 * heights.max()).mean() > 0.1
+            if not has_walls and self.is_roof[above].mean() > 0.5:
+                yield self._solid(above, name)
+            else:
+                yield self._loose(rows[self.height_m[rows] > -_ON_GROUND_M], name)
+
+    def roofed(self) -> Iterator[Piece]:
+        """Where the colours are ours, paint shows where one wing ends, so each can be a landmark by itself."""
+        positions = self.cloud.positions
+        for rows in groups(roofs.blocks(self.raster, self.is_roof & self.free)).values():
+            is_parted = self.cloud.colours is None
+            for wing in roofs.wings(positions[rows], self.cell_m) if is_parted else [np.arange(len(rows))]:
+                if len(wing) >= 10:
+                    yield self._solid(rows[wing], self._place_of(rows[wing]))
+        self.free &= ~self.cloud.of_class(BUILDING)  # the rest are scraps of wall
+        for rows in groups(roofs.blocks(self.raster, self.cloud.of_class(BRIDGE) & self.free)).values():
+            self.free[rows], name = False, self._place_of(rows)
+            deck = paint.muted(extruded(positions[rows], self.cell_m, None), name, windows=False)
+            yield Piece(name, "bridge", "transport_infrastructure", deck)
+
+    def compact(self) -> Iterator[Piece]:
+        """Cars and the like, where the points are dense enough to show them and nothing else sorts them."""
+        if self.labels.any() or self.spacing_m > 0.2:
+            return
+        rows = np.flatnonzero(self.free & ~self.cloud.of_class(VEGETATION))
+        if not len(rows):
+            return
+        for members in groups(voxels.clusters(self.cloud.positions[rows], max(0.3, 2 * self.voxel_m))).values():
+            heights = self.height_m[rows[members]]
+            is_low = heights.max() < _LOWEST_CROWN_M or not (self.knows_buildings or self.cloud.named)
+            if len(members) >= 4 * _LEAST_POINTS and heights.min() < 1 and is_low:
+                piece = self._loose(rows[members], self._place_of(rows[members]))
+                is_green = looks.colour_name(np.median(piece.shape.colours, 0).tolist()) == "green"
+                yield replace(piece, category="vegetation") if is_green else piece
+
+    def rest(self) -> Points:
+        rows = self._thinned(np.flatnonzero(self.free))
+        if len(rows):  # a bird would otherwise lift every flight over it
+            company = voxels.clusters(self.cloud.positions[rows], 3 * self.voxel_m)
+            rows = rows[np.bincount(company)[company] > 3]
+        if self.cloud.colours is not None:
+            return self._points(rows, self.cloud.colours[rows])
+        leafy = self.cloud.of_class(VEGETATION)
+        if self.cloud.named and not leafy.any():
+            leafy = self.raster.under(self.raster.highest(self.height_m, self.free)) > _LOWEST_CROWN_M
+        mottle = np.random.default_rng(0).uniform(0.8, 1.1, (len(rows), 1))
+        return self._points(rows, mottle * np.where(leafy[rows, None], _FOLIAGE, paint.STONE.colour))
+
+    def _solid(self, rows: Array, name: str) -> Piece:
+        self.free[rows], self.has_extruded = False, True
+        points = self.cloud.positions[rows]
+        parts = [points[wing] for wing in roofs.wings(points, self.cell_m)]
+        triangles = np.concatenate([extruded(part, self.cell_m, self.ground.at) for part in parts])
+        is_building = bool(self.knows_buildings or self.height_m[rows].max() > _LOWEST_CROWN_M)
+        lowest, highest = triangles[..., 2].min(1), triangles[..., 2].max(1)
+        is_ledge = (highest - lowest < _LEDGE_M) & (lowest > self.ground.at(triangles[:, 0]) + _LEDGE_M)
+        on_top = paint.is_roof(triangles) | is_ledge
+        mesh = paint.muted(triangles, name, windows=is_building, roof=on_top)
+        if self.cloud.colours is not None:
+            nearest = KDTree(points).query(triangles[on_top].mean(1), [1, 2, 3])[1].clip(0, len(rows) - 1)
+            mesh.colours[on_top], mesh.surfaces[on_top] = self.cloud.colours[rows][nearest].mean(1), Surface.PLAIN
+        return Piece(name, *(("building", "building") if is_building else ("structure", "other")), mesh)
+
+    def _loose(self, rows: Array, name: str) -> Piece:
+        self.free[rows] = False
+        is_building = bool(self.cloud.named and self._class_of(rows) == BUILDING)
+        rows = self._thinned(rows)
+        if self.cloud.colours is None:
+            colours = paint.BARE_GREY * voxels.brightness(self.cloud.positions[rows])[:, None].repeat(3, 1)
+        else:
+            colours = self.cloud.colours[rows]
+        return Piece(name, *(("building", "building") if is_building else ("object", "other")), self._points(rows, colours))
+
+    def _labels(self) -> Array:
+        cloud = self.cloud
+        if cloud.instances is not None and (cloud.instances > 0).any():
+            classes, instances = (np.unique(ids, return_inverse=True)[1] for ids in (cloud.classes, cloud.instances))
+            return np.where(cloud.instances > 0, classes * (instances.max() + 1) + instances + 1, 0)
+        labels = np.zeros(len(cloud.positions), np.int32)
+        if not cloud.named:
+            for rows in groups(np.where(self.free, cloud.classes, 0)).values():
+                labels[rows] = labels.max() + voxels.clusters(cloud.positions[rows], max(0.7, 2 * self.voxel_m))
+        return labels
+
+    def _voxel_m(self) -> float:
+        loose = self.cloud.positions[self.free & ~self.cloud.of_class(BUILDING)]
+        spacing_m = voxels.spacing_m(loose)
+        return float(np.clip(spacing_m * max(1, np.sqrt(len(loose) / _MOST_DRAWN)), 0.12, 1.5))
+
+    def _thinned(self, rows: Array) -> Array:
+        return np.asarray(rows[voxels.one_per_voxel(self.cloud.positions[rows], self.voxel_m)])
+
+    def _points(self, rows: Array, colours: Array) -> Points:
+        points = Points(self.cloud.positions[rows], colours.astype(np.uint8)).named(0)
+        return replace(points, size_m=round(1.8 * self.voxel_m, 3))
+
+    def _class_of(self, rows: Array) -> int:
+        return int(self.cloud.classes[rows[0]])
+
+    def _plants(self) -> tuple[int, ...]:
+        return VEGETATION if self.cloud.named else ()
+
+    def _place_of(self, rows: Array) -> str:
+        """A name that stays the same when the cloud is cropped."""
+        x, y = self.cloud.positions[rows, :2].mean(0) + self.cloud.origin[:2]
+        return f"x{x:.0f}y{y:.0f}"

@@ -1,0 +1,34 @@
+"""What every reader makes of its file: metres, z up, near the origin, and sorted into objects and scenery."""
+
+from dataclasses import dataclass, field
+
+from dualcog_sim.geometry import Array, Point
+from dualcog_sim.scene import Mesh, Points
+
+
+@dataclass(frozen=True, slots=True)
+class Piece:
+    """One object. It has triangles or points."""
+
+    source_id: str
+    kind: str
+    category: str
+    shape: Mesh | Points
+    facing_deg: float | None = None  # if the file hints at it
+
+    @property
+    def corners(self) -> Array:
+        return self.shape.triangles.reshape(-1, 3) if isinstance(self.shape, Mesh) else self.shape.positions
+
+
+@dataclass(frozen=True, slots=True)
+class Contents:
+    origin: Point  # on the map
+    pieces: list[Piece]
+    scenery: Mesh
+    has_colour: bool
+    notes: list[str]
+    points: Points = field(default_factory=Points)  # of the scenery
+    pictures: tuple[Array, ...] = ()
+    from_points: bool = False
+    if_empty: str = ""  # what to try if no piece can be a landmark

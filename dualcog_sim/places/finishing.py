@@ -1,0 +1,139 @@
+"""Make a scene of a file's contents: choose the objects that could be landmarks, and give each a box and words."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from dualcog_sim.geometry import OrientedBox, tightest_yaw_deg, turn_about_z
+from dualcog_sim.places import looks
+from dualcog_sim.places.contents import Contents, Piece
+from dualcog_sim.places.districts import districts_of
+from dualcog_sim.places.paint import Livery
+from dualcog_sim.places.source import Source
+from dualcog_sim.scene import GEOMETRY, Mesh, Points, Scene, Thing
+
+SIZES_M = 2.5, 150
+"""The least and the greatest diagonal of a landmark."""
+_LEAST_HEIGHT_M, _LEAST_WIDTH_M = 0.8, 0.3
+_NARROWEST_BUILDING_M = 3  # less is a shed, or a scrap at the edge of a tile
+_LOOK_OUT_M = 5
+
+
+def finished(contents: Contents, source: Source, name: str) -> Scene:
+    pieces = contents.pieces
+    boxes = [OrientedBox.around(piece.corners, tightest_yaw_deg(piece.corners)) for piece in pieces]
+    chosen = [row for row, box in enumerate(boxes) if _could_be_landmark(pieces[row], box)]
+    if not chosen:
+        raise source.error(_why_none(boxes, contents))
+    invents = not (contents.has_colour or source.simulated)
+    outlines = _Outlines(boxes)
+    ids = _unique_ids([pieces[row].source_id for row in chosen])
+    things = []
+    for number, (row, source_id) in enumerate(zip(chosen, ids, strict=True), 1):
+        piece = pieces[row]
+        box = OrientedBox.around(piece.corners, _facing_deg(piece, row, outlines))
+        thing = Thing(number, piece.category, piece.kind, "", box, 1, source_id, GEOMETRY, front_guessed=True)
+        things.append(_with_looks(thing, piece, contents, invents))
+    numbers = {row: thing.instance_id for row, thing in zip(chosen, things, strict=True)}
+    shapes = [piece.shape.named(numbers.get(row, 0)) for row, piece in enumerate(pieces)]
+    scene = Scene(
+        name,
+        Mesh.joined([contents.scenery, *(shape for shape in shapes if isinstance(shape, Mesh))]),
+        tuple(things),
+        Points.joined([contents.points, *(shape for shape in shapes if isinstance(shape, Points))]),
+        two_sided=not contents.from_points,
+        pictures=contents.pictures,
+        unpainted=invents,
+        notes=tuple(filter(None, (*contents.notes, *_caveats(contents, invents)))),
+    ).moved(contents.origin)
+    return _with_livery_words(scene) if invents else scene
+
+
+def _could_be_landmark(piece: Piece, box: OrientedBox) -> bool:
+    if piece.category == "vegetation" or (piece.category == "building" and min(box.size[:2]) < _NARROWEST_BUILDING_M):
+        return False
+    is_solid = box.size[2] >= max(_LEAST_HEIGHT_M, 0.03 * box.diagonal_m) and min(box.size[:2]) >= _LEAST_WIDTH_M
+    return is_solid and SIZES_M[0] <= box.diagonal_m <= SIZES_M[1]
+
+
+def _why_none(boxes: Sequence[OrientedBox], contents: Contents) -> str:
+    sizes = [box.diagonal_m for box in boxes]
+    found = f"its {len(sizes)} objects measure {min(sizes):.3g} to {max(sizes):.3g} m" if sizes else "it has no objects"
+    return (
+        f"no usable landmark: {found}, and a landmark is {SIZES_M[0]} to {SIZES_M[1]} m across, is not flat and is no "
+        f"plant. If the file is not in metres or lies on its side, pass --units or --up. {contents.if_empty}"
+    ).strip()
+
+
+class _Outlines:
+    """Points along the sides of every object."""
+
+    _STEPS = np.array([(x, y, 0) for x in (-0.5, -0.25, 0, 0.25, 0.5) for y in (-0.5, -0.25, 0, 0.25, 0.5)])
+
+    def __init__(self, boxes: Sequence[OrientedBox]) -> None:
+        self.boxes = boxes
+        points = [self._STEPS * box.size @ turn_about_z(box.yaw_deg) + box.center for box in boxes]
+        self._tree = KDTree(np.vstack(points)[:, :2])
+
+    def room_m(self, row: int, quarter: int) -> float:
+        """How open the ground is before one side of an object. Of two open sides the longer wins."""
+        box = self.boxes[row]
+        depth_m, width_m = box.size[quarter % 2], box.size[1 - quarter % 2]
+        spot = np.array([depth_m / 2 + _LOOK_OUT_M, 0, 0]) @ turn_about_z(box.yaw_deg + 90 * quarter) + box.center
+        distances, nearest = self._tree.query(spot[:2], len(self._STEPS) + 1)
+        return float(distances[nearest // len(self._STEPS) != row].min(initial=2 * _LOOK_OUT_M) + width_m / 100)
+
+
+def _facing_deg(piece: Piece, row: int, outlines: _Outlines) -> float:
+    """One of the four sides of its tightest box."""
+    yaw_deg = outlines.boxes[row].yaw_deg
+    if piece.facing_deg is not None:
+        return yaw_deg + 90 * round((piece.facing_deg - yaw_deg) / 90)
+    quarters = range(4) if piece.category == "building" else (0, 2)
+    return yaw_deg + 90 * max(quarters, key=lambda quarter: outlines.room_m(row, quarter))
+
+
+def _with_looks(thing: Thing, piece: Piece, contents: Contents, invents: bool) -> Thing:
+    if invents and isinstance(piece.shape, Mesh):
+        return thing  # its front will be glazed
+    surface = looks.sampled(piece.shape, contents.pictures)
+    if not contents.has_colour:
+        surface = replace(surface, colours=0 * surface.colours)
+    description = looks.described(thing.kind, thing.box, surface if contents.has_colour else None)
+    return replace(thing, description=description, symmetry=looks.symmetry_of(surface, thing.box))
+
+
+def _with_livery_words(scene: Scene) -> Scene:
+    def described(thing: Thing, livery: Livery) -> Thing:
+        sides, top = ("walls", "roof") if thing.category == "building" else ("sides", "top")
+        colours = f"{livery[0]} {sides} and {'an' if livery[1] == 'orange' else 'a'} {livery[1]} {top}"
+        return replace(thing, description=f"{thing.kind} with {colours}, about {looks.length_words(thing.box)}")
+
+    liveries = {thing: livery for district in districts_of(scene) for thing, livery in district.liveries.items()}
+    things = tuple(described(thing, liveries[thing]) for thing in scene.things)
+    return replace(scene, things=things)
+
+
+def _unique_ids(names: Sequence[str]) -> list[str]:
+    """They become a part of the items' ids."""
+    seen: Counter[str] = Counter()
+    ids = []
+    for name in names:
+        unique = plain = re.sub(r"[^\w.-]+", "-", name).strip("-")[:64] or "object"
+        while seen[unique]:
+            seen[plain] += 1
+            unique = f"{plain}-{seen[plain]}"
+        seen[unique] += 1
+        ids.append(unique)
+    return ids
+
+
+def _caveats(contents: Contents, invents: bool) -> list[str]:
+    return [
+        "**Colours are invented**, as are windows: the file has none, so each landmark was painted." * invents,
+        "**Boxes come from points**, and from surfaces fitted to them. They are not exact." * contents.from_points,
+    ]

@@ -1,0 +1,81 @@
+"""What can be said of an object without a model: its colour from above, its size, and whether it has a front."""
+
+import colorsys
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from dualcog_sim.geometry import Array, OrientedBox, turn_about_z
+from dualcog_sim.scene import FIRST_PICTURE, Mesh, Points
+from dualcog_sim.seeds import dice_for
+
+_SAMPLES = 3000
+_HUES_DEG = {14: "red", 42: "orange", 70: "yellow", 165: "green", 190: "turquoise", 255: "blue", 295: "purple"}
+_ODD_SHARE = 0.02  # of the surface, which may differ between two sides that count as the same
+
+
+def sampled(shape: Mesh | Points, pictures: Sequence[Array]) -> Points:
+    """Coloured points spread evenly over the surface."""
+    dice = dice_for("surface")
+    if isinstance(shape, Points):
+        rows = dice.permutation(len(shape.positions))[:_SAMPLES]
+        return Points(shape.positions[rows], shape.colours[rows])
+    areas = np.linalg.norm(np.cross(*(shape.triangles[:, n] - shape.triangles[:, 0] for n in (1, 2))), axis=1) + 1e-12
+    rows, weights = dice.choice(len(areas), _SAMPLES, p=areas / areas.sum()), dice.dirichlet((1, 1, 1), _SAMPLES)
+    positions, uv = (np.einsum("nc,ncd->nd", weights, corners[rows]) for corners in (shape.triangles, shape.uv))
+    colours, surfaces = shape.colours[rows].astype(float), shape.surfaces[rows]
+    for surface in np.unique(surfaces[surfaces >= FIRST_PICTURE]):
+        picture, on_it = pictures[surface - FIRST_PICTURE], surfaces == surface
+        column, row = (np.floor(uv[on_it] * picture.shape[1::-1]).astype(int) % picture.shape[1::-1]).T
+        colours[on_it] *= picture[row, column] / 255
+    return Points(positions, colours)
+
+
+def symmetry_of(surface: Points, box: OrientedBox) -> int:
+    offsets = surface.positions - box.center
+    spacing_m = max(float(np.median(KDTree(offsets).query(offsets, 4)[0][:, -1])), 1e-6)
+    colours = surface.colours / 60
+    tree = KDTree(np.hstack([offsets / (2 * spacing_m), colours]))
+    for order in (4, 2):
+        turned = np.hstack([offsets @ turn_about_z(360 / order) / (2 * spacing_m), colours])
+        if np.isinf(tree.query(turned, distance_upper_bound=1)[0]).mean() < _ODD_SHARE:
+            return order
+    return 1
+
+
+def described(kind: str, box: OrientedBox, surface: Points | None) -> str:
+    """Without `surface`, by its size alone."""
+    colour = _colour_from_above(surface, box) if surface else ""
+    size = f"about {length_words(box)} and {_metres(box.size[2])} tall"
+    return ", ".join(filter(None, (kind, colour and f"mostly {colour} from above", size)))
+
+
+def length_words(box: OrientedBox) -> str:
+    return f"{_metres(max(box.size[:2]))} long"
+
+
+def colour_name(rgb: Sequence[float]) -> str:
+    hue, saturation, value = colorsys.rgb_to_hsv(*(channel / 255 for channel in rgb))
+    if value < 0.2 or saturation < 0.25:
+        return "black" if value < 0.2 else "white" if value > 0.85 else "grey"
+    name = next((name for end, name in _HUES_DEG.items() if 360 * hue < end), "pink" if hue < 0.95 else "red")
+    is_dull = value < 0.62 or saturation < 0.42
+    if name == "orange" and is_dull:
+        return "brown" if value < 0.75 else "beige"
+    return ("brown" if value < 0.75 else "pink") if name == "red" and saturation < 0.45 else name
+
+
+def _colour_from_above(surface: Points, box: OrientedBox) -> str:
+    """Empty unless one colour covers half of it."""
+    local = (surface.positions - box.center) @ turn_about_z(-box.yaw_deg)
+    cells = np.floor(12 * local[:, :2] / np.maximum(box.size[:2], 1e-6)) @ (1, 100)
+    downwards = np.argsort(-local[:, 2])
+    tops = downwards[np.unique(cells[downwards], return_index=True)[1]]
+    ((name, count),) = Counter(map(colour_name, surface.colours[tops].tolist())).most_common(1)
+    return name if 2 * count >= len(tops) else ""
+
+
+def _metres(length_m: float) -> str:
+    return f"{max(1, round(length_m))} m"

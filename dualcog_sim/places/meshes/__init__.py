@@ -1,0 +1,1 @@
+"""City models, textured meshes and single models."""

@@ -1,0 +1,56 @@
+"""Crop a mesh, bring it to metres near the origin, and put ground under it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from dualcog_sim.geometry import Array, as_point
+from dualcog_sim.places.contents import Piece
+from dualcog_sim.places.source import MAX_TRIANGLES, MAX_WIDTH_M, Source, crop_advice
+from dualcog_sim.places.terrain import underlay
+from dualcog_sim.scene import Mesh
+
+
+class Cropper:
+    def __init__(self, source: Source, objects: Sequence[Array], unit_m: float) -> None:
+        """`objects` are triangles in the file's units, with z up."""
+        self._crop, self._unit_m = source.crop, unit_m
+        if not (objects := [corners for corners in objects if len(corners)]):
+            raise source.error("it holds no surfaces; export it again with its faces")
+        if not all(np.isfinite(corners).all() for corners in objects):
+            raise source.error("a vertex is not a finite number; export it again")
+        inside = [part for corners in objects if len(part := corners[self.kept(corners, whole=False)])]
+        low, high = _ends(inside or objects)
+        if not inside:
+            raise source.error(f"--crop lies outside it; it covers {low[0]:.0f},{low[1]:.0f},{high[0]:.0f},{high[1]:.0f}")
+        count, width_m = sum(map(len, inside)), (high - low).max() * unit_m
+        if count > MAX_TRIANGLES or (width_m > MAX_WIDTH_M and not source.crop):
+            share = min(MAX_TRIANGLES / count, (MAX_WIDTH_M / width_m) ** 2) / 2
+            raise source.error(
+                f"{count:,} triangles over {width_m:,.0f} m are past the limits of {MAX_TRIANGLES:,} and {MAX_WIDTH_M:,} "
+                f"m. Keep a part with {crop_advice(*low[:2], *high[:2], share)}, or if it is not in metres, pass --units"
+            )
+        self.origin = as_point(np.floor(low * unit_m))
+
+    def kept(self, triangles: Array, *, whole: bool) -> Array:
+        """Which triangles reach into the crop. A `whole` object is kept or left out by its middle."""
+        if self._crop is None or not len(triangles):
+            return np.ones(len(triangles), bool)
+        low, high = triangles[..., :2].min(1), triangles[..., :2].max(1)
+        if whole:
+            low[:] = high[:] = (low.min(0) + high.max(0)) / 2
+        return np.asarray((high >= self._crop[:2]).all(1) & (low <= self._crop[2:]).all(1))
+
+    def local(self, triangles: Array) -> Array:
+        return np.asarray(triangles * self._unit_m - self.origin)
+
+    @staticmethod
+    def ground(pieces: Sequence[Piece], scenery: Sequence[Mesh]) -> Mesh:
+        boxes = [np.array(_ends([piece.corners]))[None] for piece in pieces]
+        boxes += [np.stack([mesh.triangles.min(1), mesh.triangles.max(1)], 1) for mesh in scenery]
+        return underlay(*np.concatenate([*boxes] or [np.zeros((1, 2, 3))]).transpose(1, 0, 2))
+
+
+def _ends(objects: Sequence[Array]) -> tuple[Array, Array]:
+    corners = [part.reshape(-1, 3) for part in objects]
+    return np.min([part.min(0) for part in corners], 0), np.max([part.max(0) for part in corners], 0)

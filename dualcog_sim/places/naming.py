@@ -1,0 +1,47 @@
+"""What an object is, going by the name that its maker gave it."""
+
+import re
+from dataclasses import dataclass
+from itertools import pairwise
+
+# For each category, the words that are known and the usual length or height of each, in metres.
+_SIZES_M: dict[str, dict[str, float]] = {
+    "industrial_infrastructure": {"water tower": 16, "crane": 22, "silo": 16, "container": 8, "windmill": 18},
+    "transport_infrastructure": {"bridge": 18, "traffic light": 6},
+    "public_facility": {"street light": 7, "lamp": 6, "bench": 3, "dumpster": 3, "tent": 6, "kiosk": 5},
+    "urban_landscape": {"statue": 8, "fountain": 8, "monument": 10, "sign": 5},
+    "vehicle": {
+        **{"fire truck": 8, "garbage truck": 8, "ambulance": 6, "taxi": 5, "police": 5, "tractor": 5, "bus": 11},
+        **{"truck": 7, "van": 5.5, "sedan": 5, "suv": 5, "car": 5, "helicopter": 12, "plane": 14, "train": 20},
+        **{"canoe": 5, "ship": 20, "boat": 11, "watercraft": 11},
+    },
+    "building": {"church": 26, "tower": 22, "house": 13, "barn": 15, "shed": 6, "building": 15},
+    "vegetation": {"tree": 11, "bush": 3},
+}
+_WORDING = {"police": "police car", "watercraft": "boat", "suv": "SUV"}
+_GROUND = {"ground", "terrain", "floor", "road", "street", "pavement", "sidewalk", "grass", "water", "river", "sky"}
+
+
+@dataclass(frozen=True, slots=True)
+class Guess:
+    kind: str = "object"
+    category: str = "other"
+    size_m: float = 8
+
+
+def guess_from(name: str) -> Guess:
+    words = words_of(name)
+    joined = {*words, *map("".join, pairwise(words))}
+    for category, sizes in _SIZES_M.items():
+        for kind, size_m in sizes.items():
+            if kind.replace(" ", "") in joined:
+                return Guess(_WORDING.get(kind, kind), category, size_m)
+    return Guess()
+
+
+def names_ground(name: str) -> bool:
+    return not _GROUND.isdisjoint(words_of(name)) and guess_from(name) == Guess()
+
+
+def words_of(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]

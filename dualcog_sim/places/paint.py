@@ -1,0 +1,69 @@
+"""Colours for scenes that have none. Scenery is muted, and each landmark gets a pair of colours of its own."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import permutations
+
+import numpy as np
+
+from dualcog_sim.geometry import Array, turn_about_z
+from dualcog_sim.scene import Mesh, Scene, Surface, Thing
+from dualcog_sim.seeds import dice_for, pick, shuffled
+from dualcog_sim.worlds.kinds.kind import COLOURS
+from dualcog_sim.worlds.shapes import Paint, level_uv
+
+Livery = tuple[str, str]
+"""The colours of the sides and of the top."""
+
+LIVERIES: list[Livery] = shuffled(dice_for("liveries"), list(permutations(COLOURS, 2)))
+GRASS = Paint((122, 156, 92), Surface.GRASS)
+WATER = Paint((62, 124, 172), Surface.WATER)
+STONE = Paint((176, 172, 164), Surface.GRAIN)
+BARE_GREY = 170  # of an unpainted point in full light
+_WALLS = ((186, 172, 150), (168, 158, 148), (172, 150, 132), (184, 180, 170))
+_ROOFS = ((104, 102, 104), (122, 110, 102), (134, 132, 130))
+_ROOFING = Surface.GRAIN
+_STEEPEST_ROOF = 0.3  # the upward part of its normal
+
+
+def normals_of(triangles: Array) -> Array:
+    normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
+    return np.asarray(normals / np.linalg.norm(normals, axis=1, keepdims=True).clip(1e-12))
+
+
+def is_roof(triangles: Array) -> Array:
+    return np.asarray(np.abs(normals_of(triangles)[:, 2]) > _STEEPEST_ROOF)
+
+
+def patterned(triangles: Array, paint: Paint, foot_m: float = 0) -> Mesh:
+    count = len(triangles)
+    uv = level_uv(triangles - (0, 0, foot_m), normals_of(triangles), paint.surface).astype(np.float32)
+    colours = np.tile(np.array(paint.colour, np.uint8), (count, 1))
+    return Mesh(triangles, colours, np.full(count, paint.surface, np.uint8), uv, np.zeros(count, np.int32))
+
+
+def muted(triangles: Array, name: str, *, windows: bool, roof: Array | None = None) -> Mesh:
+    """`name` decides the shades. `roof` says which triangles are, if not just those that face up."""
+    dice, roof = dice_for("muted", name), is_roof(triangles) if roof is None else roof
+    walls = Paint(pick(dice, _WALLS), Surface.WINDOWS if windows else Surface.PLAIN)
+    mesh = patterned(triangles, walls, triangles[..., 2].min())
+    mesh.colours[roof], mesh.surfaces[roof] = pick(dice, _ROOFS), _ROOFING
+    return mesh
+
+
+def painted(scene: Scene, liveries: Mapping[Thing, Livery]) -> Scene:
+    """Walls that look to the front are also glazed, so that a plain block has a front that can be seen."""
+    mesh = replace(scene.mesh, colours=scene.mesh.colours.copy(), surfaces=scene.mesh.surfaces.copy())
+    points = replace(scene.points, colours=scene.points.colours.copy())
+    for thing, livery in liveries.items():
+        sides, top = (np.array(COLOURS[name]) for name in livery)
+        rows = np.flatnonzero(mesh.instance_ids == thing.instance_id)
+        triangles = (mesh.triangles[rows] - thing.box.center) @ turn_about_z(-thing.facing_deg)
+        on_top = mesh.surfaces[rows] == _ROOFING
+        mesh.colours[rows] = np.where(on_top[:, None], top, sides)
+        in_front = ~on_top & (np.abs(normals_of(triangles)[:, 0]) > 0.8) & (triangles[..., 0].mean(1) > 0)
+        mesh.surfaces[rows[in_front]] = Surface.GLAZING
+        rows = np.flatnonzero(points.instance_ids == thing.instance_id)
+        upper = points.positions[rows, 2:] > thing.box.center[2] + thing.box.size[2] / 4
+        points.colours[rows] = (np.where(upper, top, sides) * (points.colours[rows, :1] / BARE_GREY)).clip(0, 255)
+    return replace(scene, mesh=mesh, points=points)

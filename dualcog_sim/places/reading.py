@@ -1,0 +1,87 @@
+"""Tell a scene's format by its content, and read it."""
+
+import re
+from pathlib import Path
+
+from dualcog_sim.errors import SceneError
+from dualcog_sim.places.clouds.las import read_las
+from dualcog_sim.places.clouds.scenery import cloud_contents
+from dualcog_sim.places.clouds.tables import ply_has_faces, read_tables
+from dualcog_sim.places.contents import Contents
+from dualcog_sim.places.finishing import finished
+from dualcog_sim.places.source import MAX_MESH_BYTES, Source
+from dualcog_sim.scene import Scene
+
+_FORMATS = "LAS or LAZ, PLY, PCD, CityJSON, glTF or GLB, and OBJ"
+_TILES = (".las", ".laz", ".ply", ".pcd")
+
+
+def read_place(source: Source, name: str) -> Scene:
+    return finished(_contents(source), source, name)
+
+
+def place_name(path: Path) -> str:
+    path = path.resolve()
+    stem = path.name if path.is_dir() else re.sub(r"(\.city|\.copc|\.semantic_lidar)?\.\w+$", "", path.name)
+    return re.sub(r"[^\w-]+", "-", stem).strip("-") or "scene"
+
+
+def _contents(source: Source) -> Contents:
+    files = _files(source)
+    forms = {_form_of(file) for file in files}
+    if forms == {"las"}:
+        return cloud_contents(read_las(source, files), source)
+    if forms in ({"ply"}, {"pcd"}):
+        return cloud_contents(read_tables(source, files), source)
+    if source.path.is_dir():
+        raise source.error("a folder must hold point-cloud tiles of one format; name each other file as its own SCENE")
+    if source.thin > 1:
+        raise source.error("--thin is for point clouds; use --crop, or simplify the mesh")
+    if (size := source.path.stat().st_size) > MAX_MESH_BYTES:
+        raise source.error(
+            f"{size / 1e6:,.0f} MB is over the limit of {MAX_MESH_BYTES / 1e6:.0f} MB for a mesh or a city model; "
+            "export a part of it (for CityJSON: cjio IN subset --bbox ... save OUT)"
+        )
+    # Imported here, because trimesh takes longer to load than a small cloud does.
+    from dualcog_sim.places.meshes.cityjson import city_contents
+    from dualcog_sim.places.meshes.objects import mesh_contents
+
+    (form,) = forms
+    return city_contents(source) if form == "cityjson" else mesh_contents(source, form.removesuffix(" mesh"))
+
+
+def _files(source: Source) -> list[Path]:
+    if not source.path.exists():
+        raise source.error("no such file or folder")
+    if not source.path.is_dir():
+        return [source.path]
+    inside = sorted(path for path in source.path.iterdir() if not path.name.startswith("."))
+    if not (tiles := [path for path in inside if path.suffix.lower() in _TILES]):
+        raise source.error(f"holds no {', '.join(_TILES)} tiles; name a file as SCENE, or give models with --assets")
+    # The official pcd_map folder holds one cloud under several names.
+    return [path for path in tiles if path.name.endswith(".semantic_lidar.pcd")] or tiles
+
+
+def _form_of(path: Path) -> str:
+    with path.open("rb") as file:
+        start = file.read(4096).removeprefix(b"\xef\xbb\xbf")
+    suffix = path.suffix.lower()
+    if not start.strip():
+        raise SceneError(f"{path}: the file is empty; copy or export it again")
+    if start.startswith(b"version https://git-lfs"):
+        raise SceneError(f"{path}: this is a Git LFS pointer; fetch the file itself with `git lfs pull`")
+    if start.startswith(b"LASF"):
+        return "las"
+    if start.startswith(b"glTF"):
+        return "glb"
+    if start.startswith(b"ply"):
+        return "ply mesh" if ply_has_faces(path) else "ply"
+    if re.search(rb"^FIELDS\s", start, re.MULTILINE):
+        return "pcd"
+    if suffix in (".gltf", ".obj"):
+        return suffix[1:]
+    if suffix in (".json", ".jsonl", ".cityjson") or b"CityJSON" in start:
+        return "cityjson"
+    if suffix in (*_TILES, ".glb"):
+        raise SceneError(f"{path}: does not begin as a {suffix} file does; copy or export it again")
+    raise SceneError(f"{path}: unknown format. dualcog reads {_FORMATS}; unpack or convert it to one of them")

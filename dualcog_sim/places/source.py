@@ -1,0 +1,59 @@
+"""A scene's file, and what its user says about it. This module is light enough for the command line to import."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from dualcog_sim.errors import SceneError
+
+Up = Literal["y", "z"]
+Crop = tuple[float, float, float, float]
+"""West, south, east and north, in the file's own coordinates."""
+
+UNITS_M = {"m": 1.0, "cm": 0.01, "mm": 0.001, "ft": 0.3048, "us-ft": 1200 / 3937}
+MAX_POINTS = 30_000_000
+MAX_CLOUD_KM2 = 4
+MAX_TRIANGLES = 4_000_000
+MAX_MESH_BYTES = 500_000_000
+MAX_WIDTH_M = 20_000
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    path: Path
+    unit_m: float | None = None  # by default the file's own, or else a metre
+    up: Up | None = None
+    crop: Crop | None = None
+    thin: int = 1  # one point in so many is kept
+    simulated: bool = False  # a simulator takes the pictures, so nothing may be invented
+
+    def error(self, problem: str) -> SceneError:
+        return SceneError(f"{self.path}: {problem}")
+
+    def scale_note(self, known_m: float | None = None) -> str:
+        if self.unit_m is None and known_m is None:
+            return "The file names no unit, so metres were assumed."
+        unit_m = self.unit_m or known_m or 1
+        return "" if math.isclose(unit_m, 1) else f"One unit of the file is {unit_m:.4g} m."
+
+
+def crop_advice(west: float, south: float, east: float, north: float, share: float) -> str:
+    """A flag that keeps the middle of this area, and `share` of it."""
+    x, y, half = (west + east) / 2, (south + north) / 2, math.sqrt(share) / 2
+    across, along = (east - west) * half, (north - south) * half
+    return f"--crop={x - across:.0f},{y - along:.0f},{x + across:.0f},{y + along:.0f}"
+
+
+@contextmanager
+def naming_damage(path: Path, form: str) -> Iterator[None]:
+    """The format libraries raise nearly every type of exception on a damaged file."""
+    try:
+        yield
+    except (SceneError, PermissionError):
+        raise
+    except Exception as error:
+        cause = " ".join(f"{type(error).__name__}: {error}".split())[:200]
+        raise SceneError(f"{path}: truncated or damaged {form} ({cause}); copy or export it again") from error

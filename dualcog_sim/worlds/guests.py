@@ -1,0 +1,21 @@
+"""Landmarks that a user brings to the towns."""
+
+from dataclasses import dataclass
+
+from dualcog_sim.geometry import Array
+from dualcog_sim.scene import Mesh, Thing
+
+
+@dataclass(frozen=True, slots=True)
+class Guest:
+    """It stands on z = 0 and faces +x."""
+
+    thing: Thing
+    mesh: Mesh
+    floats: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Guests:
+    models: tuple[Guest, ...] = ()
+    pictures: tuple[Array, ...] = ()
