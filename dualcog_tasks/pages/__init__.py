@@ -1,0 +1,1 @@
+"""Pages that a person works in, and the local server behind them."""
