@@ -110,6 +110,10 @@ class Thing:
     def facing_deg(self) -> float:
         return self.box.yaw_deg
 
+    def eighths_to(self, bearing_deg: float) -> int:
+        """How many eighths of a turn clockwise from its front this bearing lies, to the nearest."""
+        return round((self.facing_deg - bearing_deg) / 45) % 8
+
 
 @dataclass(frozen=True, slots=True)
 class Sky:

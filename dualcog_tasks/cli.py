@@ -23,6 +23,7 @@ app = typer.Typer(
 app.command()(inspect.demo)
 app.command("import")(data.import_)
 app.command()(builder.build)
+app.command()(builder.review)
 app.command()(analysis.score)
 app.command()(analysis.report)
 app.command()(analysis.audit)

@@ -1,40 +1,41 @@
 """The last stage: join each landmark's items to its rendered files, and write the dataset."""
 
-from collections import defaultdict
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from dualcog_builder.checkpoints import read_files
-from dualcog_builder.provenance import write_landmarks
-from dualcog_builder.questions import draft_items
+from dualcog_builder.entries import Entry
+from dualcog_builder.landmark_table import withheld_path, write_landmarks
+from dualcog_builder.questions import Draft, draft_items
 from dualcog_builder.recipes import Recipe
-from dualcog_builder.records import Flight, Landmark
-from dualcog_builder.sites import Candidate
+from dualcog_builder.records import Flight
 from dualcog_tasks.data.card import Card, Origin
 from dualcog_tasks.data.item import Item, Media
 from dualcog_tasks.data.rows import with_media_facts
 from dualcog_tasks.data.writer import write_dataset
-from dualcog_tasks.errors import Problems
+from dualcog_tasks.errors import InputError, Problems
+from dualcog_tasks.files import atomic_file
 from dualcog_tasks.parallel import map_with_progress
 
 
-def assemble(
-    out: Path, recipe: Recipe, found: Mapping[Candidate, Landmark], archives: Mapping[Candidate, Path], origin: Origin
-) -> Card:
-    flights: dict[str, list[Flight]] = defaultdict(list)
-    for landmark in found.values():
-        flights[landmark.scene] += landmark.flights
-    drafts = {
-        draft.item.id: (candidate, draft)
-        for candidate, landmark in found.items()
-        for draft in draft_items(landmark, recipe, flights[landmark.scene])
-    }
+def assemble(out: Path, recipe: Recipe, entries: Sequence[Entry], origin: Origin) -> Card:
+    offered = _drafts(recipe, entries)
+    drafts = {draft.item.id: (entry, draft) for entry, draft in offered if entry.rejected.isdisjoint(draft.parts)}
+    approved = sum(draft.name in entry.approved for entry, draft in drafts.values())
+    review = origin.details["review"] | {"items_approved": approved, "items_rejected": len(offered) - len(drafts)}
+    if withheld := [entry for entry in entries if entry.is_withheld]:
+        with atomic_file(withheld_path(out)) as file:
+            write_landmarks(withheld, file)
+    if not drafts:
+        reasons = Counter("dropped in review" if e.verdict == "drop" else f"wait because {e.doubt}" for e in withheld)
+        causes = "; ".join(f"{count} {reason}" for reason, count in reasons.items()) or "all items were rejected"
+        raise InputError(f"{out}: no dataset was written, as no landmark is ready ({causes}). Run `dualcog review {out}`.")
 
     def media(item: Item) -> Media:
-        candidate, draft = drafts[item.id]
-        clip = read_files(archives[candidate], [draft.clip])[0] if draft.clip else None
-        return Media(read_files(archives[candidate], draft.images), clip)
+        entry, draft = drafts[item.id]
+        return Media(entry.files(draft.images), entry.files([draft.clip])[0] if draft.clip else None)
 
     problems, items = Problems(), [draft.item for _, draft in drafts.values()]
     finished = map_with_progress(lambda item: with_media_facts(item, media(item)), items, "Checksums", problems)
@@ -42,4 +43,18 @@ def assemble(
     splits = defaultdict(list)
     for item in finished.values():
         splits[drafts[item.id][0].split].append(item)
-    return write_dataset(out, splits, media, origin, {"landmarks": partial(write_landmarks, found, archives)})
+    table = partial(write_landmarks, [entry for entry in entries if not entry.is_withheld])
+    origin = replace(origin, details=origin.details | {"review": review})
+    card = write_dataset(out, splits, media, origin, {"landmarks": table})
+    if not withheld:
+        withheld_path(out).unlink(missing_ok=True)
+    return card
+
+
+def _drafts(recipe: Recipe, entries: Sequence[Entry]) -> list[tuple[Entry, Draft]]:
+    # Withheld landmarks lend their flights too, so that dropping one changes no other's options.
+    flights: dict[str, list[Flight]] = defaultdict(list)
+    for entry in entries:
+        flights[entry.landmark.scene] += entry.landmark.flights
+    ready = [entry for entry in entries if not entry.is_withheld]
+    return [(entry, draft) for entry in ready for draft in draft_items(entry.landmark, recipe, flights[entry.landmark.scene])]

@@ -1,12 +1,13 @@
-"""Finished jobs, kept as files until the dataset is written, so that a killed build goes on where it stopped."""
+"""Finished jobs, kept as files, so that a killed build goes on where it stopped and a rebuild redoes nothing."""
 
 import hashlib
+import os
 import shutil
 import time
 import zipfile
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor, as_completed
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -20,19 +21,28 @@ from dualcog_tasks.errors import InputError
 from dualcog_tasks.files import cache_dir, write_atomically
 
 _LOG_EVERY_S = 30
+_OWNER = ".out"  # holds the path of the dataset, once there is one
 
 
 class Checkpoints:
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
+        self._folder, self._in_use = folder, set[Path]()
+
+    def keep(self, name: str) -> Path:
+        self._in_use.add(path := self._folder / name)
+        return path
+
+    def forget_the_rest(self) -> None:
+        for path in set(self._folder.iterdir()) - self._in_use:
+            path.unlink()
 
     def run(self, jobs: Sequence[Job], workers: Executor, title: str) -> list[Path]:
         """The file that holds each job's result."""
-        paths = [self._folder / job.key for job in jobs]
+        paths = [self.keep(job.key) for job in jobs]
         todo = [(job, path) for job, path in zip(jobs, paths, strict=True) if not path.exists()]
         console, done = Console(stderr=True, highlight=False), len(jobs) - len(todo)
         console.print(f"{title}: {len(jobs)}" + (f", of which {done} resumed from an earlier run" if done else ""))
-        todo.sort(key=lambda entry: entry[0].candidate.scene_number)  # a worker then makes each world once
+        todo.sort(key=lambda entry: entry[0].candidate.world_key)  # a worker then makes each world once
         pending = {workers.submit(job): path for job, path in todo}
         columns = *Progress.get_default_columns(), MofNCompleteColumn()
         with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
@@ -54,8 +64,18 @@ def checkpoints_for(out: Path) -> Iterator[Checkpoints]:
     except Timeout:
         raise InputError(f"{out}: another build is writing it; wait for that, or choose another --out") from None
     with lock:
-        yield Checkpoints(folder)
-        shutil.rmtree(folder, ignore_errors=True)
+        _forget_deleted_builds(folder)
+        yield (checkpoints := Checkpoints(folder))
+        write_atomically(checkpoints.keep(_OWNER), bytes(out.resolve()))
+        checkpoints.forget_the_rest()
+
+
+def _forget_deleted_builds(ours: Path) -> None:
+    for owner in ours.parent.glob(f"*/{_OWNER}"):
+        with suppress(OSError):  # also if that build is running
+            if owner.parent != ours and not Path(os.fsdecode(owner.read_bytes())).exists():
+                with FileLock(owner.parent.with_suffix(".lock"), timeout=0):
+                    shutil.rmtree(owner.parent)
 
 
 def read_verdict(path: Path) -> Landmark | str:

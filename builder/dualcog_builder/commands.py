@@ -1,14 +1,17 @@
-"""`dualcog build`."""
+"""`dualcog build` and `dualcog review`."""
 
+import math
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from dualcog_builder.settings import QualityName, RecipeName, Settings
+from dualcog_sim.places.source import UNITS_M, Crop, Source, Up
 from dualcog_tasks.data.commands import DATASET
 from dualcog_tasks.errors import InputError
+from dualcog_tasks.pages.commands import OpenBrowser, Port
 
 
 def build(
@@ -23,23 +26,111 @@ def build(
     workers: Annotated[int | None, typer.Option(min=1, help="Processes; by default one for each core.")] = None,
     scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace a dataset of another origin.")] = False,
+    scenes: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[SCENE]...", help="LAS, LAZ, PLY, PCD, a folder of tiles, CityJSON, glTF or OBJ."),
+    ] = None,
+    units: Annotated[
+        str | None, typer.Option(help=f"Of a SCENE: {', '.join(UNITS_M)}, or the metres in one unit.")
+    ] = None,
+    up: Annotated[Up | None, typer.Option(help="The axis of a SCENE that points up.")] = None,
+    crop: Annotated[
+        str | None, typer.Option(metavar="W,S,E,N", help="Keep this part of a SCENE, in its own coordinates.")
+    ] = None,
+    thin: Annotated[int, typer.Option(min=1, help="Keep one point in so many of a point cloud.")] = 1,
+    assets: Annotated[Path | None, typer.Option(metavar="DIR", help="glTF models to place in the towns.")] = None,
+    describe: Annotated[
+        str | None, typer.Option(metavar="MODEL", help="An Inspect model that labels landmarks which have no labels.")
+    ] = None,
+    simulator: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Take the pictures of a scanned level here: airsim://HOST:PORT.")
+    ] = None,
 ) -> None:
-    """Make a new dataset from procedural worlds. After an interruption, run it again to go on.
+    """Make a new dataset from procedural towns, or from your own scenes.
 
-    Example: dualcog build --seed 7 --landmarks 64
+    Run it again to go on after an interruption, or to apply a review.
+
+    Examples: dualcog build --seed 7 --landmarks 64; dualcog build tiles/ city.city.json
     """
-    if not (find_spec("numba") and find_spec("distributed")):
-        raise InputError('`dualcog build` needs the sim extra. In the clone, run: pip install ".[sim]"')
+    require_sim("build")
     if workers and scheduler:
         raise InputError("--workers and --scheduler exclude each other: a cluster has its own workers")
+    if not scenes and (units or up or crop or thin > 1):
+        raise InputError("--units, --up, --crop and --thin are about a SCENE, and none was given")
+    if scenes and assets and not train_landmarks:
+        raise InputError("--assets places models in the procedural towns, which a build from a SCENE does not use")
+    if simulator and len(scenes or ()) != 1:
+        raise InputError("--simulator needs exactly one SCENE: the scan of its level, as `dualcog scan` makes it")
+    if describe and not (scenes or assets):
+        raise InputError("--describe is for a SCENE or --assets; the towns' own landmarks have descriptions")
+    sources = [Source(path, _unit_m(units), up, _crop(crop), thin, bool(simulator)) for path in scenes or ()]
     from dualcog_builder import pipeline
     from dualcog_builder.workers import cluster_workers, local_workers, usable_cores
 
     pool = cluster_workers(scheduler) if scheduler else local_workers(workers or usable_cores())
-    sizes = {"test": landmarks, "train": train_landmarks}
-    card = pipeline.build(out, Settings(seed, recipe, quality), sizes, pool, overwrite=overwrite)
-    dropped, kept = card.origin.details["dropped"], sum(card.origin.details["landmarks"].values())
-    print(f"Kept {kept} candidates and dropped {sum(dropped.values())}{':' if dropped else '.'}")
+    settings, sizes = Settings(seed, recipe, quality, assets, simulator), {"test": landmarks, "train": train_landmarks}
+    card = pipeline.build(out, settings, sizes, pool, sources=sources, describer=describe, overwrite=overwrite)
+    _sum_up(card.origin.details, out)
+    print(f"Wrote {sum(shard.items for shard in card.shards)} items to {out} (digest {card.digest}).")
+
+
+def review(
+    data: Annotated[Path, typer.Argument(help="A folder that `dualcog build` wrote.")] = DATASET,
+    port: Port = 0,
+    open_browser: OpenBrowser = True,
+) -> None:
+    """Check a build's landmarks, flights and items in a browser. The next build applies your decisions.
+
+    Example: dualcog review uav-dualcog
+    """
+    require_sim("review")
+    from dualcog_builder.review.desk import Desk
+    from dualcog_builder.review.routes import review_app
+    from dualcog_tasks.pages.server import serve
+
+    desk = Desk(data)
+    with desk.log.journal.sole_writer():
+        serve(review_app(desk), port, open_browser)
+    print(f"Decisions are in {desk.log.journal.path}. Run the same `dualcog build` command again to apply them.")
+
+
+def require_sim(command: str) -> None:
+    if not all(map(find_spec, ("numba", "distributed", "laspy", "trimesh", "mapbox_earcut", "msgpack"))):
+        raise InputError(f'`dualcog {command}` needs the sim extra. In the clone, run: pip install ".[sim]"')
+
+
+def _unit_m(units: str | None) -> float | None:
+    if units is None or units.lower() in UNITS_M:
+        return UNITS_M.get(str(units).lower())
+    if not 0 < (unit_m := _number(units)) < math.inf:
+        raise InputError(f"--units {units}: give {', '.join(UNITS_M)}, or the number of metres in one unit")
+    return unit_m
+
+
+def _crop(text: str | None) -> Crop | None:
+    if text is None:
+        return None
+    ends = [_number(part) for part in text.split(",")]
+    if len(ends) != 4 or not (ends[0] < ends[2] and ends[1] < ends[3]):
+        raise InputError(f"--crop {text}: give four numbers, west,south,east,north, with the smaller ones first")
+    return ends[0], ends[1], ends[2], ends[3]
+
+
+def _number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        return math.nan
+
+
+def _sum_up(facts: dict[str, Any], out: Path) -> None:
+    dropped, review = facts["dropped"], facts["review"]
+    for place in facts["places"]:
+        print(f"{place['name']}: {' '.join(place['notes']).replace('**', '')}")
+    print(f"Kept {sum(facts['landmarks'].values())} candidates and dropped {sum(dropped.values())}{':' if dropped else '.'}")
     for reason, count in dropped.items():
         print(f"  {count} because {reason}")
-    print(f"Wrote {sum(shard.items for shard in card.shards)} items to {out} (digest {card.digest}).")
+    if review["dropped"] or review["items_rejected"]:
+        print(f"The review leaves out {review['dropped']} landmarks and {review['items_rejected']} other items.")
+    for reason, count in review["waiting"].items():
+        print(f"{count} landmarks wait for `dualcog review {out}`, because {reason}.")

@@ -48,7 +48,9 @@ class Job:
                 return VERDICT.dump_json(survey(self.candidate.site()))
             except Dropped as reason:
                 return VERDICT.dump_json(str(reason))
-        files = render_media(self.candidate.world().renderer, self.landmark, QUALITIES[self.candidate.settings.quality])
+        settings = self.candidate.settings
+        simulator = settings.simulator if self.candidate.spot else None
+        files = render_media(self.candidate.world().renderer, self.landmark, QUALITIES[settings.quality], simulator)
         packed = io.BytesIO()
         with zipfile.ZipFile(packed, "w") as archive:
             for name, content in files.items():

@@ -1,13 +1,21 @@
 """The second stage: a landmark's pictures and clips, as the files that the dataset will hold."""
 
+from contextlib import nullcontext
+
+import numpy as np
 from PIL import Image, ImageDraw
 
-from dualcog_builder.records import FPS, Landmark
-from dualcog_builder.settings import Quality
+from dualcog_builder.records import FPS, MAP, Landmark
+from dualcog_builder.settings import Quality, Settings
+from dualcog_sim.backends.connecting import connect
+from dualcog_sim.backends.interface import Backend
+from dualcog_sim.camera import Camera
 from dualcog_sim.render.renderer import Renderer
 from dualcog_sim.render.video import encode_clip
 from dualcog_tasks.data.answer import Box
+from dualcog_tasks.errors import InputError
 from dualcog_tasks.image.encoding import encode_image
+from dualcog_tasks.scorers.diagnostic.vocabulary import DIRECTIONS
 
 _LINE_PX = 3
 
@@ -16,18 +24,39 @@ def marked_name(side: str) -> str:
     return f"{side} marked"
 
 
-def render_media(renderer: Renderer, landmark: Landmark, quality: Quality) -> dict[str, bytes]:
-    """JPEG stills and MP4 clips, by the name of their view or flight."""
-    files = {}
-    for name, view in landmark.views.items():
-        picture = renderer.still(view.camera)
-        files[name] = encode_image(picture)
-        if any(question.reference == name for question in landmark.questions):
-            files[marked_name(name)] = encode_image(_marked(picture, view.box))
-    for flight in landmark.flights:
-        frames = map(renderer.colours, flight.cameras())
-        files[flight.name] = encode_clip(frames, flight.size, FPS, quality.x264_preset, quality.x264_tuning)
+def check_simulator(settings: Settings) -> None:
+    with connect(str(settings.simulator)):
+        pass
+
+
+def render_media(renderer: Renderer, landmark: Landmark, quality: Quality, simulator: str | None = None) -> dict[str, bytes]:
+    """JPEG stills and MP4 clips, by the name of their view or flight. Any side may become the reference in review."""
+    files = {MAP: encode_image(Image.fromarray(renderer.colours(landmark.map_camera())).convert("RGB"))}
+    backend: Backend
+    with connect(simulator) if simulator else nullcontext(renderer) as backend:
+        for name, view in landmark.views.items():
+            if simulator and not _agree(backend, renderer, view.camera, landmark.thing.instance_id):
+                raise InputError(
+                    f"--simulator {simulator}: landmark {landmark.id} of {landmark.scene} is not where the scan has it, "
+                    f"seen from {np.round(view.camera.position, 1).tolist()}. Load the level that was scanned, with the "
+                    "same start point, or scan it again."
+                )
+            picture = backend.still(view.camera)
+            files[name] = encode_image(picture)
+            if name in DIRECTIONS:
+                files[marked_name(name)] = encode_image(_marked(picture, view.box))
+        for flight in landmark.flights:
+            frames = map(backend.colours, flight.cameras())
+            files[flight.name] = encode_clip(frames, flight.size, FPS, quality.x264_preset, quality.x264_tuning)
     return files
+
+
+def _agree(backend: Backend, renderer: Renderer, camera: Camera, instance_id: int) -> bool:
+    """Labels come from the scan and pictures from the simulator, so most of the landmark must be as far off in both."""
+    ours = renderer.render(camera)
+    on_it = ours.instance_ids == instance_id
+    expected_m, found_m = ours.depth_m[on_it], backend.render(camera).depth_m[on_it]
+    return bool((np.abs(found_m - expected_m) < 0.5 + 2 * renderer.scene.points.size_m + 0.01 * expected_m).mean() > 0.5)
 
 
 def _marked(picture: Image.Image, box: Box) -> Image.Image:

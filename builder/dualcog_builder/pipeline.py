@@ -1,26 +1,34 @@
-"""A build: survey candidates until there are enough landmarks, render them, ask the questions, write the dataset."""
+"""A build: survey candidates until there are enough landmarks, render them, settle their labels, write the dataset."""
 
 import logging
 import os
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 from dualcog_builder.assembly import assemble
 from dualcog_builder.checkpoints import Checkpoints, checkpoints_for, read_verdict
+from dualcog_builder.entries import Entry
 from dualcog_builder.jobs import Job, code_fingerprint
+from dualcog_builder.media import check_simulator
+from dualcog_builder.places import read_guests, read_places
 from dualcog_builder.provenance import origin_of
 from dualcog_builder.recipes import RECIPES
 from dualcog_builder.records import Landmark
+from dualcog_builder.review.decisions import DecisionLog, review_folder
+from dualcog_builder.review.outcomes import reviewed
 from dualcog_builder.settings import Settings
-from dualcog_builder.sites import Candidate
+from dualcog_builder.sites import Candidate, place_candidates, town_candidates
+from dualcog_builder.workers import local_workers
+from dualcog_sim.places.source import Source
 from dualcog_tasks.data.card import Card, Origin
 from dualcog_tasks.data.writer import check_replaceable
 from dualcog_tasks.errors import InputError
 
 logger = logging.getLogger(__name__)
+_ADVICE = " A landmark must be seen from all sides and have free air around it. Check --units and --up, or widen --crop."
 
 
 def build(
@@ -29,37 +37,61 @@ def build(
     sizes: Mapping[str, int],
     workers: AbstractContextManager[Executor],
     *,
+    sources: Sequence[Source] = (),
+    describer: str | None = None,
     overwrite: bool = False,
 ) -> Card:
-    """`sizes` is the number of landmarks in each split."""
-    _check_writable(out)
-    if not overwrite:
-        check_replaceable(out, Origin("build", ""), ())
+    """`sizes` is the number of landmarks in each split. `sources` make the test split, and towns all else."""
+    _check_first(out, settings, describer, overwrite)
     dropped: Counter[str] = Counter()
     with checkpoints_for(out) as checkpoints:
+        places = list(read_places(sources, settings.seed, checkpoints.keep))
+        guests = read_guests(settings.assets, checkpoints.keep) if settings.assets else None
         with workers as executor:
             found: dict[Candidate, Landmark] = {}
             for split, size in sizes.items():
-                found |= _find_landmarks(settings, split, size, dropped, checkpoints, executor)
+                is_real = places and split == "test"
+                row = place_candidates(settings, split, places) if is_real else town_candidates(settings, split, size, guests)
+                found |= _find_landmarks(row, size, dropped, checkpoints, executor)
             jobs = [Job(code_fingerprint(), *entry) for entry in found.items()]
-            archives = dict(zip(found, checkpoints.run(jobs, executor, "Rendering landmarks"), strict=True))
-        return assemble(out, RECIPES[settings.recipe], found, archives, origin_of(settings, sizes, found, dropped))
+            with local_workers(1) if settings.simulator else nullcontext(executor) as painters:  # it has one camera
+                archives = checkpoints.run(jobs, painters, "Rendering landmarks")
+        entries = [
+            Entry(candidate.split, landmark, archive, has_twin=bool(candidate.spot and candidate.spot.has_twin))
+            for (candidate, landmark), archive in zip(found.items(), archives, strict=True)
+        ]
+        if describer:
+            from dualcog_builder.describing import described
+
+            entries = described(entries, describer, out)
+        entries = reviewed(entries, DecisionLog(out))
+        return assemble(out, RECIPES[settings.recipe], entries, origin_of(settings, sizes, places, entries, dropped))
 
 
-def _check_writable(out: Path) -> None:
+def _check_first(out: Path, settings: Settings, describer: str | None, overwrite: bool) -> None:
     """Before the work, which may take hours."""
     nearest = next(folder for folder in (out.absolute(), *out.absolute().parents) if folder.exists())
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
         raise InputError(f"{out}: {nearest} is not a folder that can be written to; choose another --out")
+    holds_only_a_review = out.is_dir() and list(out.iterdir()) == [review_folder(out)]
+    if not (overwrite or holds_only_a_review):
+        check_replaceable(out, Origin("build", ""), ())
+    DecisionLog(out)
+    if settings.simulator:
+        check_simulator(settings)
+    if describer:
+        from dualcog_builder.describing import check_model  # Inspect is slow to import
+
+        check_model(describer)
 
 
 def _find_landmarks(
-    settings: Settings, split: str, size: int, dropped: Counter[str], checkpoints: Checkpoints, executor: Executor
+    row: Sequence[Candidate], size: int, dropped: Counter[str], checkpoints: Checkpoints, executor: Executor
 ) -> dict[Candidate, Landmark]:
     """The first `size` candidates that pass. No more are tried than are needed, so the counts of drops repeat too."""
     found: dict[Candidate, Landmark] = {}
-    tried, most = 0, 3 * size + 20
-    while batch := [Candidate(settings, split, n) for n in range(tried, min(tried + size - len(found), most))]:
+    tried, split, spot = 0, row[0].split, row[0].spot
+    while batch := row[tried : tried + size - len(found)]:
         jobs = [Job(code_fingerprint(), candidate) for candidate in batch]
         paths = checkpoints.run(jobs, executor, f"Surveying {split} candidates")
         for candidate, path in zip(batch, paths, strict=True):
@@ -70,7 +102,9 @@ def _find_landmarks(
         tried += len(batch)
     if size and not found:
         reasons = "; ".join(f"{count} because {reason}" for reason, count in dropped.most_common())
-        raise InputError(f"The {split} split has no landmark: all {tried} candidates were dropped ({reasons}).")
+        files = ", ".join(dict.fromkeys(str(c.spot.scene.original) for c in row if c.spot))
+        subject = f"{files}: no usable landmark" if spot else f"The {split} split has no landmark"
+        raise InputError(f"{subject}: all {tried} candidates were dropped ({reasons}).{_ADVICE * bool(spot)}")
     if len(found) < size:
         logger.warning("The %s split has only %d of the %d landmarks asked for.", split, len(found), size)
     return found

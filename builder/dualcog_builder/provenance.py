@@ -1,40 +1,28 @@
-"""What a built dataset says of how it was made: the facts on its card, and the table of its landmarks."""
+"""What a built dataset's card says of how it was made."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from importlib.metadata import version
-from pathlib import Path
 from statistics import fmean
-from typing import BinaryIO
+from typing import Any
 
-import pyarrow as pa
-import pyarrow.parquet as pq
-
-from dualcog_builder.checkpoints import read_files
-from dualcog_builder.jobs import VERDICT, code_fingerprint
-from dualcog_builder.records import FPS, RECORD_FORMAT, Landmark
+from dualcog_builder.entries import Entry
+from dualcog_builder.jobs import code_fingerprint
+from dualcog_builder.places import Place
+from dualcog_builder.records import FPS
 from dualcog_builder.settings import Settings
-from dualcog_builder.sites import Candidate
 from dualcog_tasks.data.card import Origin
-from dualcog_tasks.scorers.diagnostic.vocabulary import DIRECTIONS
 
 CANARY = "dualcog-canary-8e9bae87-1e8d-4773-8e9e-f943f7f3392a"
 """The same in every build, so that a training corpus can be searched for it."""
 
-_SCHEMA = pa.schema(
-    {
-        "format": pa.int32(),
-        **dict.fromkeys(("split", "scene", "landmark", "record"), pa.string()),
-        "ring": pa.list_(pa.binary()),
-    }
-)
-
 
 def origin_of(
-    settings: Settings, sizes: Mapping[str, int], found: Mapping[Candidate, Landmark], dropped: Counter[str]
+    settings: Settings, sizes: Mapping[str, int], places: Sequence[Place], entries: Sequence[Entry], dropped: Counter[str]
 ) -> Origin:
-    things = [landmark.thing for landmark in found.values()]
-    flights = [flight for landmark in found.values() for flight in landmark.flights]
+    ready = [entry for entry in entries if not entry.is_withheld]
+    things = [entry.landmark.thing for entry in ready]
+    flights = [flight for entry in ready for flight in entry.landmark.flights]
     details = {
         "seed": settings.seed,
         "recipe": settings.recipe,
@@ -43,19 +31,33 @@ def origin_of(
         "code": code_fingerprint(),
         "canary": CANARY,
         "asked": {split: size for split, size in sizes.items() if size},
-        "landmarks": dict(Counter(candidate.split for candidate in found)),
+        "landmarks": {split: sum(entry.split == split for entry in ready) for split, size in sizes.items() if size},
         "dropped": dict(sorted(dropped.items())),
         "kinds": len({thing.kind for thing in things}),
-        "categories": dict(sorted(Counter(thing.category for thing in things).items())),
-        "mean_clip_s": round(fmean(len(flight.poses) for flight in flights) / FPS, 1),
-        "sightings": dict(sorted(Counter(str(len(flight.sightings)) for flight in flights).items())),
+        "categories": _counted(thing.category for thing in things),
+        "mean_clip_s": round(fmean([len(flight.poses) for flight in flights] or [0]) / FPS, 1),
+        "sightings": _counted(str(len(flight.sightings)) for flight in flights),
+        "places": [_facts(place) for place in places],
+        "simulator": settings.simulator and settings.simulator.partition(":")[0],
+        "assets": bool(settings.assets),
+        "labelled_by": _counted(thing.labelled_by for thing in things),
+        "fronts_guessed": sum(thing.front_guessed for thing in things),
+        "symmetric": sum(thing.symmetry != 1 for thing in things),
+        "review": {
+            "kept": sum(entry.verdict == "keep" for entry in ready),
+            "dropped": sum(entry.verdict == "drop" for entry in entries),
+            "waiting": _counted(entry.doubt for entry in entries if entry.doubt and entry.verdict != "drop"),
+        },
     }
-    return Origin("build", f"procedural worlds of seed {settings.seed}", details)
+    towns = f"procedural worlds of seed {settings.seed}"
+    return Origin("build", ", ".join(place.name for place in places) or towns, details)
 
 
-def write_landmarks(found: Mapping[Candidate, Landmark], archives: Mapping[Candidate, Path], file: BinaryIO) -> None:
-    with pq.ParquetWriter(file, _SCHEMA, compression="zstd", write_statistics=False) as writer:
-        for candidate, landmark in found.items():
-            row = {"format": RECORD_FORMAT, "split": candidate.split, "scene": landmark.scene, "landmark": landmark.id}
-            row |= {"record": VERDICT.dump_json(landmark).decode(), "ring": read_files(archives[candidate], DIRECTIONS)}
-            writer.write_table(pa.Table.from_pylist([row], _SCHEMA))
+def _facts(place: Place) -> dict[str, Any]:
+    source = place.source
+    cuts = [f"It was cropped to {source.crop}." if source.crop else "", f"One point in {source.thin} was kept." * (source.thin > 1)]
+    return {"name": place.name, "digest": place.digest, "notes": [*filter(None, cuts), *place.notes]}
+
+
+def _counted(names: Iterable[str]) -> dict[str, int]:
+    return dict(sorted(Counter(names).items()))

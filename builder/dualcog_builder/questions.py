@@ -24,6 +24,20 @@ class Draft:
     images: tuple[str, ...]
     clip: str | None = None
 
+    @property
+    def name(self) -> str:
+        return item_name(self.item)
+
+    @property
+    def parts(self) -> tuple[str, ...]:
+        """What a reviewer can reject to be rid of it."""
+        return (self.name, self.clip) if self.clip else (self.name,)
+
+
+def item_name(item: Item) -> str:
+    """Its task and variant: the part of its id that an edited label leaves alone."""
+    return item.id.removeprefix(f"{item.scene}_{item.landmark}_").rpartition("_")[0]
+
 
 def draft_items(landmark: Landmark, recipe: Recipe, scene_flights: Sequence[Flight]) -> Iterator[Draft]:
     """Ids end in a hash of the plan and the prompt, so replies to one build never pass for replies to another."""

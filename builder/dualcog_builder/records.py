@@ -1,5 +1,6 @@
 """All that is decided about a landmark before any picture of it is made. A dataset keeps these beside its items."""
 
+import math
 from dataclasses import dataclass
 
 from dualcog_builder.flights.moves import Move
@@ -10,6 +11,8 @@ from dualcog_tasks.data.item import Size
 
 RECORD_FORMAT = 1
 FPS = 10
+MAP = "map"
+_MAP_PX, _MAP_FOV_DEG = 400, 40
 IN_VIEW = {"4way": ("Left", "Front", "Right"), "8way": ("Front-Left", "Front", "Front-Right")}
 """The directions that a forward camera can show, from left to right."""
 
@@ -71,4 +74,11 @@ class Landmark:
 
     @property
     def id(self) -> str:
-        return f"{self.thing.instance_id:03}"
+        return self.thing.source_id or f"{self.thing.instance_id:03}"
+
+    def map_camera(self) -> Camera:
+        """It looks straight down, with north up, on the ground under all the flights."""
+        x, y, z = self.thing.box.center
+        reach_m = max(max(abs(pose[0] - x), abs(pose[1] - y)) for flight in self.flights for pose in flight.poses)
+        height_m = 1.1 * max(reach_m, 20) / math.tan(math.radians(_MAP_FOV_DEG / 2))
+        return Camera((x, y, z + height_m), 90, -90, _MAP_PX, _MAP_PX, _MAP_FOV_DEG)

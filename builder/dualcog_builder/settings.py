@@ -1,6 +1,7 @@
 """Everything that decides what a build holds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
 from dualcog_tasks.data.item import Size
@@ -28,3 +29,5 @@ class Settings:
     seed: int = 0
     recipe: RecipeName = "balanced"
     quality: QualityName = "standard"
+    assets: Path | None = field(default=None, repr=False)  # a job knows them by their content
+    simulator: str | None = None

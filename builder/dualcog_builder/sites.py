@@ -1,4 +1,4 @@
-"""The endless row of candidates that a seed stands for, and each one's place in its world."""
+"""The row of candidates that a seed or a user's scenes stand for, and each one's place in its world."""
 
 import threading
 from collections.abc import Sequence
@@ -6,11 +6,14 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import zip_longest
 
+from dualcog_builder.places import Parcel, Place, Spot
 from dualcog_builder.settings import QUALITIES, Quality, Settings
 from dualcog_sim.clearance import Airspace
+from dualcog_sim.places.districts import districts_of
 from dualcog_sim.render.renderer import Renderer
 from dualcog_sim.scene import CATEGORIES, Scene, Thing
 from dualcog_sim.seeds import Dice, Value, dealt, dice_for
+from dualcog_sim.worlds.guests import Guests
 from dualcog_sim.worlds.town import procedural_scene
 
 _LOOKS = (("urban", False), ("rural", False), ("urban", True), ("rural", True))
@@ -28,26 +31,40 @@ class Candidate:
     settings: Settings
     split: str
     number: int
+    guests: Parcel[Guests] | None = None
+    spot: Spot | None = None  # without one, it stands in a procedural town
 
     @property
-    def scene_number(self) -> int:
+    def town_number(self) -> int:
         return self.number // (len(_LOOKS) * _CANDIDATES_PER_SCENE) * len(_LOOKS) + self.number % len(_LOOKS)
 
     @property
-    def scene_name(self) -> str:
-        setting, night = _LOOKS[self.number % len(_LOOKS)]
-        return f"{setting}-{'night' if night else 'day'}-s{self.settings.seed}-{self.split}{self.scene_number}"
+    def world_key(self) -> tuple[str, int]:
+        return (self.spot.scene_name, self.spot.district) if self.spot else ("", self.town_number)
 
     def world(self) -> "World":
+        setting, night = _LOOKS[self.number % len(_LOOKS)]
+        name = f"{setting}-{'night' if night else 'day'}-s{self.settings.seed}-{self.split}{self.town_number}"
         with _loading:
-            return _world(self.scene_name, *_LOOKS[self.number % len(_LOOKS)])
+            return _district(self.spot.scene, self.spot.district) if self.spot else _town(name, setting, night, self.guests)
 
     def site(self) -> "Site":
         world, place = self.world(), self.number // len(_LOOKS) % _CANDIDATES_PER_SCENE
-        things = _by_turns(world.scene.things, first_category=2 * self.scene_number)
+        if self.spot:
+            return Site(self, world, world.scene.things[self.spot.instance_id - 1])
+        things = _in_order(world.scene.things, first_category=2 * self.town_number)
         if place >= len(things):
             raise Dropped("its scene has no more landmarks")
         return Site(self, world, things[place])
+
+
+def town_candidates(settings: Settings, split: str, size: int, guests: Parcel[Guests] | None) -> list[Candidate]:
+    return [Candidate(settings, split, number, guests) for number in range(3 * size + 20)]
+
+
+def place_candidates(settings: Settings, split: str, places: Sequence[Place]) -> list[Candidate]:
+    spots = [spot for turn in zip_longest(*(place.spots for place in places)) for spot in turn if spot]
+    return [Candidate(settings, split, number, spot=spot) for number, spot in enumerate(spots)]
 
 
 class World:
@@ -69,8 +86,13 @@ class Site:
     def quality(self) -> Quality:
         return QUALITIES[self.candidate.settings.quality]
 
+    @property
+    def is_real(self) -> bool:
+        return self.candidate.spot is not None
+
     def dice(self, *purpose: object) -> Dice:
-        return dice_for(self.world.scene.name, self.thing.instance_id, *purpose)
+        seed = (self.candidate.settings.seed,) * self.is_real  # a town has it in its name
+        return dice_for(self.world.scene.name, self.thing.instance_id, *seed, *purpose)
 
     def deal(self, values: Sequence[Value], *purpose: object, every: int = 1) -> Value:
         """A fair draw that also comes out even over the build, if one in `every` candidates draws for this purpose."""
@@ -83,12 +105,24 @@ _loading = threading.Lock()
 
 
 @lru_cache(maxsize=len(_LOOKS))
-def _world(name: str, setting: str, night: bool) -> World:
-    return World(procedural_scene(name, setting=setting, night=night))
+def _town(name: str, setting: str, night: bool, guests: Parcel[Guests] | None) -> World:
+    return World(procedural_scene(name, setting=setting, night=night, guests=guests.opened() if guests else None))
 
 
-def _by_turns(things: Sequence[Thing], first_category: int) -> list[Thing]:
-    """The categories take turns, so that eight landmarks can show all eight."""
-    first = first_category % len(CATEGORIES)
-    queues = [[thing for thing in things if thing.category == name] for name in CATEGORIES[first:] + CATEGORIES[:first]]
-    return [thing for turn in zip_longest(*queues) for thing in turn if thing]
+@lru_cache(maxsize=1)
+def _district(parcel: Parcel[Scene], number: int) -> World:
+    scene = _scene(parcel)
+    return World(districts_of(scene)[number].of(scene))
+
+
+@lru_cache(maxsize=1)
+def _scene(parcel: Parcel[Scene]) -> Scene:
+    return parcel.opened()
+
+
+def _in_order(things: Sequence[Thing], first_category: int) -> list[Thing]:
+    """A user's models, and then ours. Our categories take turns, so that eight landmarks can show all eight."""
+    guests = [t for t in things if t.source_id and not (t.category == "vegetation" and t.front_guessed)]
+    first, ours = first_category % len(CATEGORIES), [thing for thing in things if not thing.source_id]
+    queues = [[thing for thing in ours if thing.category == name] for name in CATEGORIES[first:] + CATEGORIES[:first]]
+    return sorted(guests, key=lambda t: t.symmetry) + [thing for turn in zip_longest(*queues) for thing in turn if thing]

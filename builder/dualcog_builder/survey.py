@@ -12,9 +12,10 @@ DIFFICULTIES = ("4way", "8way")
 
 def survey(site: Site) -> Landmark:
     recipe, thing, scene = RECIPES[site.candidate.settings.recipe], site.thing, site.world.scene
-    if thing.symmetry != 1:
+    # A user's things are few, so these come last among them, and the card or the review deals with them.
+    if not thing.source_id and thing.symmetry != 1:
         raise Dropped("it has no single front")
-    if sum(other.description == thing.description for other in scene.things) > 1:
+    if not thing.source_id and sum(other.description == thing.description for other in scene.things) > 1:
         raise Dropped("its description fits another thing too")
     reason = "a side of it is hidden, or too small in the picture"
     views = {side: first_good_view(site, recipe.ring_cameras(site, side), reason) for side in DIRECTIONS}

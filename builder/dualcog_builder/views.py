@@ -15,6 +15,7 @@ from dualcog_tasks.scorers.diagnostic.vocabulary import DIRECTIONS
 MIN_AREA = 0.002  # of the picture: 614 pixels at 640x480
 MIN_SIDE = 0.03  # of the picture's width: 19 pixels
 MIN_SHARE = 0.75
+MIN_SHARE_IN_TERRACE = 0.45  # a real house shares walls with its neighbours
 
 
 def side_bearing_deg(thing: Thing, side: str) -> float:
@@ -31,14 +32,20 @@ def eye_at(target: Array, bearing_deg: float, elevation_deg: float, distance_m: 
 
 def first_good_view(site: Site, cameras: Iterable[Camera], reason: str) -> View:
     """The first camera that is in free air and has the whole landmark in its frame, large and mostly unhidden."""
-    corners = site.thing.box.corners()
+    corners, second_best = site.thing.box.corners(), []
     for camera in cameras:
         if not (camera.contains(corners) and site.world.airspace.is_clear(np.array(camera.position))):
             continue
         sight = site.world.renderer.sight(camera, site.thing)
-        if sight.box and sight.share >= MIN_SHARE and sight.pixels >= MIN_AREA * camera.width * camera.height:
+        if sight.box and sight.pixels >= MIN_AREA * camera.width * camera.height:
             x1, y1, x2, y2 = sight.box
             if min(x2 - x1, (y2 - y1) * camera.height / camera.width) >= MIN_SIDE:
                 box = round(x1, 4), round(y1, 4), round(x2, 4), round(y2, 4)
-                return View(camera, box, sight.pixels, round(sight.share, 3))
+                view = View(camera, box, sight.pixels, round(sight.share, 3))
+                if sight.share >= MIN_SHARE:
+                    return view
+                if site.is_real and sight.share >= MIN_SHARE_IN_TERRACE:
+                    second_best.append(view)
+    if second_best:
+        return max(second_best, key=lambda view: view.share)
     raise Dropped(reason)

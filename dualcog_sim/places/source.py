@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -29,6 +29,9 @@ class Source:
     crop: Crop | None = None
     thin: int = 1  # one point in so many is kept
     simulated: bool = False  # a simulator takes the pictures, so nothing may be invented
+
+    def absolute(self) -> "Source":
+        return replace(self, path=self.path.absolute())
 
     def error(self, problem: str) -> SceneError:
         return SceneError(f"{self.path}: {problem}")

@@ -60,7 +60,7 @@ def card_body(
 def front_matter(origin: Origin, **more: Any) -> str:
     fields = {
         "pretty_name": "UAV-DualCog" if origin.kind == "import" else "A dualcog build",
-        "license": _LICENCES[origin.kind],
+        "license": "other" if origin.details.get("places") or origin.details.get("assets") else _LICENCES[origin.kind],
         "language": ["en"],
         "task_categories": ["visual-question-answering", "video-text-to-text"],
         "tags": ["uav", "spatial-reasoning", "benchmark"],

@@ -17,14 +17,14 @@ from dualcog_tasks.files import cache_dir
 
 
 class StoredDataset:
-    def __init__(self, folder: Path, card: Card, tasks: Collection[str], problems: Problems) -> None:
+    def __init__(self, folder: Path, card: Card, tasks: Collection[str], problems: Problems, splits: Collection[str] = ("test",)) -> None:
         self.items: list[Item] = []
         self._files: dict[Path, pq.ParquetFile] = {}  # kept open, so that a re-import cannot disturb a run
         self._places: dict[str, tuple[Path, int, int]] = {}
         self._last_group: tuple[object, pa.Table] = None, None
         self._lock = threading.Lock()
         for shard in card.shards:
-            if shard.task in tasks and shard.split == "test":
+            if shard.task in tasks and shard.split in splits:
                 with problems.collect(), _naming_damage(folder / shard.path):
                     self._read_shard(folder / shard.path, problems)
 

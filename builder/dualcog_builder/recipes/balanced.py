@@ -19,14 +19,15 @@ from dualcog_sim.seeds import Dice, pick, shuffled
 from dualcog_tasks.scorers.diagnostic.vocabulary import DIRECTIONS
 
 _TRIES = 60
+_STEEP_TRIES = 40  # to see over the neighbours in a real street
 _OFF_HEADING_DEG = ((17, 30), (-3, 3), (-30, -17))  # well apart from the 10 degrees that the prompt names
 _CAN_MISS_THE_LANDMARK = (DEPART, "circular_orbit", "spiral_orbit", "sky_rise")
 
 
 def ring_cameras(site: Site, side: str) -> Iterator[Camera]:
     dice = site.dice("ring", side)
-    for _ in range(_TRIES):
-        camera = _aimed(site, dice, side_bearing_deg(site.thing, side), dice.uniform(12, 40), span=(0.17, 0.5))
+    for elevations_deg in [(12, 40)] * _TRIES + [(40, 55)] * _STEEP_TRIES * site.is_real:
+        camera = _aimed(site, dice, side_bearing_deg(site.thing, side), dice.uniform(*elevations_deg), span=(0.17, 0.5))
         yield _turned(camera, dice.uniform(-26, 26), dice.uniform(-18, 18))
 
 

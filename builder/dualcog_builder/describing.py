@@ -1,0 +1,131 @@
+"""Ask a model of Inspect AI what each landmark is."""
+
+import hashlib
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import anyio
+import json_repair
+from inspect_ai.model import ChatMessageUser, ContentImage, ContentText, GenerateConfig, get_model
+from PIL import Image
+from pydantic import Field, ValidationError
+from rich.console import Console
+from rich.progress import Progress
+
+from dualcog_builder.entries import Entry
+from dualcog_builder.media import marked_name
+from dualcog_builder.review.decisions import Labels, review_folder
+from dualcog_sim.scene import AUTHOR, CATEGORIES
+from dualcog_tasks.errors import InputError
+from dualcog_tasks.image.encoding import encode_image
+from dualcog_tasks.journal import Journal
+from dualcog_tasks.messages import File
+
+logger = logging.getLogger(__name__)
+FORMAT = 1
+LEAST_CONFIDENCE = 0.6
+_SIDES = ("Front", "Right", "Back", "Left")
+_CONFIG = GenerateConfig(temperature=0, max_tokens=2000, max_retries=3, timeout=300)
+_LONGEST_REPLY = 20_000
+_PROMPT = (
+    "The pictures show one object from several sides, inside a red box. Say what it is, so that a drone pilot could "
+    "pick it out from its neighbours. Reply with one JSON object that has these keys:\n"
+    f'"category": one of {", ".join(CATEGORIES)};\n'
+    '"kind": its general type in a word or two, with no brand or proper name;\n'
+    '"description": a noun phrase of at most 20 words that gives its type, colours and shape. Do not mention the box, '
+    "the pictures, or left and right;\n"
+    '"confidence": a number from 0 to 1.'
+)
+
+
+class _Proposal(Labels):
+    confidence: float = Field(0, ge=0, le=1)
+
+
+def check_model(name: str) -> None:
+    """One call, with a picture, before any long work."""
+    try:
+        anyio.run(_ask, name, [encode_image(Image.new("RGB", (64, 64), "grey"))])
+    except Exception as error:  # each provider has its own
+        raise InputError(f"--describe {name}: the trial call failed ({_cause(error)})") from error
+
+
+def described(entries: Sequence[Entry], model: str, out: Path) -> list[Entry]:
+    """Replies are kept beside the dataset, so that none is paid for twice."""
+    journal = Journal(review_folder(out) / "descriptions.jsonl", FORMAT)
+    replies = {record.get("key"): str(record.get("reply")) for _, record in journal.read()}
+    keys = {row: _key(model, entry) for row, entry in enumerate(entries) if entry.landmark.thing.labelled_by != AUTHOR}
+    if not keys:
+        logger.warning("--describe has nothing to do: every landmark came with its own description.")
+    todo, failures = {key: entries[row] for row, key in keys.items() if key not in replies}, list[str]()
+    console = Console(stderr=True, highlight=False)
+    console.print(f"Describing landmarks: {len(keys)}, of which {len(keys) - len(todo)} known from an earlier run")
+
+    async def describe(key: str, entry: Entry, limit: anyio.Semaphore) -> None:
+        try:
+            async with limit:
+                reply = await _ask(model, _pictures(entry))
+        except Exception as error:  # each provider has its own
+            failures.append(_cause(error))
+        else:
+            if reply.strip():  # an empty one is asked for again by the next build
+                place = {"scene": entry.landmark.scene, "landmark": entry.landmark.id}
+                journal.append({"key": key, "model": model, **place, "reply": reply})
+            replies[key] = reply
+        progress.advance(bar)
+
+    async def describe_all() -> None:
+        limit = anyio.Semaphore(32)  # bounds the pictures in memory; Inspect limits the connections
+        async with anyio.create_task_group() as group:
+            for key, entry in todo.items():
+                group.start_soon(describe, key, entry, limit)
+
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
+        bar = progress.add_task("Describing", total=len(todo))
+        anyio.run(describe_all)
+    if failures:
+        raise InputError(
+            f"--describe {model}: {len(failures)} of {len(todo)} calls failed ({failures[0]}). The other replies are "
+            "kept: run the same command again to go on."
+        )
+    return [_labelled(entry, replies[keys[row]], model) if row in keys else entry for row, entry in enumerate(entries)]
+
+
+async def _ask(name: str, pictures: Sequence[bytes]) -> str:
+    images = [ContentImage(image=File("image/jpeg", picture).data_url()) for picture in pictures]
+    model = get_model(name, config=_CONFIG, memoize=False)
+    async with model:
+        output = await model.generate([ChatMessageUser(content=[ContentText(text=_PROMPT), *images])])
+    return output.completion[-_LONGEST_REPLY:]
+
+
+def _pictures(entry: Entry) -> tuple[bytes, ...]:
+    return entry.files([marked_name(side) for side in _SIDES])
+
+
+def _key(model: str, entry: Entry) -> str:
+    return hashlib.sha256(b"".join([model.encode(), _PROMPT.encode(), *_pictures(entry)])).hexdigest()[:24]
+
+
+def _labelled(entry: Entry, reply: str, model: str) -> Entry:
+    answer = reply.rpartition("</think>")[2]
+    try:
+        found = json_repair.loads(answer[answer.find("{") :])
+        proposal = _Proposal.model_validate(found[-1] if isinstance(found, list) and found else found)
+    except (ValidationError, ValueError, RecursionError):
+        return replace(entry, doubt="the model's reply could not be read")
+    doubt = ""
+    if proposal.category not in CATEGORIES:
+        doubt = "the model named an unknown category"
+    elif proposal.confidence < LEAST_CONFIDENCE:
+        doubt = "the model was not confident"
+    return replace(entry.with_thing(proposal.given_to(entry.landmark.thing, f"model:{model}")), doubt=doubt)
+
+
+def _cause(error: BaseException) -> str:
+    """Inspect wraps a provider's error in one that quotes the whole request."""
+    while error.__cause__ is not None and not hasattr(error, "status_code"):
+        error = error.__cause__
+    return " ".join(f"{type(error).__name__}: {error}".split())[:300]

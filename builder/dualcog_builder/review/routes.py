@@ -1,0 +1,126 @@
+"""What the review page asks for. Landmarks and items go by number, so no request can name a file."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+from fastapi import APIRouter, FastAPI, HTTPException, Request, Response
+
+from dualcog_builder.landmark_table import Row
+from dualcog_builder.questions import item_name
+from dualcog_builder.records import FPS, MAP, Flight, Landmark
+from dualcog_builder.review.desk import Change, Desk
+from dualcog_sim.geometry import Array
+from dualcog_sim.scene import CATEGORIES
+from dualcog_tasks.data.item import Item
+from dualcog_tasks.pages.server import make_app, media_response
+from dualcog_tasks.scorers.diagnostic.vocabulary import DIRECTIONS
+
+Json = dict[str, Any]
+Member = TypeVar("Member")
+
+
+def review_app(desk: Desk) -> FastAPI:
+    router = APIRouter()
+
+    @router.get("/api/build")
+    def build() -> Json:
+        return {"name": desk.name, "categories": CATEGORIES, "landmarks": [_summary(desk, row) for row in desk.rows]}
+
+    @router.get("/api/landmarks/{number}")
+    def landmark(number: int) -> Json:
+        return _details(desk, _at(desk.rows, number))
+
+    @router.post("/api/landmarks/{number}")
+    def decide(number: int, change: Change) -> Json:
+        desk.decide(_at(desk.rows, number), change)
+        return landmark(number)
+
+    @router.get("/media/{number}/views/{name}")
+    def view(number: int, name: str, request: Request) -> Response:
+        row = _at(desk.rows, number)
+        if name not in (pictures := row.table.pictures(row.number)):
+            raise HTTPException(404, "no such view")
+        return media_response(request, pictures[name], "image/jpeg")
+
+    @router.get("/media/{number}/items/{item}/{file}")
+    def item_file(number: int, item: int, file: int, request: Request) -> Response:
+        """Its images, and then its clip."""
+        found = _at(desk.items(_at(desk.rows, number)), item)
+        assert desk.dataset
+        media = desk.dataset.media(found)
+        files = [(image, "image/jpeg") for image in media.images] + [(clip, "video/mp4") for clip in [media.video] if clip]
+        return media_response(request, *_at(files, file))
+
+    return make_app(router, Path(__file__).with_name("static"))
+
+
+def _at(members: Sequence[Member], number: int) -> Member:
+    if not 0 <= number < len(members):
+        raise HTTPException(404, "not in this build")
+    return members[number]
+
+
+def _summary(desk: Desk, row: Row) -> Json:
+    thing, verdict = desk.thing(row), desk.log.review_of(row.landmark).verdict
+    return {
+        **{"scene": row.landmark.scene, "id": row.landmark.id, "split": row.split, "verdict": verdict},
+        **{name: getattr(thing, name) for name in ("category", "kind", "description", "labelled_by")},
+        "doubt": row.doubt,
+    }
+
+
+def _details(desk: Desk, row: Row) -> Json:
+    landmark, review, items = row.landmark, desk.log.review_of(row.landmark), desk.items(row)
+    facing_deg = landmark.thing.facing_deg if review.facing_deg is None else review.facing_deg
+    present = {*(flight.name for flight in landmark.flights), *map(item_name, items)}
+    return _summary(desk, row) | {
+        "ring": [{"side": side, "box": landmark.views[side].box} for side in DIRECTIONS],
+        "front": landmark.thing.eighths_to(facing_deg),
+        "front_guessed": landmark.thing.front_guessed and review.facing_deg is None,
+        "map": MAP if row.table.has_maps else None,
+        "outline": _on_map(landmark, landmark.thing.box.corners()[[0, 2, 6, 4]]),
+        "flights": [_flight(landmark, flight, items) for flight in landmark.flights],
+        "items": [_item(item) for item in items],
+        "left_out": sorted(review.rulings.keys() - present),
+        "rulings": review.rulings,
+    }
+
+
+def _flight(landmark: Landmark, flight: Flight, items: Sequence[Item]) -> Json:
+    poses = np.array(flight.poses)
+    spans = [{"label": leg.move.label(), "intervals": [leg.interval]} for leg in flight.legs]
+    return {
+        "name": flight.name,
+        "item": next((number for number, item in enumerate(items) if item.pair.endswith(f"/{flight.name}")), None),
+        "fps": FPS,
+        "duration_s": len(poses) / FPS,
+        "path": _on_map(landmark, poses[:, :3]),
+        "yaws_deg": poses[:, 3].round().tolist(),
+        "spans": [*spans, {"label": "landmark in view", "intervals": flight.sightings}],
+    }
+
+
+def _item(item: Item) -> Json:
+    answer, options = item.answer, item.question.options
+    labels = {option.id: f"{option.id}. {option.label}" for option in options}
+    spans = [{"label": labels[event.option_id], "intervals": event.intervals} for event in answer.events]
+    shown = next((place for place, option in enumerate(options) if option.id in answer.option_ids), 0)
+    return {
+        "name": item_name(item),
+        "prompt": item.question.prompt,
+        "images": len(item.question.image_sizes),
+        "flight": item.pair.rpartition("/")[2],
+        "answer": [labels[letter] for letter in answer.option_ids] or [answer.to_text(item.question.kind)],
+        "box": answer.box,
+        "boxed_image": 1 + shown * (item.task == "future_view"),
+        "spans": spans or [{"label": f"in view {answer.count} times", "intervals": answer.intervals}],
+    }
+
+
+def _on_map(landmark: Landmark, points: Array) -> Any:
+    """Where the ground under each point lies, as fractions of the map."""
+    camera, box = landmark.map_camera(), landmark.thing.box
+    under = np.column_stack([points[:, :2], np.full(len(points), box.center[2])])
+    return (camera.project(under)[0] / camera.width).round(4).tolist()
