@@ -1,0 +1,1 @@
+"""Simulators that draw in place of our renderer."""

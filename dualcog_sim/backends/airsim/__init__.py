@@ -1,0 +1,1 @@
+"""AirSim, spoken to over its RPC protocol."""
