@@ -1,0 +1,85 @@
+"""The views of a scan, taken from any back end and turned into points."""
+
+import logging
+import math
+import time
+from collections.abc import Iterator
+
+import numpy as np
+from rich.console import Console
+from rich.progress import track
+
+from dualcog_builder.scan_cloud import Cloud
+from dualcog_builder.scan_grid import Grid
+from dualcog_sim.backends.interface import Backend, BlackPicture
+from dualcog_sim.camera import Camera
+from dualcog_sim.geometry import Point
+from dualcog_sim.render.renderer import Frame
+from dualcog_tasks.errors import InputError
+
+_YAWS_DEG = range(0, 360, 60)
+_PITCH_DEG = -20.0
+_CLEAR_M = 2.0  # anything nearer may be the vehicle itself
+_RANGE_SPACINGS = 3  # depth coarsens with distance, and what is farther has nearer poses
+_LOG_EVERY_S = 30
+
+
+def scan_level(backend: Backend, grid: Grid, size: tuple[int, int] = (640, 480)) -> Cloud:
+    scanner = _Scanner(backend, grid, size)
+    for x, y in _with_progress(grid.columns()):
+        scanner.descend(x, y)
+    if scanner.black_views:
+        logging.getLogger(__name__).warning("black views, left out as inside something: %d", scanner.black_views)
+    if not len(scanner.cloud):
+        raise InputError("the scan found nothing; --bounds are metres from the vehicle's start, with z up")
+    return scanner.cloud
+
+
+class _Scanner:
+    def __init__(self, backend: Backend, grid: Grid, size: tuple[int, int]) -> None:
+        self._backend, self._grid, self._size = backend, grid, size
+        self._lit_camera: Camera | None = None
+        self.cloud, self.black_views = Cloud(grid), 0
+
+    def descend(self, x: float, y: float) -> None:
+        """Stops above the first roof or ground, since from below one sees the buried parts of things."""
+        floor_m = -math.inf
+        for z in self._grid.heights():
+            if z < floor_m + _CLEAR_M:
+                return
+            below = self._look((x, y, z), 0.0, -90.0)
+            if below is None:
+                return
+            height, width = below.depth_m.shape
+            floor_m = max(floor_m, z - float(below.depth_m[height // 2, width // 2]))
+            for yaw_deg in _YAWS_DEG:
+                self._look((x, y, z), yaw_deg, _PITCH_DEG)
+
+    def _look(self, position: Point, yaw_deg: float, pitch_deg: float) -> Frame | None:
+        camera = Camera(position, yaw_deg, pitch_deg, *self._size)
+        try:
+            frame = self._backend.render(camera)
+        except BlackPicture:
+            if self._lit_camera is None:
+                raise
+            self._backend.colours(self._lit_camera)  # raises too if the simulator is at fault, and not the place
+            self.black_views += 1
+            return None
+        self._lit_camera = camera
+        usable = (frame.depth_m >= _CLEAR_M) & (frame.depth_m <= _RANGE_SPACINGS * self._grid.spacing_m)
+        rows, columns = np.nonzero(usable)
+        scaled = np.column_stack([columns + 0.5, rows + 0.5, np.ones(len(rows))]) * frame.depth_m[usable][:, None]
+        points = scaled @ np.linalg.inv(camera.projection()).T + position
+        self.cloud.add(points, frame.rgba[usable], frame.instance_ids[usable])
+        return frame
+
+
+def _with_progress(columns: list[tuple[float, float]]) -> Iterator[tuple[float, float]]:
+    console, logged_at = Console(stderr=True, highlight=False), time.monotonic()
+    console.print(f"Scanning columns of poses: {len(columns)}")
+    shown = track(columns, "Scanning", console=console, transient=True, disable=not console.is_terminal)
+    for done, column in enumerate(shown):
+        if not console.is_terminal and time.monotonic() - logged_at > _LOG_EVERY_S:
+            console.print(f"Scanning: {done} of {len(columns)} done")
+            logged_at = time.monotonic()
+        yield column
