@@ -7,11 +7,13 @@ import sys
 import typer
 
 from dualcog_builder import commands as builder
+from dualcog_builder.scan_command import scan
 from dualcog_sim.errors import SceneError
 from dualcog_tasks.analysis import commands as analysis
 from dualcog_tasks.data import commands as data
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.hosts.inspect import commands as inspect
+from dualcog_tasks.pages import commands as pages
 
 app = typer.Typer(
     help="Measure what a vision-language model understands as a drone.",
@@ -24,6 +26,8 @@ app.command()(inspect.demo)
 app.command("import")(data.import_)
 app.command()(builder.build)
 app.command()(builder.review)
+app.command()(scan)
+app.command()(pages.quiz)
 app.command()(analysis.score)
 app.command()(analysis.report)
 app.command()(analysis.audit)
