@@ -12,7 +12,8 @@ Runs = Annotated[
     list[Path],
     typer.Argument(
         metavar="RUN...",
-        help="Inspect logs, lmms-eval output folders, official responses.jsonl, or JSONL or CSV with id and output.",
+        help="Inspect logs, lmms-eval output folders, official responses.jsonl, quizzes, "
+        "or JSONL or CSV with id and output.",
     ),
 ]
 DataOption = Annotated[str | None, typer.Option(help="The data to score against, if not the one that the run names.")]

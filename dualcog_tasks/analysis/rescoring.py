@@ -157,7 +157,7 @@ def _score_run(run: Run, library: _Library, box_format: str | None) -> ScoredRun
             f"{source}: {len(by_id)} unknown id(s), not in {data_names}, were left out: {some(list(by_id))}."
         )
     for task, of_task in tasks.items():
-        if missing := of_task.missing:
+        if (missing := of_task.missing) and "quiz" not in of_task.settings:  # a quiz says itself what it covers
             warnings.append(
                 f"{task}: partial run; {len(missing)} of {len(of_task.items)} items are missing: {some(missing)}."
             )

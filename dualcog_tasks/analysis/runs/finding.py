@@ -10,11 +10,12 @@ from typing import Any
 from dualcog_tasks.analysis.runs.host_logs import read_inspect_log, read_lmms_results
 from dualcog_tasks.analysis.runs.part import Part, Response
 from dualcog_tasks.analysis.runs.predictions import read_rows
+from dualcog_tasks.analysis.runs.quiz_file import SUFFIX, is_quiz_file, read_quiz_parts
 from dualcog_tasks.analysis.runs.rows import read_text, rows_in
 from dualcog_tasks.errors import InputError, Problems
 
-_IN_FOLDERS = re.compile(r".*\.eval|.*results\.json|responses\.jsonl|\d{4}-\d\d-\d\dT.*\.json")
-_SAME_FOR_A_RUN = ("runner", "mode", "probe", "switch", "max_tokens", "temperature")
+_IN_FOLDERS = re.compile(r".*\.eval|.*results\.json|responses\.jsonl|\d{4}-\d\d-\d\dT.*\.json|.*" + re.escape(SUFFIX))
+_SAME_FOR_A_RUN = ("runner", "mode", "probe", "switch", "max_tokens", "temperature", "quiz")
 
 
 @dataclass(slots=True)
@@ -90,12 +91,14 @@ def _parts(path: Path) -> list[Part]:
     if not parts:
         raise InputError(
             f"{path}: holds no replies to dualcog's tasks. A run is an Inspect log, lmms-eval's output folder, "
-            "the official responses.jsonl, or a JSONL or CSV file with id and output."
+            "the official responses.jsonl, a quiz with an answer in it, or a JSONL or CSV file with id and output."
         )
     return parts
 
 
 def _read_file(path: Path) -> list[Part]:
+    if is_quiz_file(path):
+        return read_quiz_parts(path)
     if path.suffix == ".eval":
         return read_inspect_log(path)
     date, _, task = path.stem.partition("_samples_uav_dualcog_")
@@ -123,6 +126,7 @@ def _name(runs: list[Run]) -> None:
         marks = ["thinking"] * (settings.get("mode") == "thinking")
         marks += [f"probe={settings['probe']}"] if settings.get("probe", "none") != "none" else []
         marks += ["video=native"] * any(p.settings.get("video") == "native" and "task" in p.settings for p in run.parts)
+        marks += ["unfinished"] if (quiz := settings.get("quiz")) and quiz["done"] < quiz["items"] else []
         run.name = (run.model or run.parts[0].path.stem) + (f" ({', '.join(marks)})" if marks else "")
     names = [run.name for run in runs]
     for run in runs:

@@ -1,0 +1,90 @@
+"""Check what the page sends, which is in the schema that the prompts ask for."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from dualcog_tasks.data.answer import Answer, Event, Interval
+from dualcog_tasks.data.item import Question
+from dualcog_tasks.errors import InputError
+
+_Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
+_Intervals = list[tuple[_Number, _Number]]
+
+
+class _Form(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class _ImageForm(_Form):
+    answer_option_id: str
+    bbox_xyxy_norm: tuple[_Number, _Number, _Number, _Number]
+
+
+class _EventForm(_Form):
+    option_id: str
+    intervals_sec: _Intervals
+
+
+class _BehaviorForm(_Form):
+    answers: list[_EventForm]
+
+
+class _VisibilityForm(_Form):
+    visible_count: Annotated[int, Field(strict=True)]
+    visible_intervals_sec: _Intervals
+
+
+def checked_answer(fields: dict[str, Any], question: Question, length_s: float) -> Answer:
+    """A whole answer, or an InputError in words for the person. Half of one would quietly be scored as wrong."""
+    try:
+        if question.kind == "image":
+            return _image_answer(_ImageForm.model_validate(fields), question)
+        if question.kind == "behavior":
+            return _behavior_answer(_BehaviorForm.model_validate(fields), question, length_s)
+        return _visibility_answer(_VisibilityForm.model_validate(fields), length_s)
+    except ValidationError as invalid:
+        causes = (f"{'.'.join(map(str, found['loc']))}: {found['msg']}" for found in invalid.errors())
+        raise InputError(*causes) from invalid
+
+
+def _image_answer(form: _ImageForm, question: Question) -> Answer:
+    left, top, right, bottom = form.bbox_xyxy_norm
+    if not (0 <= left < right <= 1 and 0 <= top < bottom <= 1):
+        raise InputError("the box must lie between 0 and 1, with left before right and top before bottom")
+    return Answer(option_ids=(_offered(form.answer_option_id, question),), box=form.bbox_xyxy_norm)
+
+
+def _behavior_answer(form: _BehaviorForm, question: Question, length_s: float) -> Answer:
+    letters = [_offered(event.option_id, question) for event in form.answers]
+    if not letters or len(set(letters)) < len(letters):
+        raise InputError("choose at least one option, and each only once")
+    if untimed := [event.option_id for event in form.answers if not event.intervals_sec]:
+        raise InputError(f"option {untimed[0]} has no interval")
+    return Answer(events=tuple(Event(e.option_id, _in_order(e.intervals_sec, length_s)) for e in form.answers))
+
+
+def _visibility_answer(form: _VisibilityForm, length_s: float) -> Answer:
+    if form.visible_count != len(form.visible_intervals_sec):
+        raise InputError(f"the count is {form.visible_count}, but {len(form.visible_intervals_sec)} are marked")
+    return Answer(count=form.visible_count, intervals=_in_order(form.visible_intervals_sec, length_s))
+
+
+def _offered(letter: str, question: Question) -> str:
+    if letter not in (letters := [option.id for option in question.options]):
+        raise InputError(f"{letter!r} is not among the options {', '.join(letters)}")
+    return letter
+
+
+def _in_order(intervals: Sequence[Interval], length_s: float) -> tuple[Interval, ...]:
+    """An interval may have no length: that is how the benchmark writes a sighting of one frame."""
+    ordered = tuple(sorted(intervals))
+    for start, end in ordered:
+        if not 0 <= start <= end <= length_s:
+            raise InputError(f"{start:g} to {end:g} s must run forwards, within the clip's {length_s:g} s")
+    for first, second in pairwise(ordered):
+        if second[0] < first[1] or first == second:
+            raise InputError(f"{first[0]:g} to {first[1]:g} s and {second[0]:g} to {second[1]:g} s overlap")
+    return ordered

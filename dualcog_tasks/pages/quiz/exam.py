@@ -1,0 +1,64 @@
+"""What a quiz asks: its items in order, and for each the very request that a model gets."""
+
+import secrets
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from dualcog_tasks.analysis.runs.quiz_file import Plan, TaskPlan, repeats_warning
+from dualcog_tasks.data.item import Item
+from dualcog_tasks.data.loading import load_data
+from dualcog_tasks.errors import InputError, Problems
+from dualcog_tasks.evaluation import Evaluation
+from dualcog_tasks.messages import Request
+from dualcog_tasks.options import parse_options
+from dualcog_tasks.pages.quiz.subset import draw_subset
+from dualcog_tasks.tasks import TASKS
+
+
+@dataclass(frozen=True, slots=True)
+class Exam:
+    plan: Plan
+    items: Sequence[Item]
+    warnings: Sequence[str]
+    _evaluations: Mapping[str, Evaluation]
+
+    def request(self, item: Item) -> Request:
+        return self._evaluations[item.task].request(item)
+
+
+def draw_exam(options: Mapping[str, Any], tasks: Sequence[str], *, count: int, seed: int, name: str) -> Exam:
+    """`options` are those of a model's run. Without `tasks`, it asks all that the data has."""
+    problems = Problems()
+    data = parse_options(options, problems).data
+    named = [task.strip() for listed in tasks for task in listed.split(",")]
+    problems += [f"--task {t}: no such task; choose from {', '.join(TASKS)}" for t in named if t not in TASKS]
+    if not name.strip() or not name.isprintable() or name.startswith("dualcog/"):
+        problems.append(f"--name {name!r}: must be printable text that does not start with dualcog/")
+    problems.check()
+    named = named or _tasks_in(data)
+    evaluations = {task: Evaluation(task, options) for task in TASKS if task in named}
+    items = draw_subset([item for found in evaluations.values() for item in found.items], count, seed)
+    plan = Plan(
+        quiz_id=secrets.token_hex(8),
+        name=name,
+        seed=seed,
+        repeated_landmarks=len(items) - len({item.cluster for item in items}),
+        tasks={task: _task_plan(evaluation, items) for task, evaluation in evaluations.items()},
+    )
+    warnings = [warning for evaluation in evaluations.values() for warning in evaluation.warnings]
+    warnings += [f"There are only {len(items)} items to ask, not {count}."] * (len(items) < count)
+    warnings += [repeats_warning(plan)] * (plan.repeated_landmarks > 0)
+    return Exam(plan, items, list(dict.fromkeys(warnings)), evaluations)
+
+
+def _tasks_in(data: str | None) -> list[str]:
+    loaded = load_data(data, media=False)
+    if not loaded.items:
+        raise InputError(f"{loaded.name}: has no test items")
+    return list({item.task for item in loaded.items})
+
+
+def _task_plan(evaluation: Evaluation, items: Sequence[Item]) -> TaskPlan:
+    settings = {name: value for name, value in evaluation.settings.items() if name != "mode"}  # a model's switch
+    return TaskPlan(ids=[item.id for item in items if item.task == evaluation.spec.name], **settings)

@@ -1,0 +1,132 @@
+"""One person's way through a quiz: what is done, what comes next, and the file that keeps it."""
+
+import json
+import re
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from dualcog_tasks.analysis.runs.quiz_file import (
+    QUIZ_FORMAT,
+    SKIPPED,
+    SUFFIX,
+    Plan,
+    Save,
+    SavedQuiz,
+    is_quiz_file,
+    read_quiz,
+)
+from dualcog_tasks.data.item import Item
+from dualcog_tasks.errors import InputError
+from dualcog_tasks.journal import Journal
+from dualcog_tasks.messages import Request
+from dualcog_tasks.pages.quiz.answers import checked_answer
+from dualcog_tasks.pages.quiz.exam import Exam
+from dualcog_tasks.pages.quiz.view import clip_length_s, item_view
+
+_FREE_TO_CHANGE = {"ids", "data", "package"}  # the digest tells the data, wherever it has moved
+
+
+class Sitting:
+    """Items go by their number in the quiz, from 1. Their ids can give the answer away."""
+
+    def __init__(self, exam: Exam, journal: Journal, saved: SavedQuiz | None) -> None:
+        self.plan = saved.plan if saved else exam.plan
+        self._items = exam.items
+        self._journal = journal
+        self._saves = dict(saved.saves) if saved else {}
+        self._has_file = saved is not None
+        self._request = lru_cache(maxsize=4)(exam.request)  # the page fetches each frame apart
+        self._lock = threading.RLock()
+
+    @property
+    def done(self) -> int:
+        return len(self._saves)
+
+    def states(self) -> list[str]:
+        saves = [self._saves.get(item.id) for item in self._items]
+        return ["open" if save is None else "skipped" if save.output == SKIPPED else "answered" for save in saves]
+
+    def request(self, number: int) -> Request:
+        with self._lock:
+            return self._request(self._item(number))
+
+    def view(self, number: int) -> dict[str, Any]:
+        """With the person's own last answer, if there is one."""
+        item = self._item(number)
+        save = self._saves.get(item.id)
+        given = json.loads(save.output) if save and save.output != SKIPPED else None
+        return item_view(item.question, self.request(number)) | {"given": given}
+
+    def save(self, number: int, fields: dict[str, Any] | None, seconds: float) -> None:
+        """No `fields` is a skip. It counts only once it is on the disk."""
+        item, output = self._item(number), SKIPPED
+        if fields is not None:
+            length_s = clip_length_s(item.question, self.request(number))
+            output = checked_answer(fields, item.question, length_s or 0).to_text(item.question.kind)
+        with self._lock:
+            earlier_s = self._saves[item.id].seconds if item.id in self._saves else 0
+            now = datetime.now(UTC).isoformat(timespec="seconds")
+            save = Save(id=item.id, output=output, seconds=round(earlier_s + seconds, 2), saved_at=now)
+            self._append(save)
+            self._saves[item.id] = save
+
+    def _append(self, save: Save) -> None:
+        if not self._has_file:  # only now, so that a quiz that was merely opened binds nobody to its settings
+            self._journal.append(self.plan.model_dump())
+            self._has_file = True
+        elif not self._journal.path.exists():
+            raise InputError(f"{self._journal.path}: has been moved or deleted; put it back, and save again")
+        self._journal.append(save.model_dump())
+
+    def _item(self, number: int) -> Item:
+        if not 1 <= number <= len(self._items):
+            raise InputError(f"there is no item {number}; the quiz has {len(self._items)}")
+        # Open items are not scored, so passing over the hard ones would raise the score.
+        if "open" in (earlier := self.states()[: number - 1]):
+            raise InputError(f"answer or skip item {earlier.index('open') + 1} first")
+        return self._items[number - 1]
+
+
+def default_path(name: str) -> Path:
+    return Path(re.sub(r"[^\w-]+", "_", name) + SUFFIX)
+
+
+@contextmanager
+def open_sitting(exam: Exam, path: Path) -> Iterator[Sitting]:
+    """Start the quiz in `path`, or resume the one that is there."""
+    if path.exists() and not (path.is_file() and (is_quiz_file(path) or not path.stat().st_size)):
+        raise InputError(f"{path}: exists and is not a quiz's file; choose another with --out")
+    journal = Journal(path, QUIZ_FORMAT)
+    with journal.sole_writer():
+        saved = read_quiz(path)
+        if saved and (differences := _differences(saved.plan, exam.plan)):
+            raise InputError(
+                f"{path}: holds a quiz with {'; '.join(differences)}. "
+                "Repeat its settings to resume it, or start another with --out or --name."
+            )
+        yield Sitting(exam, journal, saved)
+
+
+def _differences(saved: Plan, asked: Plan) -> list[str]:
+    pairs: list[tuple[str, object, object]] = [
+        ("--name", saved.name, asked.name),
+        ("--seed", saved.seed, asked.seed),
+        ("--items", len(saved.ids), len(asked.ids)),
+        ("--task", ",".join(saved.tasks), ",".join(asked.tasks)),
+    ]
+    differences = []
+    for task in (task for task in saved.tasks if task in asked.tasks):
+        then, now = (plan.tasks[task].model_dump(exclude=_FREE_TO_CHANGE) for plan in (saved, asked))
+        if then.pop("digest") != now.pop("digest"):
+            differences.append(f"other data (it began on {saved.tasks[task].data}, whose digest differs)")
+        names = ["video"] if then.get("video") != now["video"] else now  # the settings of frames follow from it
+        pairs += [(f"--{name}" if name in ("video", "frames") else name, then.get(name), now[name]) for name in names]
+    differences += [f"{name} {before}, not {after}" for name, before, after in pairs if before != after]
+    if not differences and saved.ids != asked.ids:
+        differences.append("other items than this dualcog draws")
+    return list(dict.fromkeys(differences))

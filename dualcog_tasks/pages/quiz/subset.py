@@ -1,0 +1,41 @@
+"""Draw a quiz's items. A person remembers earlier items and a model does not, so related ones are kept apart."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Sequence
+from itertools import cycle
+
+from dualcog_tasks.data.item import Item
+
+
+def draw_subset(items: Sequence[Item], count: int, seed: int) -> list[Item]:
+    """Up to `count` items, in the order in which they are asked. A larger count only adds to the end.
+
+    The tasks take turns, so a quiz that stops early is still even. Each takes the item with the fewest
+    ties to those drawn, then of the least used landmark, then by lot.
+    """
+    piles: dict[str, list[Item]] = {}
+    for item in sorted(items, key=lambda item: _lot(seed, item.id)):
+        piles.setdefault(item.task, []).append(item)
+    ties = {item.id: _ties(item) for item in items}
+    used_ties: set[tuple[str, str]] = set()
+    landmarks: Counter[str] = Counter()
+    drawn: list[Item] = []
+    turns = cycle(sorted(piles, key=lambda task: _lot(seed, task)))
+    while len(drawn) < min(count, len(items)):
+        if pile := piles[next(turns)]:
+            costs = [(len(ties[item.id] & used_ties), landmarks[item.cluster]) for item in pile]
+            drawn.append(item := pile.pop(costs.index(min(costs))))
+            used_ties |= ties[item.id]
+            landmarks[item.cluster] += 1
+    return drawn
+
+
+def _lot(seed: int, name: str) -> bytes:
+    """A hash, unlike a library's generator, is the same in every version and whatever the order of the rows."""
+    return hashlib.sha256(f"{seed}/{name}".encode()).digest()
+
+
+def _ties(item: Item) -> set[tuple[str, str]]:
+    """What it may share with other items of its landmark: a pair, its pictures, or a clip."""
+    return {(item.cluster, tie) for tie in (item.pair, item.media_sha256, item.video_sha256) if tie}

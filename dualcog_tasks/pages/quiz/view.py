@@ -1,0 +1,63 @@
+"""What the browser gets of an item. It is made from the question and the request, neither of which has the answer."""
+
+import io
+from typing import Any
+
+import av
+
+from dualcog_tasks.data.item import Question, option_lines
+from dualcog_tasks.errors import InputError
+from dualcog_tasks.messages import File, Request
+
+
+def item_view(question: Question, request: Request) -> dict[str, Any]:
+    """Media appear as their places among the request's files."""
+    captions = [part for part in request.parts[1:] if isinstance(part, str)]
+    files, times_s = request.files(), request.frame_times_s
+    stills = range(len(times_s), len(files))
+    return {
+        "kind": question.kind,
+        "system": request.system,
+        **_prompt_and_options(question),
+        "frames": [{"file": n, "time_s": time_s, "caption": captions[n]} for n, time_s in enumerate(times_s)],
+        "clip": next((n for n in stills if files[n].is_video), None),
+        "images": [n for n in stills if not files[n].is_video],
+        "images_caption": captions[-1] if times_s else None,
+        "length_s": clip_length_s(question, request),
+    }
+
+
+def _prompt_and_options(question: Question) -> dict[str, Any]:
+    """The options take the place of their lines in the prompt. A label that the prompt lacks is not shown."""
+    listed = bool(question.options) and option_lines(question.options) in question.prompt
+    before, _, after = (
+        question.prompt.rpartition(option_lines(question.options)) if listed else (question.prompt, "", "")
+    )
+    options = [
+        {"id": option.id, "label": option.label if listed else "", "boxed_image": _boxed_image(question, place)}
+        for place, option in enumerate(question.options)
+    ]
+    return {"before_options": before, "options": options, "after_options": after}
+
+
+def _boxed_image(question: Question, place: int) -> int | None:
+    """The image, counted from 0, in which whoever chooses this option must draw the box."""
+    if question.kind != "image":
+        return None
+    return place + 1 if question.task == "future_view" else 1
+
+
+def clip_length_s(question: Question, request: Request) -> float | None:
+    """Where the timeline ends. Some manifests give no length, and then the media tell it."""
+    if question.kind == "image":
+        return None
+    lengths_s = [question.duration_s or 0.0, *request.frame_times_s]
+    lengths_s += [_playing_time_s(file) for file in request.files() if file.is_video]
+    if not max(lengths_s):
+        raise InputError("the clip's length is unknown; start a quiz with --frames 2 or more")
+    return max(lengths_s)
+
+
+def _playing_time_s(clip: File) -> float:
+    with av.open(io.BytesIO(clip.content), "r") as container:
+        return float((container.duration or 0) / av.time_base)

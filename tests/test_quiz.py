@@ -1,0 +1,406 @@
+"""`dualcog quiz`: what it draws, shows and saves, and what `score` and `report` make of it."""
+
+import csv
+import json
+import shutil
+import subprocess
+import sys
+from collections import Counter
+from contextlib import contextmanager
+from dataclasses import replace
+
+import psutil
+import pytest
+
+from dualcog_tasks.analysis.report.page import write_report
+from dualcog_tasks.analysis.rescoring import score_runs
+from dualcog_tasks.data.answer import Answer
+from dualcog_tasks.data.item import Item, Option, Question
+from dualcog_tasks.errors import InputError
+from dualcog_tasks.evaluation import Evaluation
+from dualcog_tasks.journal import Journal
+from dualcog_tasks.messages import File, Request
+from dualcog_tasks.pages.quiz.exam import draw_exam
+from dualcog_tasks.pages.quiz.routes import quiz_app
+from dualcog_tasks.pages.quiz.sitting import default_path, open_sitting
+from dualcog_tasks.pages.quiz.subset import draw_subset
+from dualcog_tasks.pages.quiz.view import item_view
+from dualcog_tasks.tasks import TASKS
+from tests.support.pages import chromium, client, serving, visiting
+from tests.support.release import clock_clip, edit_manifest, write_release
+
+MARKUP = '<img src=x onerror="window.hacked=1"><b>bold</b>'
+
+
+def exam_of(data, *tasks, count=6, seed=0, name="human", **options):
+    return draw_exam({"data": str(data), "frames": 4} | options, tasks, count=count, seed=seed, name=name)
+
+
+def gold(item):
+    return item.answer.to_json(item.question.kind)
+
+
+class Taker:
+    """Does over HTTP what the page does."""
+
+    def __init__(self, web):
+        self.web, self.items = web, f"/api/{web.get('/api/progress').json()['quiz_id']}/items"
+
+    def get(self, path):
+        return self.web.get(f"{self.items}/{path}")
+
+    def send(self, number, answer):
+        body = json.dumps({"answer": answer, "seconds": 2})
+        return self.web.post(f"{self.items}/{number}", content=body, headers={"content-type": "application/json"})
+
+    def answer(self, answers):
+        for number, answer in enumerate(answers, 1):
+            self.send(number, answer).raise_for_status()
+
+
+@contextmanager
+def taking(exam, path):
+    with open_sitting(exam, path) as sitting, client(quiz_app(sitting)) as web:
+        yield Taker(web)
+
+
+def scored(path):
+    (run,) = score_runs([path])
+    return run.to_json()
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "human.quiz.jsonl"
+
+
+def made_up_items(landmarks):
+    return [
+        Item(f"{task}{n}{k}", Question(task), Answer(), landmark=str(n), pair=f"{n}/{k}" * (spec.medium == "video"))
+        for task, spec in TASKS.items()
+        for n in range(landmarks)
+        for k in range(2)
+    ]
+
+
+def test_a_subset_is_seeded_and_even_at_every_length():
+    items = made_up_items(40)
+    drawn = draw_subset(items, 40, seed=1)
+    assert drawn == draw_subset(items[::-1], 60, seed=1)[:40] and set(drawn) != set(draw_subset(items, 40, seed=2))
+    assert len({item.cluster for item in drawn}) == 40
+    for length in range(6, 41):
+        counts = Counter(item.task for item in drawn[:length])
+        assert len(counts) == 6 and max(counts.values()) - min(counts.values()) <= 1
+    # People who take "seed 1" on other machines and versions must get these.
+    assert [item.id for item in drawn[:2]] == ["action_decision160", "landmark_direction260"]
+
+
+def test_a_subset_of_few_landmarks_avoids_pairs_and_can_take_everything():
+    items = made_up_items(4)
+    for seed in range(10):
+        pairs = [item.pair for item in draw_subset(items, 24, seed) if item.pair]
+        assert len(set(pairs)) == len(pairs) == 8
+    assert Counter(draw_subset(items[:-7], 99, 0)) == Counter(items[:-7])
+
+
+@pytest.mark.parametrize("video", ["frames", "native"])
+def test_the_browser_gets_the_models_request_and_nothing_of_the_gold(dataset, out, video):
+    exam = exam_of(dataset, video=video)
+    disguised = [
+        replace(item, answer=Answer(), difficulty="", pair="", category="", scene="", landmark="", reference_box=None)
+        for item in exam.items
+    ]
+    with taking(exam, out) as taker, taking(replace(exam, items=disguised), out.with_name("other")) as other:
+        for number, item in enumerate(exam.items, 1):
+            shown = taker.get(number)
+            assert shown.text == other.get(number).text and item.id not in shown.text
+            view = shown.json()
+
+            def file(place, number=number):
+                response = taker.get(f"{number}/files/{place}")
+                return File(response.headers["content-type"], response.content)
+
+            options = "\n".join(f"{option['id']}. {option['label']}" for option in view["options"])
+            parts = [view["before_options"] + options + view["after_options"]]
+            parts += [part for frame in view["frames"] for part in (frame["caption"], file(frame["file"]))]
+            parts += [view["images_caption"]] if view["frames"] else []
+            parts += [file(place) for place in (view["clip"], *view["images"]) if place is not None]
+            sent = Evaluation(item.task, {"data": str(dataset), "frames": 4, "video": video}).request(item)
+            assert (view["system"], tuple(parts)) == (sent.system, sent.parts)
+            assert taker.send(number, gold(item)).json() == other.send(number, gold(item)).json()  # no feedback
+        assert [taker.get(path).status_code for path in ("1/files/99", "1/files/-1", "0", "7")] == [404, 404, 400, 400]
+
+
+def test_labels_that_the_prompt_lacks_are_hidden_and_a_missing_length_comes_from_the_clip():
+    question = Question("flight_behavior", prompt="A or B?", options=(Option("A", "a hint"), Option("B", "another")))
+    view = item_view(question, Request("", (question.prompt, File("video/mp4", clock_clip(12)))))
+    assert "hint" not in json.dumps(view) and (view["before_options"], view["length_s"]) == ("A or B?", 1.2)
+
+
+@pytest.mark.parametrize("source", ["imported", "built"])
+def test_perfect_answers_get_full_scores_in_all_six_tasks(dataset, out, source):
+    exam = exam_of(dataset if source == "imported" else "sample", count=24, video="native", name="Gemini")
+    with taking(exam, out) as taker:
+        taker.answer(map(gold, exam.items))
+    run = scored(out)
+    assert run["name"] == "Gemini (video=native)" and list(run["tasks"]) == list(TASKS)
+    for entry in run["tasks"].values():
+        values = [*entry["official"].values(), *entry["diagnostic"].values(), entry["grounded"]]
+        assert values == pytest.approx([1] * len(values)) and entry["n"] == 4 and not entry["repairs"]
+        assert entry["partial"] == (source == "built")
+
+
+def test_a_pause_costs_nothing_a_skip_is_wrong_and_a_change_counts_once(dataset, out):
+    exam = exam_of(dataset, "rel_position", count=3)
+    first, second, third = map(gold, exam.items)
+    wrong = first | {"answer_option_id": "B" if first["answer_option_id"] == "A" else "A"}
+    with taking(exam, out) as taker:
+        assert "item 1 first" in taker.send(2, second).json()["error"] and not out.exists()
+        taker.answer([wrong])
+        taker.answer([first])
+    run = scored(out)
+    entry = run["tasks"]["rel_position"]
+    assert (run["name"], entry["n"], entry["official"]["acc"]) == ("human (unfinished)", 1, 1)
+    assert "unfinished; only the 1 item" in run["warnings"][1]
+    out.write_bytes(out.read_bytes() + b'{"format": 1, "id": "env')  # killed while saving
+    assert scored(out) == run
+    with taking(exam_of(dataset, "rel_position", count=3), out) as taker:
+        assert taker.get(1).json()["given"] == first
+        taker.send(2, None)
+        assert taker.send(3, third).json()["states"] == ["answered", "skipped", "answered"]
+    (run,) = score_runs([out])
+    entry = run.to_json()["tasks"]["rel_position"]
+    assert (run.name, entry["n"], entry["replies"]["empty"], entry["partial"]) == ("human", 3, 1, True)
+    assert [*entry["official"].values(), entry["grounded"]] == pytest.approx([2 / 3] * 4)
+    assert sorted(result.response.reply.latency_s for result in run.tasks["rel_position"].results) == [2, 2, 4]
+    assert "1 skipped item(s)" in run.warnings[1] and "1 of the 3 items show the landmark" in run.warnings[2]
+
+
+def test_two_people_of_one_name_in_a_folder_stay_two_runs(dataset, tmp_path):
+    for file, answer in (("a", gold), ("b", lambda item: None)):
+        exam = exam_of(dataset, "rel_position,future_view", count=2)
+        with taking(exam, tmp_path / default_path(file)) as taker:
+            taker.answer(map(answer, exam.items))
+    runs = [run.to_json() for run in score_runs([tmp_path])]
+    assert [[entry["grounded"] for entry in run["tasks"].values()] for run in runs] == [[1, 1], [0, 0]]
+
+
+def boxed(box, letter="A"):
+    return {"answer_option_id": letter, "bbox_xyxy_norm": box}
+
+
+def flown(*events):
+    return {"answers": [{"option_id": letter, "intervals_sec": intervals} for letter, intervals in events]}
+
+
+def seen(count, *intervals):
+    return {"visible_count": count, "visible_intervals_sec": intervals}
+
+
+BAD_ANSWERS = {
+    "rel_position": [
+        (boxed([0.5, 0.1, 0.2, 0.4]), "left before right"),
+        (boxed([0.1, 0.1, 0.2, 1.1]), "between 0 and 1"),
+        (boxed([0.1, 0.1, 0.2, float("nan")]), "finite"),
+        (boxed([0.1, 0.1, 0.2, "0.4"]), "valid number"),
+        (boxed(None), "bbox_xyxy_norm"),
+        (boxed([0.1, 0.1, 0.2, 0.4], "E"), "not among the options"),
+        (seen(0), "answer_option_id: Field required"),
+    ],
+    "flight_behavior": [
+        (flown(), "at least one"),
+        (flown(("A", [[0, 1]]), ("A", [[1, 2]])), "only once"),
+        (flown(("A", [])), "A has no interval"),
+        (flown(("Z", [[0, 1]])), "not among the options"),
+        (flown(("A", [[0, 13.1]])), "within the clip"),
+    ],
+    "visibility": [
+        (seen(2, [0, 1]), "the count is 2"),
+        (seen(1, [2, 1]), "run forwards"),
+        (seen(1, [-1, 1]), "within the clip"),
+        (seen(1, [0, float("inf")]), "finite"),
+        (seen(2, [1, 2], [0, 1.5]), "overlap"),
+    ],
+}
+
+
+@pytest.mark.parametrize("task", BAD_ANSWERS)
+def test_bad_answers_are_refused_and_not_saved(dataset, out, task):
+    with taking(exam_of(dataset, task, count=1), out) as taker:
+        for answer, cause in BAD_ANSWERS[task]:
+            assert cause in taker.send(1, answer).json()["error"]
+        assert taker.web.post("/api/another/items/1", json={"answer": None, "seconds": 1}).status_code == 409
+        assert taker.web.post(f"{taker.items}/1", json={"seconds": 1}).status_code == 400
+    assert not out.exists()
+
+
+def test_only_the_same_quiz_resumes_wherever_its_data_is(dataset, out, tmp_path):
+    with taking(exam_of(dataset, "visibility", count=2), out) as taker:
+        taker.answer([seen(0)])
+        with pytest.raises(InputError, match="another dualcog command"), taking(exam_of(dataset, "visibility"), out):
+            pass
+    saved = out.read_bytes()
+    for data, task, change, cause in [
+        (dataset, "visibility", {"seed": 1}, "--seed 0, not 1"),
+        (dataset, "visibility", {"count": 3}, "--items 2, not 3"),
+        (dataset, "visibility", {"name": "ada"}, "--name human, not ada"),
+        (dataset, "visibility", {"frames": 5}, "--frames 4, not 5"),
+        (dataset, "visibility", {"video": "native"}, "--video frames, not native. Repeat"),
+        (dataset, "future_view", {}, "--task visibility, not future_view"),
+        ("sample", "visibility", {}, "other data"),
+    ]:
+        with pytest.raises(InputError, match=cause), taking(exam_of(data, task, **{"count": 2} | change), out):
+            pass
+    with taking(exam_of(shutil.copytree(dataset, tmp_path / "moved"), "visibility", count=2), out) as taker:
+        assert taker.get(1).json()["given"] == {"visible_count": 0, "visible_intervals_sec": []}
+    assert out.read_bytes() == saved
+
+
+def test_other_files_are_left_alone_and_a_damaged_quiz_is_named(dataset, out):
+    exam = exam_of(dataset, "rel_position", count=1)
+    for content in ('{"id": "x", "output": "A"}\n', '{"format": 1, "verdict": "keep"}\n', '{"format": 1, "n', "notes"):
+        out.write_text(content)
+        with pytest.raises(InputError, match="is not a quiz's file"), taking(exam, out):
+            pass
+        assert out.read_text() == content
+    out.unlink()
+    with taking(exam, out) as taker:
+        taker.answer([None])
+    save = Journal(out, 1).read()[1][1]
+    for change in ({"id": "stranger"}, {"output": "A"}, {"seconds": "long"}):
+        Journal(out, 1).append(save | change)
+    with pytest.raises(InputError, match=r"(?s)line 3: 'stranger' is not an item.*line 4: .*output.*line 5: .*seconds"):
+        scored(out)
+
+
+def test_bad_options_are_named_together(dataset):
+    with pytest.raises(InputError, match=r"(?s)video=mp4: unknown.*--task where: no such task.*--name 'dualcog/blind'"):
+        exam_of(dataset, "where", video="mp4", name="dualcog/blind")
+
+
+def test_help_does_not_load_the_server():
+    check = "import sys, dualcog_tasks.cli; print({'fastapi', 'uvicorn'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", check], text=True) == "set()\n"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as running:
+        yield running
+
+
+def drag(tab, selector, start, end):
+    tab.locator(selector).scroll_into_view_if_needed()
+    area = tab.locator(selector).bounding_box()
+    for (x, y), then in ((start, tab.mouse.down), (end, tab.mouse.up)):
+        tab.mouse.move(area["x"] + x * area["width"], area["y"] + y * area["height"])
+        then()
+
+
+def wait_for_item(tab, number):
+    tab.wait_for_selector(f"#heading:has-text('Question {number} of')")
+    tab.evaluate("Promise.all([...document.images].map((image) => image.decode()))")
+
+
+def answer_with_the_mouse(tab, item, media):
+    def mark(row, intervals):
+        for interval in intervals:  # from the end, since the very edge of a row is not inside it
+            start, end = ((time / item.question.duration_s, 0.5) for time in interval)
+            drag(tab, f"[data-row='{row}'] .lane", end, start)
+
+    if item.question.kind == "image":
+        (letter,) = item.answer.option_ids
+        tab.check(f"[name=option][value={letter}]")
+        tab.evaluate("document.querySelector('#canvas img').decode()")
+        boxed_in = tab.request.get(tab.locator("#canvas img").evaluate("image => image.src")).body()
+        assert boxed_in == media.images[1 + "ABCD".index(letter) if item.task == "future_view" else 1]
+        drag(tab, "#canvas img", item.answer.box[:2], item.answer.box[2:])
+    for event in item.answer.events:
+        tab.check(f"[name=option][value={event.option_id}]")
+        mark(event.option_id, event.intervals)
+    mark("In view", item.answer.intervals)
+
+
+@pytest.mark.xdist_group("quiz")
+def test_a_quiz_taken_in_the_browser_shows_up_in_a_report(browser, dataset, data, tmp_path):
+    items = exam_of(dataset).items
+    command = ("quiz", dataset, "--items", 6, "--frames", 4, "--name", "Ada L.", "--no-open")
+    with serving(*command, cwd=tmp_path) as served, visiting(browser, served.url) as tab:
+        assert {found.laddr.ip for found in psutil.Process(served.process.pid).net_connections()} == {"127.0.0.1"}
+        tab.click("#start")
+        for number, item in enumerate(items, 1):
+            wait_for_item(tab, number)
+            if number == 4:
+                tab.reload()
+                tab.click("#resume")
+                wait_for_item(tab, number)
+            answer_with_the_mouse(tab, item, data.media(item))
+            tab.click("#save")
+        tab.wait_for_selector("#tally:has-text('6 answered and 0 skipped')")
+        printed = served.stop()
+        assert served.process.returncode == 0 and "6 of 6 items done" in printed and "Traceback" not in printed
+    write_report(score_runs([tmp_path]), tmp_path / "report.html")
+    with (tmp_path / "report.tables.csv").open(encoding="utf-8-sig", newline="") as file:
+        rows = [row for row in csv.DictReader(file) if row["row"] == "Ada L. (partial)"]
+    values = {(row["table"], row["group"], row["column"]): float(row["value"]) for row in rows if row["value"]}
+    assert [values["Grounded", "", task] for task in TASKS] == [1] * 6
+    overlaps = [value for (table, _, column), value in values.items() if "official" in table and "iou" in column]
+    assert len(overlaps) >= 6 and min(overlaps) > 0.97
+
+
+@pytest.mark.xdist_group("quiz")
+def test_the_keyboard_is_enough_text_stays_text_and_a_failed_save_is_shown(browser, tmp_path, out):
+    def with_markup(rows):
+        for row in rows:
+            row.update(prompt_text=MARKUP + row["prompt_text"], system_prompt=MARKUP)
+
+    release = write_release(tmp_path / "release", landmarks=1)
+    edit_manifest(release, "image", with_markup)
+    tasks = ["future_view", "flight_behavior", "visibility"]
+    items = exam_of(release, *tasks, count=3).items
+    forward = "Shift+ArrowRight"
+    keys = {
+        "future_view": ["a", "ArrowUp", "c", "ArrowUp", "ArrowRight", "Shift+ArrowDown"],
+        "flight_behavior": ["b", "[", forward, "]", "d", "d", "a", "[", "]", "Delete", "[", "ArrowRight", "]"],
+        "visibility": ["n", "n", forward, "[", forward, "]"],
+    }
+    command = ("quiz", release, "--items", 3, "--task", ",".join(tasks), "--video", "native", "--name", MARKUP)
+    with serving(*command, "--out", out, "--no-open") as served, visiting(browser, served.url, ["400"]) as tab:
+        tab.on("dialog", lambda dialog: dialog.accept())
+        tab.wait_for_selector("#start")
+        tab.keyboard.press("Enter")
+        for number, item in enumerate(items, 1):
+            wait_for_item(tab, number)
+            tab.keyboard.press("Enter")
+            assert tab.inner_text("#error").startswith("Not saved")
+            if item.task == "future_view":
+                assert tab.inner_text("#system") == MARKUP and tab.inner_text("#prompt").startswith(MARKUP)
+            else:
+                tab.locator("video").evaluate("v => v.readyState || new Promise((go) => (v.onloadedmetadata = go))")
+            for key in [*keys[item.task], "Enter"]:
+                tab.keyboard.press(key)
+        tab.wait_for_selector("#finished")
+        assert tab.text_content("#name") == MARKUP and tab.evaluate("window.hacked") is None
+        given = {record["id"]: json.loads(record["output"]) for _, record in Journal(out, 1).read()[1:]}
+        assert {item.task: given[item.id] for item in items} == {
+            "future_view": boxed([0.405, 0.4, 0.605, 0.605], "C"),
+            "flight_behavior": flown(("A", [[1, 1.1]]), ("B", [[0, 1]])),
+            "visibility": {"visible_count": 1, "visible_intervals_sec": [[1, 2]]},
+        }
+
+        number = [item.task for item in items].index("future_view") + 1
+        tab.click(f"#steps button:text-is('{number}')")
+        wait_for_item(tab, number)
+        assert (tab.inner_text("#status"), tab.input_value("[aria-label=left]")) == ("Saved", "0.405")
+        tab.fill("[aria-label=left]", "0.3")
+        tab.click("#pause")
+        assert not tab.is_visible("#media")
+        tab.click("#resume")
+        away = out.rename(tmp_path / "away")
+        tab.click("#save")
+        assert "Not saved" in tab.inner_text("#error") and tab.inner_text("#status") == "Not saved yet"
+        away.rename(out)
+        tab.click("#skip")
+        tab.wait_for_selector("#tally:has-text('2 answered and 1 skipped')")
+    with open_sitting(exam_of(release, *tasks, count=3, video="native", name=MARKUP), out) as after_the_kill:
+        assert sorted(after_the_kill.states()) == ["answered", "answered", "skipped"]
