@@ -87,7 +87,7 @@ class Journal:
             raise InputError("is not a JSON object")
         version = record.get("format")
         if type(version) is not int or version < 1:
-            raise InputError('has no "format" number, so dualcog did not write it')
+            raise InputError('has no "format" that is a whole number, as each line that dualcog writes has')
         if version > self.version:
             raise InputError(f"format {version} is newer than this dualcog, which reads {self.version}; upgrade it")
         return record

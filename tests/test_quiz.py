@@ -1,18 +1,17 @@
 """`dualcog quiz`: what it draws, shows and saves, and what `score` and `report` make of it."""
 
-import csv
 import json
+import os
 import shutil
 import subprocess
 import sys
 from collections import Counter
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 
-import psutil
 import pytest
 
-from dualcog_tasks.analysis.report.page import write_report
 from dualcog_tasks.analysis.rescoring import score_runs
 from dualcog_tasks.data.answer import Answer
 from dualcog_tasks.data.item import Item, Option, Question
@@ -20,20 +19,14 @@ from dualcog_tasks.errors import InputError
 from dualcog_tasks.evaluation import Evaluation
 from dualcog_tasks.journal import Journal
 from dualcog_tasks.messages import File, Request
-from dualcog_tasks.pages.quiz.exam import draw_exam
 from dualcog_tasks.pages.quiz.routes import quiz_app
 from dualcog_tasks.pages.quiz.sitting import default_path, open_sitting
 from dualcog_tasks.pages.quiz.subset import draw_subset
 from dualcog_tasks.pages.quiz.view import item_view
 from dualcog_tasks.tasks import TASKS
-from tests.support.pages import chromium, client, serving, visiting
-from tests.support.release import clock_clip, edit_manifest, write_release
-
-MARKUP = '<img src=x onerror="window.hacked=1"><b>bold</b>'
-
-
-def exam_of(data, *tasks, count=6, seed=0, name="human", **options):
-    return draw_exam({"data": str(data), "frames": 4} | options, tasks, count=count, seed=seed, name=name)
+from tests.support.pages import client
+from tests.support.quiz import boxed, exam_of, flown
+from tests.support.release import clock_clip
 
 
 def gold(item):
@@ -185,14 +178,6 @@ def test_two_people_of_one_name_in_a_folder_stay_two_runs(dataset, tmp_path):
     assert [[entry["grounded"] for entry in run["tasks"].values()] for run in runs] == [[1, 1], [0, 0]]
 
 
-def boxed(box, letter="A"):
-    return {"answer_option_id": letter, "bbox_xyxy_norm": box}
-
-
-def flown(*events):
-    return {"answers": [{"option_id": letter, "intervals_sec": intervals} for letter, intervals in events]}
-
-
 def seen(count, *intervals):
     return {"visible_count": count, "visible_intervals_sec": intervals}
 
@@ -273,6 +258,18 @@ def test_other_files_are_left_alone_and_a_damaged_quiz_is_named(dataset, out):
         scored(out)
 
 
+def test_predictions_are_not_taken_for_a_quiz_and_a_pipe_loses_no_rows(dataset, data, out):
+    item = data.items[0]
+    row = json.dumps({"quiz_id": 1, "id": item.id, "output": gold(item)})
+    out.write_text(row)
+    reading, writing = os.pipe()
+    with os.fdopen(reading):
+        with os.fdopen(writing, "w") as pipe:
+            pipe.write(row)
+        runs = score_runs([out, Path(f"/dev/fd/{reading}")], str(dataset))
+    assert [run.to_json()["tasks"][item.task]["grounded"] for run in runs] == [1, 1]
+
+
 def test_bad_options_are_named_together(dataset):
     with pytest.raises(InputError, match=r"(?s)video=mp4: unknown.*--task where: no such task.*--name 'dualcog/blind'"):
         exam_of(dataset, "where", video="mp4", name="dualcog/blind")
@@ -281,126 +278,3 @@ def test_bad_options_are_named_together(dataset):
 def test_help_does_not_load_the_server():
     check = "import sys, dualcog_tasks.cli; print({'fastapi', 'uvicorn'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", check], text=True) == "set()\n"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as running:
-        yield running
-
-
-def drag(tab, selector, start, end):
-    tab.locator(selector).scroll_into_view_if_needed()
-    area = tab.locator(selector).bounding_box()
-    for (x, y), then in ((start, tab.mouse.down), (end, tab.mouse.up)):
-        tab.mouse.move(area["x"] + x * area["width"], area["y"] + y * area["height"])
-        then()
-
-
-def wait_for_item(tab, number):
-    tab.wait_for_selector(f"#heading:has-text('Question {number} of')")
-    tab.evaluate("Promise.all([...document.images].map((image) => image.decode()))")
-
-
-def answer_with_the_mouse(tab, item, media):
-    def mark(row, intervals):
-        for interval in intervals:  # from the end, since the very edge of a row is not inside it
-            start, end = ((time / item.question.duration_s, 0.5) for time in interval)
-            drag(tab, f"[data-row='{row}'] .lane", end, start)
-
-    if item.question.kind == "image":
-        (letter,) = item.answer.option_ids
-        tab.check(f"[name=option][value={letter}]")
-        tab.evaluate("document.querySelector('#canvas img').decode()")
-        boxed_in = tab.request.get(tab.locator("#canvas img").evaluate("image => image.src")).body()
-        assert boxed_in == media.images[1 + "ABCD".index(letter) if item.task == "future_view" else 1]
-        drag(tab, "#canvas img", item.answer.box[:2], item.answer.box[2:])
-    for event in item.answer.events:
-        tab.check(f"[name=option][value={event.option_id}]")
-        mark(event.option_id, event.intervals)
-    mark("In view", item.answer.intervals)
-
-
-@pytest.mark.xdist_group("quiz")
-def test_a_quiz_taken_in_the_browser_shows_up_in_a_report(browser, dataset, data, tmp_path):
-    items = exam_of(dataset).items
-    command = ("quiz", dataset, "--items", 6, "--frames", 4, "--name", "Ada L.", "--no-open")
-    with serving(*command, cwd=tmp_path) as served, visiting(browser, served.url) as tab:
-        assert {found.laddr.ip for found in psutil.Process(served.process.pid).net_connections()} == {"127.0.0.1"}
-        tab.click("#start")
-        for number, item in enumerate(items, 1):
-            wait_for_item(tab, number)
-            if number == 4:
-                tab.reload()
-                tab.click("#resume")
-                wait_for_item(tab, number)
-            answer_with_the_mouse(tab, item, data.media(item))
-            tab.click("#save")
-        tab.wait_for_selector("#tally:has-text('6 answered and 0 skipped')")
-        printed = served.stop()
-        assert served.process.returncode == 0 and "6 of 6 items done" in printed and "Traceback" not in printed
-    write_report(score_runs([tmp_path]), tmp_path / "report.html")
-    with (tmp_path / "report.tables.csv").open(encoding="utf-8-sig", newline="") as file:
-        rows = [row for row in csv.DictReader(file) if row["row"] == "Ada L. (partial)"]
-    values = {(row["table"], row["group"], row["column"]): float(row["value"]) for row in rows if row["value"]}
-    assert [values["Grounded", "", task] for task in TASKS] == [1] * 6
-    overlaps = [value for (table, _, column), value in values.items() if "official" in table and "iou" in column]
-    assert len(overlaps) >= 6 and min(overlaps) > 0.97
-
-
-@pytest.mark.xdist_group("quiz")
-def test_the_keyboard_is_enough_text_stays_text_and_a_failed_save_is_shown(browser, tmp_path, out):
-    def with_markup(rows):
-        for row in rows:
-            row.update(prompt_text=MARKUP + row["prompt_text"], system_prompt=MARKUP)
-
-    release = write_release(tmp_path / "release", landmarks=1)
-    edit_manifest(release, "image", with_markup)
-    tasks = ["future_view", "flight_behavior", "visibility"]
-    items = exam_of(release, *tasks, count=3).items
-    forward = "Shift+ArrowRight"
-    keys = {
-        "future_view": ["a", "ArrowUp", "c", "ArrowUp", "ArrowRight", "Shift+ArrowDown"],
-        "flight_behavior": ["b", "[", forward, "]", "d", "d", "a", "[", "]", "Delete", "[", "ArrowRight", "]"],
-        "visibility": ["n", "n", forward, "[", forward, "]"],
-    }
-    command = ("quiz", release, "--items", 3, "--task", ",".join(tasks), "--video", "native", "--name", MARKUP)
-    with serving(*command, "--out", out, "--no-open") as served, visiting(browser, served.url, ["400"]) as tab:
-        tab.on("dialog", lambda dialog: dialog.accept())
-        tab.wait_for_selector("#start")
-        tab.keyboard.press("Enter")
-        for number, item in enumerate(items, 1):
-            wait_for_item(tab, number)
-            tab.keyboard.press("Enter")
-            assert tab.inner_text("#error").startswith("Not saved")
-            if item.task == "future_view":
-                assert tab.inner_text("#system") == MARKUP and tab.inner_text("#prompt").startswith(MARKUP)
-            else:
-                tab.locator("video").evaluate("v => v.readyState || new Promise((go) => (v.onloadedmetadata = go))")
-            for key in [*keys[item.task], "Enter"]:
-                tab.keyboard.press(key)
-        tab.wait_for_selector("#finished")
-        assert tab.text_content("#name") == MARKUP and tab.evaluate("window.hacked") is None
-        given = {record["id"]: json.loads(record["output"]) for _, record in Journal(out, 1).read()[1:]}
-        assert {item.task: given[item.id] for item in items} == {
-            "future_view": boxed([0.405, 0.4, 0.605, 0.605], "C"),
-            "flight_behavior": flown(("A", [[1, 1.1]]), ("B", [[0, 1]])),
-            "visibility": {"visible_count": 1, "visible_intervals_sec": [[1, 2]]},
-        }
-
-        number = [item.task for item in items].index("future_view") + 1
-        tab.click(f"#steps button:text-is('{number}')")
-        wait_for_item(tab, number)
-        assert (tab.inner_text("#status"), tab.input_value("[aria-label=left]")) == ("Saved", "0.405")
-        tab.fill("[aria-label=left]", "0.3")
-        tab.click("#pause")
-        assert not tab.is_visible("#media")
-        tab.click("#resume")
-        away = out.rename(tmp_path / "away")
-        tab.click("#save")
-        assert "Not saved" in tab.inner_text("#error") and tab.inner_text("#status") == "Not saved yet"
-        away.rename(out)
-        tab.click("#skip")
-        tab.wait_for_selector("#tally:has-text('2 answered and 1 skipped')")
-    with open_sitting(exam_of(release, *tasks, count=3, video="native", name=MARKUP), out) as after_the_kill:
-        assert sorted(after_the_kill.states()) == ["answered", "answered", "skipped"]

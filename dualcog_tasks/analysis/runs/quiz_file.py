@@ -1,7 +1,7 @@
 """The file of a person's quiz: a journal with the plan on its first line, and a line for each save."""
 
+import codecs
 import json
-import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -18,7 +18,6 @@ SUFFIX = ".quiz.jsonl"
 SKIPPED = ""
 """The output of a skipped item. It is scored like a model's empty reply, so skipping cannot raise a score."""
 
-_PLAN_KEY = re.compile(rb'"quiz_id"\s*:')
 _Record = TypeVar("_Record", bound=BaseModel)
 
 
@@ -72,9 +71,11 @@ class SavedQuiz:
 
 
 def is_quiz_file(path: Path) -> bool:
+    if not path.is_file():  # a look into a pipe would eat its first rows
+        return False
     with path.open("rb") as file:
-        opening = file.read(4096).lstrip(b"\xef\xbb\xbf \t\r\n")
-    return bool(_PLAN_KEY.search(opening.partition(b"\n")[0]))
+        first_line = file.read(4096).removeprefix(codecs.BOM_UTF8).lstrip().partition(b"\n")[0]
+    return first_line.startswith(b"{") and b'"quiz_id"' in first_line and b'"output"' not in first_line
 
 
 def read_quiz(path: Path) -> SavedQuiz | None:

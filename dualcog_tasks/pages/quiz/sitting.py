@@ -99,7 +99,7 @@ def default_path(name: str) -> Path:
 @contextmanager
 def open_sitting(exam: Exam, path: Path) -> Iterator[Sitting]:
     """Start the quiz in `path`, or resume the one that is there."""
-    if path.exists() and not (path.is_file() and (is_quiz_file(path) or not path.stat().st_size)):
+    if path.exists() and not is_quiz_file(path) and not (path.is_file() and path.stat().st_size == 0):
         raise InputError(f"{path}: exists and is not a quiz's file; choose another with --out")
     journal = Journal(path, QUIZ_FORMAT)
     with journal.sole_writer():

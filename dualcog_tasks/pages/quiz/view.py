@@ -60,4 +60,5 @@ def clip_length_s(question: Question, request: Request) -> float | None:
 
 def _playing_time_s(clip: File) -> float:
     with av.open(io.BytesIO(clip.content), "r") as container:
-        return float((container.duration or 0) / av.time_base)
+        duration = container.duration or 0
+    return float(duration / av.time_base)

@@ -41,14 +41,18 @@ function framePlayer({ frames }, fileUrl, moved) {
 }
 
 function clipPlayer(view, fileUrl, moved) {
-  const attributes = { src: fileUrl(view.clip), controls: true, preload: "auto", ontimeupdate: moved, onseeking: moved };
-  const video = element("video", attributes);
+  // The browser's own controls would darken the foot of a paused picture, where the landmark may be.
+  const video = element("video", { src: fileUrl(view.clip), preload: "auto", ontimeupdate: moved, onseeking: moved });
+  // A quick stop rejects play(). A real failure also fires the error event, which the page shows.
+  const toggle = () => (video.paused ? video.play().catch(() => {}) : video.pause());
+  const button = element("button", { id: "play", type: "button", onclick: toggle }, "Play or stop ", element("kbd", {}, "Space"));
+  button.addEventListener("mousedown", (event) => event.preventDefault()); // unfocused, so that Enter still saves
   const seek = (to) => (video.currentTime = clamp(to, 0, view.length_s));
   return {
-    screen: figure("Video (Space plays and stops it)", video),
+    screen: figure("Video", video, button),
     now: () => video.currentTime,
     seek,
     step: (direction, far) => seek(video.currentTime + direction * (far ? 1 : 0.1)),
-    toggle: () => (video.paused ? video.play() : video.pause()),
+    toggle,
   };
 }

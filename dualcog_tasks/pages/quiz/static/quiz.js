@@ -29,6 +29,7 @@ function show(name) {
   screen = name;
   for (const id of SCREENS) byId(id).hidden = id !== name;
   byId("pause").disabled = name !== "item";
+  (name === "item" ? byId("question") : byId(name).querySelector("button"))?.focus({ preventScroll: true });
   document.querySelector("video")?.pause();
   tick();
   const { states } = progress;
@@ -70,7 +71,6 @@ async function load(number) {
   showStatus();
   show("item");
   byId("question").scrollTop = byId("media").scrollTop = 0;
-  byId("question").focus({ preventScroll: true });
 }
 
 function showStatus() {

@@ -111,10 +111,10 @@ export function makeTimeline(view, fileUrl, changed) {
       const isSound = ([start, end]) => start >= 0 && start <= end && end <= length;
       return rows.every((row) => row.intervals.every(isSound)) ? null : `Intervals must run forwards, within 0 to ${rounded(length, 2)} s`;
     },
-    key({ key, shiftKey, target }) {
+    key({ key, shiftKey }) {
       if (key === "ArrowLeft" || key === "ArrowRight") player.step(key === "ArrowLeft" ? -1 : 1, shiftKey);
       else if (key === "Home" || key === "End") player.seek(key === "Home" ? 0 : length);
-      else if (key === " " && player.toggle && !target.matches("input, video")) player.toggle();
+      else if (key === " " && player.toggle) player.toggle();
       else if (active && (key === "[" || key === "]")) mark(key === "[");
       else if (active?.intervals.length && (key === "Delete" || key === "Backspace")) remove(active, active.intervals.at(-1));
       else return false;
