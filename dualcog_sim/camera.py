@@ -53,6 +53,12 @@ class Camera:
         depths = projected[..., 2]
         return projected[..., :2] / np.maximum(depths, 1e-9)[..., None], depths
 
+    def unproject(self, depths: Array) -> Array:
+        """The point at the middle of each pixel of a depth image."""
+        rows, columns = np.mgrid[: self.height, : self.width] + 0.5
+        scaled = np.dstack([columns * depths, rows * depths, depths])
+        return np.asarray(scaled @ np.linalg.inv(self.projection()).T + self.position)
+
     def contains(self, points: Array) -> bool:
         pixels, depths = self.project(points)
         return bool((depths > 0).all() and (pixels >= 0).all() and (pixels <= (self.width, self.height)).all())

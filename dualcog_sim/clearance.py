@@ -19,6 +19,10 @@ class Airspace:
         tops = np.full((side, side), -np.inf)
         _raise_to(tops, scene.mesh.triangles - self._corner)
         _raise_to(tops, (scene.points.positions - self._corner)[:, None])
+        if scene.known_area:
+            west, south, east, north = np.subtract(scene.known_area, np.tile(self._corner[:2], 2))
+            x, y = np.ogrid[:side, :side]
+            tops[(x < west) | (x + 1 > east) | (y < south) | (y + 1 > north)] = np.inf
         self._floor = maximum_filter(tops, 2 * CLEARANCE_M + 1) + CLEARANCE_M + self._corner[2]
 
     def floor_m(self, positions: Array) -> Array:

@@ -35,6 +35,11 @@ def yaw_pitch_deg(directions: Array) -> tuple[Array, Array]:
     return np.degrees(np.arctan2(y, x)), np.degrees(np.arctan2(z, np.hypot(x, y)))
 
 
+def area_vectors(triangles: Array) -> Array:
+    """Each triangle's normal, as long as its area."""
+    return np.asarray(np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]) / 2)
+
+
 def tightest_yaw_deg(points: Array) -> float:
     """The bearing of the long side of the smallest rectangle around these points, from 0 up to 180."""
     flat = points[:, :2] - points[0, :2]

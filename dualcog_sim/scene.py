@@ -41,6 +41,7 @@ class Surface(IntEnum):
     PANELS = 13
     WINDOWS = 14
     GLAZING = 15
+    FIELDS = 16
 
 
 FIRST_PICTURE = len(Surface)
@@ -135,6 +136,7 @@ class Scene:
     two_sided: bool = False  # true if the mesh has open shells, whose backs can be seen
     pictures: tuple[Array, ...] = ()  # (rows, columns, 3) uint8, by which a triangle's colour is multiplied
     unpainted: bool = False  # it came without colour, and its things are to be painted
+    known_area: tuple[float, float, float, float] | None = None  # west, south, east, north; beyond it, no flying
     notes: tuple[str, ...] = ()  # what was assumed or invented in reading it
 
     def moved(self, offset: Point, yaw_deg: float = 0.0) -> "Scene":

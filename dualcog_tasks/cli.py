@@ -7,7 +7,7 @@ import sys
 import typer
 
 from dualcog_builder import commands as builder
-from dualcog_builder.scan_command import scan
+from dualcog_builder.scan.command import scan
 from dualcog_sim.errors import SceneError
 from dualcog_tasks.analysis import commands as analysis
 from dualcog_tasks.data import commands as data

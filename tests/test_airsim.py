@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 
 from dualcog_builder import scan_cloud, scan_command
-from dualcog_builder.scan_command import scan
-from dualcog_builder.scan_grid import Grid
-from dualcog_builder.scan_views import scan_level
+from dualcog_builder.scan.command import scan
+from dualcog_builder.scan.grid import Grid
+from dualcog_builder.scan.views import scan_level
 from dualcog_sim.backends.connecting import connect
 from dualcog_sim.backends.interface import BlackPicture
 from dualcog_sim.camera import Camera

@@ -31,7 +31,9 @@ def assemble(out: Path, recipe: Recipe, entries: Sequence[Entry], origin: Origin
     if not drafts:
         reasons = Counter("dropped in review" if e.verdict == "drop" else f"wait because {e.doubt}" for e in withheld)
         causes = "; ".join(f"{count} {reason}" for reason, count in reasons.items()) or "all items were rejected"
-        raise InputError(f"{out}: no dataset was written, as no landmark is ready ({causes}). Run `dualcog review {out}`.")
+        raise InputError(
+            f"{out}: no dataset was written, as no landmark is ready ({causes}). Run `dualcog review {out}`."
+        )
 
     def media(item: Item) -> Media:
         entry, draft = drafts[item.id]
@@ -57,4 +59,8 @@ def _drafts(recipe: Recipe, entries: Sequence[Entry]) -> list[tuple[Entry, Draft
     for entry in entries:
         flights[entry.landmark.scene] += entry.landmark.flights
     ready = [entry for entry in entries if not entry.is_withheld]
-    return [(entry, draft) for entry in ready for draft in draft_items(entry.landmark, recipe, flights[entry.landmark.scene])]
+    return [
+        (entry, draft)
+        for entry in ready
+        for draft in draft_items(entry.landmark, recipe, flights[entry.landmark.scene])
+    ]

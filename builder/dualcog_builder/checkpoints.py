@@ -16,6 +16,7 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from dualcog_builder.jobs import VERDICT, Job
+from dualcog_builder.media import DOUBT
 from dualcog_builder.records import Landmark
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.files import cache_dir, write_atomically
@@ -86,6 +87,11 @@ def read_verdict(path: Path) -> Landmark | str:
 def read_files(path: Path, names: Sequence[str]) -> tuple[bytes, ...]:
     with _forgetting_damage(path), zipfile.ZipFile(path) as archive:
         return tuple(archive.read(name) for name in names)
+
+
+def read_doubt(path: Path) -> str:
+    with _forgetting_damage(path), zipfile.ZipFile(path) as archive:
+        return archive.read(DOUBT).decode() if DOUBT in archive.namelist() else ""
 
 
 @contextmanager

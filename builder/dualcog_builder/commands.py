@@ -43,7 +43,8 @@ def build(
         str | None, typer.Option(metavar="MODEL", help="An Inspect model that labels landmarks which have no labels.")
     ] = None,
     simulator: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Take the pictures of a scanned level here: airsim://HOST:PORT.")
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Take the pictures of a scanned level here: airsim://HOST:PORT."),
     ] = None,
 ) -> None:
     """Make a new dataset from procedural towns, or from your own scenes.
@@ -127,7 +128,8 @@ def _sum_up(facts: dict[str, Any], out: Path) -> None:
     dropped, review = facts["dropped"], facts["review"]
     for place in facts["places"]:
         print(f"{place['name']}: {' '.join(place['notes']).replace('**', '')}")
-    print(f"Kept {sum(facts['landmarks'].values())} candidates and dropped {sum(dropped.values())}{':' if dropped else '.'}")
+    kept = sum(facts["landmarks"].values()) + review["dropped"] + sum(review["waiting"].values())
+    print(f"Kept {kept} candidates and dropped {sum(dropped.values())}{':' if dropped else '.'}")
     for reason, count in dropped.items():
         print(f"  {count} because {reason}")
     if review["dropped"] or review["items_rejected"]:

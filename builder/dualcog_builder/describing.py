@@ -116,7 +116,7 @@ def _labelled(entry: Entry, reply: str, model: str) -> Entry:
         proposal = _Proposal.model_validate(found[-1] if isinstance(found, list) and found else found)
     except (ValidationError, ValueError, RecursionError):
         return replace(entry, doubt="the model's reply could not be read")
-    doubt = ""
+    doubt = entry.doubt
     if proposal.category not in CATEGORIES:
         doubt = "the model named an unknown category"
     elif proposal.confidence < LEAST_CONFIDENCE:

@@ -40,7 +40,9 @@ class Entry:
         box = OrientedBox.around(thing.box.corners(), thing.facing_deg - 45 * turn) if turn else thing.box
         turned = replace(self, turn=turn)
         views = {name: views[turned._as_rendered(name)] for name in views}
-        return replace(turned, landmark=replace(self.landmark, thing=replace(thing, box=box, front_guessed=False), views=views))
+        return replace(
+            turned, landmark=replace(self.landmark, thing=replace(thing, box=box, front_guessed=False), views=views)
+        )
 
     def _as_rendered(self, name: str) -> str:
         side, space, rest = name.partition(" ")

@@ -65,7 +65,9 @@ class LandmarkTable:
                 for number, row in enumerate(self._file.read(["split", "record", "doubt"]).to_pylist())
             ]
         except (OSError, KeyError, pa.ArrowException, ValidationError) as error:
-            raise InputError(f"{path}: missing or corrupt ({' '.join(str(error).split())[:200]}); build again") from error
+            raise InputError(
+                f"{path}: missing or corrupt ({' '.join(str(error).split())[:200]}); build again"
+            ) from error
 
     def pictures(self, number: int) -> dict[str, bytes]:
         with self._lock:

@@ -17,6 +17,7 @@ from dualcog_tasks.errors import InputError
 from dualcog_tasks.image.encoding import encode_image
 from dualcog_tasks.scorers.diagnostic.vocabulary import DIRECTIONS
 
+DOUBT = "doubt"
 _LINE_PX = 3
 
 
@@ -29,18 +30,16 @@ def check_simulator(settings: Settings) -> None:
         pass
 
 
-def render_media(renderer: Renderer, landmark: Landmark, quality: Quality, simulator: str | None = None) -> dict[str, bytes]:
+def render_media(
+    renderer: Renderer, landmark: Landmark, quality: Quality, simulator: str | None = None
+) -> dict[str, bytes]:
     """JPEG stills and MP4 clips, by the name of their view or flight. Any side may become the reference in review."""
     files = {MAP: encode_image(Image.fromarray(renderer.colours(landmark.map_camera())).convert("RGB"))}
     backend: Backend
     with connect(simulator) if simulator else nullcontext(renderer) as backend:
         for name, view in landmark.views.items():
-            if simulator and not _agree(backend, renderer, view.camera, landmark.thing.instance_id):
-                raise InputError(
-                    f"--simulator {simulator}: landmark {landmark.id} of {landmark.scene} is not where the scan has it, "
-                    f"seen from {np.round(view.camera.position, 1).tolist()}. Load the level that was scanned, with the "
-                    "same start point, or scan it again."
-                )
+            if simulator and not _is_where_scanned(backend, renderer, view.camera, landmark, simulator):
+                files[DOUBT] = b"the simulator does not show it where the scan has it"
             picture = backend.still(view.camera)
             files[name] = encode_image(picture)
             if name in DIRECTIONS:
@@ -51,12 +50,25 @@ def render_media(renderer: Renderer, landmark: Landmark, quality: Quality, simul
     return files
 
 
-def _agree(backend: Backend, renderer: Renderer, camera: Camera, instance_id: int) -> bool:
-    """Labels come from the scan and pictures from the simulator, so most of the landmark must be as far off in both."""
-    ours = renderer.render(camera)
-    on_it = ours.instance_ids == instance_id
-    expected_m, found_m = ours.depth_m[on_it], backend.render(camera).depth_m[on_it]
-    return bool((np.abs(found_m - expected_m) < 0.5 + 2 * renderer.scene.points.size_m + 0.01 * expected_m).mean() > 0.5)
+def _is_where_scanned(backend: Backend, renderer: Renderer, camera: Camera, landmark: Landmark, address: str) -> bool:
+    """Labels come from the scan and pictures from the simulator, so their depths must agree."""
+    ours, area = renderer.render(camera), renderer.scene.known_area
+    assert area
+    slack_m = 0.5 + 2 * renderer.scene.points.size_m + 0.01 * ours.depth_m
+    with np.errstate(invalid="ignore"):
+        agrees = np.abs(backend.render(camera).depth_m - ours.depth_m) < slack_m
+        x, y, _ = np.moveaxis(camera.unproject(ours.depth_m), -1, 0)
+    scanned = (area[0] < x) & (x < area[2]) & (area[1] < y) & (y < area[3])
+    if agrees[ours.instance_ids == landmark.thing.instance_id].mean() > 0.5:
+        return True
+    # Level ground would agree with any level, so the other things decide too.
+    others = (ours.instance_ids > 0) & (ours.instance_ids != landmark.thing.instance_id)
+    if agrees[scanned].mean() < 0.5 or (others.any() and agrees[others].mean() < 0.25):
+        raise InputError(
+            f"--simulator {address}: the view from {np.round(camera.position, 1).tolist()} is not that of the scan "
+            f"{landmark.scene}. Load the level that was scanned, with the same start point, or scan it again."
+        )
+    return False
 
 
 def _marked(picture: Image.Image, box: Box) -> Image.Image:

@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 from dualcog_builder.assembly import assemble
-from dualcog_builder.checkpoints import Checkpoints, checkpoints_for, read_verdict
+from dualcog_builder.checkpoints import Checkpoints, checkpoints_for, read_doubt, read_verdict
 from dualcog_builder.entries import Entry
 from dualcog_builder.jobs import Job, code_fingerprint
 from dualcog_builder.media import check_simulator
@@ -28,7 +28,9 @@ from dualcog_tasks.data.writer import check_replaceable
 from dualcog_tasks.errors import InputError
 
 logger = logging.getLogger(__name__)
-_ADVICE = " A landmark must be seen from all sides and have free air around it. Check --units and --up, or widen --crop."
+_ADVICE = (
+    " A landmark must be seen from all sides and have free air around it. Check --units and --up, or widen --crop."
+)
 
 
 def build(
@@ -51,13 +53,23 @@ def build(
             found: dict[Candidate, Landmark] = {}
             for split, size in sizes.items():
                 is_real = places and split == "test"
-                row = place_candidates(settings, split, places) if is_real else town_candidates(settings, split, size, guests)
+                row = (
+                    place_candidates(settings, split, places)
+                    if is_real
+                    else town_candidates(settings, split, size, guests)
+                )
                 found |= _find_landmarks(row, size, dropped, checkpoints, executor)
             jobs = [Job(code_fingerprint(), *entry) for entry in found.items()]
             with local_workers(1) if settings.simulator else nullcontext(executor) as painters:  # it has one camera
                 archives = checkpoints.run(jobs, painters, "Rendering landmarks")
         entries = [
-            Entry(candidate.split, landmark, archive, has_twin=bool(candidate.spot and candidate.spot.has_twin))
+            Entry(
+                candidate.split,
+                landmark,
+                archive,
+                bool(candidate.spot and candidate.spot.has_twin),
+                read_doubt(archive),
+            )
             for (candidate, landmark), archive in zip(found.items(), archives, strict=True)
         ]
         if describer:

@@ -18,7 +18,11 @@ CANARY = "dualcog-canary-8e9bae87-1e8d-4773-8e9e-f943f7f3392a"
 
 
 def origin_of(
-    settings: Settings, sizes: Mapping[str, int], places: Sequence[Place], entries: Sequence[Entry], dropped: Counter[str]
+    settings: Settings,
+    sizes: Mapping[str, int],
+    places: Sequence[Place],
+    entries: Sequence[Entry],
+    dropped: Counter[str],
 ) -> Origin:
     ready = [entry for entry in entries if not entry.is_withheld]
     things = [entry.landmark.thing for entry in ready]
@@ -55,7 +59,10 @@ def origin_of(
 
 def _facts(place: Place) -> dict[str, Any]:
     source = place.source
-    cuts = [f"It was cropped to {source.crop}." if source.crop else "", f"One point in {source.thin} was kept." * (source.thin > 1)]
+    cuts = [
+        f"It was cropped to {source.crop}." if source.crop else "",
+        f"One point in {source.thin} was kept." * (source.thin > 1),
+    ]
     return {"name": place.name, "digest": place.digest, "notes": [*filter(None, cuts), *place.notes]}
 
 

@@ -46,7 +46,11 @@ class Candidate:
         setting, night = _LOOKS[self.number % len(_LOOKS)]
         name = f"{setting}-{'night' if night else 'day'}-s{self.settings.seed}-{self.split}{self.town_number}"
         with _loading:
-            return _district(self.spot.scene, self.spot.district) if self.spot else _town(name, setting, night, self.guests)
+            return (
+                _district(self.spot.scene, self.spot.district)
+                if self.spot
+                else _town(name, setting, night, self.guests)
+            )
 
     def site(self) -> "Site":
         world, place = self.world(), self.number // len(_LOOKS) % _CANDIDATES_PER_SCENE
@@ -125,4 +129,6 @@ def _in_order(things: Sequence[Thing], first_category: int) -> list[Thing]:
     guests = [t for t in things if t.source_id and not (t.category == "vegetation" and t.front_guessed)]
     first, ours = first_category % len(CATEGORIES), [thing for thing in things if not thing.source_id]
     queues = [[thing for thing in ours if thing.category == name] for name in CATEGORIES[first:] + CATEGORIES[:first]]
-    return sorted(guests, key=lambda t: t.symmetry) + [thing for turn in zip_longest(*queues) for thing in turn if thing]
+    return sorted(guests, key=lambda t: t.symmetry) + [
+        thing for turn in zip_longest(*queues) for thing in turn if thing
+    ]

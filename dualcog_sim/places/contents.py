@@ -30,5 +30,9 @@ class Contents:
     notes: list[str]
     points: Points = field(default_factory=Points)  # of the scenery
     pictures: tuple[Array, ...] = ()
-    from_points: bool = False
+    cloud_size_m: tuple[int, ...] = ()  # along x and y, if it comes from a point cloud
     if_empty: str = ""  # what to try if no piece can be a landmark
+
+    @property
+    def from_points(self) -> bool:
+        return bool(self.cloud_size_m)

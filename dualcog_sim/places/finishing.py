@@ -50,6 +50,9 @@ def finished(contents: Contents, source: Source, name: str) -> Scene:
         unpainted=invents,
         notes=tuple(filter(None, (*contents.notes, *_caveats(contents, invents)))),
     ).moved(contents.origin)
+    if source.simulated:  # what stands outside the scan is in the pictures, but not in the labels
+        (west, south, _), (width_m, depth_m) = contents.origin, contents.cloud_size_m
+        scene = replace(scene, known_area=(west, south, west + width_m, south + depth_m))
     return _with_livery_words(scene) if invents else scene
 
 

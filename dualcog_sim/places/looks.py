@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.spatial import KDTree
 
-from dualcog_sim.geometry import Array, OrientedBox, turn_about_z
+from dualcog_sim.geometry import Array, OrientedBox, area_vectors, turn_about_z
 from dualcog_sim.scene import FIRST_PICTURE, Mesh, Points
 from dualcog_sim.seeds import dice_for
 
@@ -22,7 +22,7 @@ def sampled(shape: Mesh | Points, pictures: Sequence[Array]) -> Points:
     if isinstance(shape, Points):
         rows = dice.permutation(len(shape.positions))[:_SAMPLES]
         return Points(shape.positions[rows], shape.colours[rows])
-    areas = np.linalg.norm(np.cross(*(shape.triangles[:, n] - shape.triangles[:, 0] for n in (1, 2))), axis=1) + 1e-12
+    areas = np.linalg.norm(area_vectors(shape.triangles), axis=1) + 1e-12
     rows, weights = dice.choice(len(areas), _SAMPLES, p=areas / areas.sum()), dice.dirichlet((1, 1, 1), _SAMPLES)
     positions, uv = (np.einsum("nc,ncd->nd", weights, corners[rows]) for corners in (shape.triangles, shape.uv))
     colours, surfaces = shape.colours[rows].astype(float), shape.surfaces[rows]

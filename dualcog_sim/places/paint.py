@@ -6,7 +6,7 @@ from itertools import permutations
 
 import numpy as np
 
-from dualcog_sim.geometry import Array, turn_about_z
+from dualcog_sim.geometry import Array, area_vectors, turn_about_z
 from dualcog_sim.scene import Mesh, Scene, Surface, Thing
 from dualcog_sim.seeds import dice_for, pick, shuffled
 from dualcog_sim.worlds.kinds.kind import COLOURS
@@ -27,7 +27,7 @@ _STEEPEST_ROOF = 0.3  # the upward part of its normal
 
 
 def normals_of(triangles: Array) -> Array:
-    normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
+    normals = area_vectors(triangles)
     return np.asarray(normals / np.linalg.norm(normals, axis=1, keepdims=True).clip(1e-12))
 
 

@@ -35,8 +35,8 @@ def _contents(source: Source) -> Contents:
         return cloud_contents(read_tables(source, files), source)
     if source.path.is_dir():
         raise source.error("a folder must hold point-cloud tiles of one format; name each other file as its own SCENE")
-    if source.thin > 1:
-        raise source.error("--thin is for point clouds; use --crop, or simplify the mesh")
+    if source.thin > 1 or source.simulated:
+        raise source.error("--thin and --simulator are for point clouds, and this is a mesh")
     if (size := source.path.stat().st_size) > MAX_MESH_BYTES:
         raise source.error(
             f"{size / 1e6:,.0f} MB is over the limit of {MAX_MESH_BYTES / 1e6:.0f} MB for a mesh or a city model; "

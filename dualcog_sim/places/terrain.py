@@ -1,20 +1,27 @@
 """Ground for a real scene, which goes on to the horizon where the data end."""
 
 import numpy as np
+from scipy.interpolate import RegularGridInterpolator
 from scipy.ndimage import minimum_filter
 
 from dualcog_sim.geometry import Array
-from dualcog_sim.places.paint import GRASS, patterned
+from dualcog_sim.places.paint import GRASS
 from dualcog_sim.places.rasters import filled_smoothly
-from dualcog_sim.scene import Mesh
-from dualcog_sim.worlds.shapes import Paint
+from dualcog_sim.scene import Mesh, Surface
+from dualcog_sim.seeds import dice_for, pick
+from dualcog_sim.worlds import scenery
+from dualcog_sim.worlds.shapes import Colour, repainted
 
 _OUTSKIRTS_M = np.cumsum([4, 8, 16, 24, 32, 48, 64, 96, 128, 200, 400, 1000, 3000])
 _LEVELLING_M = 150
 _UNDERLAY_CELLS = 160
+_FIELDS_REPEAT_M = 320
+_COPSES, _COPSES_OUT_M = 270, 450
 
 
-def terrain(xs: Array, ys: Array, heights: Array, paint: Paint = GRASS) -> tuple[Mesh, Array]:
+def terrain(
+    xs: Array, ys: Array, heights: Array, colour: Colour = GRASS.colour, *, wooded: bool = True
+) -> tuple[Mesh, Array]:
     """A height field with outskirts that level off, and which of its triangles lie inside the data."""
     rings = len(_OUTSKIRTS_M)
     lines = [np.concatenate([axis[0] - _OUTSKIRTS_M[::-1], axis, axis[-1] + _OUTSKIRTS_M]) for axis in (xs, ys)]
@@ -25,7 +32,23 @@ def terrain(xs: Array, ys: Array, heights: Array, paint: Paint = GRASS) -> tuple
     grid = np.dstack([x, y, z])
     quads = np.stack([grid[:-1, :-1], grid[1:, :-1], grid[1:, 1:], grid[:-1, 1:]], 2)
     inside = np.pad(np.ones((len(xs) - 1, len(ys) - 1), bool), rings)
-    return patterned(quads[:, :, [0, 1, 2, 0, 2, 3]].reshape(-1, 3, 3), paint), inside.repeat(2)
+    triangles = quads[:, :, [0, 1, 2, 0, 2, 3]].reshape(-1, 3, 3)
+    count, uv = len(triangles), (triangles[..., :2] / _FIELDS_REPEAT_M).astype(np.float32)
+    colours = np.tile(np.array(colour, np.uint8), (count, 1))
+    land = Mesh(triangles, colours, np.full(count, Surface.FIELDS), uv, np.zeros(count, np.int32))
+    mesh = Mesh.joined([land, *(_trees(xs, ys, RegularGridInterpolator(lines, z)) if wooded else ())])
+    return mesh, np.pad(inside.repeat(2), (0, len(mesh.triangles) - count))
+
+
+def _trees(xs: Array, ys: Array, height_at: RegularGridInterpolator) -> list[Mesh]:
+    """Copses outside the data. Without them, nothing would show how a camera that looks outwards moves."""
+    dice, low, high = dice_for("copses"), np.array([xs[0], ys[0]]), np.array([xs[-1], ys[-1]])
+    middles = dice.uniform(low - _COPSES_OUT_M, high + _COPSES_OUT_M, (_COPSES, 1, 2))
+    spots = (middles + dice.normal(0, 9, (len(middles), 4, 2))).reshape(-1, 2)
+    spots = spots[((spots < low - 12) | (spots > high + 12)).any(1)]
+    kinds = [repainted(scenery.tree(conifer), crown) for conifer in (False, True) for crown in scenery.CROWNS]
+    places = np.column_stack([spots, height_at(spots)]).tolist()
+    return [pick(dice, kinds).placed((x, y, z), dice.uniform(0, 360), dice.uniform(0.7, 1.4)) for x, y, z in places]
 
 
 def underlay(lows: Array, highs: Array) -> Mesh:

@@ -134,9 +134,9 @@ def _look_up(
         # The squared size of a pixel in texels, stretched where the surface is seen at a slant.
         depth = depths[start + end >> u64(1)]
         to_plane = abs(floats[n, 8] * eye_x + floats[n, 9] * eye_y + floats[n, 10] * eye_z + floats[n, 11])
-        density, bits = ux * ux + uy * uy + uz * uz, np.int64(SIDE_BITS)
+        density, bits = ux * ux + uy * uy + uz * uz, SIDE_BITS
         if sunny >> 24:
-            density, bits = max(density, vx * vx + vy * vy + vz * vz), np.int64(sunny >> 24)
+            density, bits = max(density, vx * vx + vy * vy + vz * vz), int(np.int64(sunny >> 24))
         footprint = density * depth * depth * per_px * max(f(1), depth / to_plane)
         level = min(max((int(np.float32(footprint).view(np.int32)) >> 23) - 126 >> 1, 0), bits)
         first = i32(pattern + (_LEVELS_UP_TO >> 30 - 2 * bits) - (_LEVELS_UP_TO >> 30 - 2 * (bits - level)))

@@ -73,6 +73,8 @@ def _pattern(surface: Surface, night: bool) -> tuple[Array, Array]:
     v, u = (np.mgrid[:SIDE, :SIDE] + 0.5) / SIDE
     if surface in (Surface.WINDOWS, Surface.GLAZING):
         return _facade(u, v, surface == Surface.GLAZING, night)
+    if surface == Surface.FIELDS:
+        return _fields(u, v)
     grain = 0.9 + 0.012 * _noise(1, 1) + 0.012 * _noise(2, 12)
     if surface == Surface.ROAD:  # u runs across the whole road
         paint = ((abs(u - 0.5) < 0.012) & (v % 1 < 0.45)) | (abs(abs(u - 0.5) - 0.46) < 0.008)
@@ -95,6 +97,16 @@ def _pattern(surface: Surface, night: bool) -> tuple[Array, Array]:
         Surface.PANELS: lambda: 0.6 + 0.4 * joints(8, 8, 0, 0.012),
     }
     return factors.get(surface, lambda: np.ones(1))(), np.zeros(3)
+
+
+def _fields(u: Array, v: Array) -> tuple[Array, Array]:
+    """A patchwork with hedges, by which a flight over open country can be followed."""
+    row, down = np.divmod(v * 7, 1)
+    column, across = np.divmod((u + 0.37 * row) % 1 * 5, 1)
+    shade, ripeness = np.random.default_rng(10).random((2, 7, 5))[:, row.astype(int), column.astype(int)]
+    is_hedge = (down < 0.04) | (across < 0.03)
+    factor = np.where(is_hedge, 0.55, 0.74 + 0.2 * shade) + 0.02 * _noise(11, 0.6)
+    return factor, (~is_hedge * ripeness**3)[..., None] * np.array((70, 34, 12))
 
 
 def _facade(u: Array, v: Array, glazed: bool, night: bool) -> tuple[Array, Array]:

@@ -34,7 +34,9 @@ def procedural_scene(name: str, *, setting: str, night: bool, guests: Guests | N
         town.add_landmark(guest.thing, guest.mesh, floats=guest.floats)
     # A guest's description must not fit one of our own kinds too.
     taken = {word for guest in invited for word in guest.thing.kind.split()}
-    kinds = [kind for kind in KINDS if kind.site in ("anywhere", "water", setting) and taken.isdisjoint(kind.name.split())]
+    kinds = [
+        kind for kind in KINDS if kind.site in ("anywhere", "water", setting) and taken.isdisjoint(kind.name.split())
+    ]
     town.add_landmarks(kinds, _LANDMARKS - len(invited))
     for block in town.land.blocks.values():
         town.add_buildings(block)

@@ -17,7 +17,9 @@ from dualcog_tasks.files import cache_dir
 
 
 class StoredDataset:
-    def __init__(self, folder: Path, card: Card, tasks: Collection[str], problems: Problems, splits: Collection[str] = ("test",)) -> None:
+    def __init__(
+        self, folder: Path, card: Card, tasks: Collection[str], problems: Problems, splits: Collection[str] = ("test",)
+    ) -> None:
         self.items: list[Item] = []
         self._files: dict[Path, pq.ParquetFile] = {}  # kept open, so that a re-import cannot disturb a run
         self._places: dict[str, tuple[Path, int, int]] = {}

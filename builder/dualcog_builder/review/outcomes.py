@@ -17,7 +17,9 @@ _FILLERS = {"a", "an", "the", "with", "and"}
 def reviewed(entries: Sequence[Entry], log: DecisionLog) -> list[Entry]:
     entries = [_decided(entry, log.review_of(entry.landmark)) for entry in entries]
     if unused := log.unused():
-        logger.warning("%s: %d decisions are about other landmarks or flights than this build's.", log.journal.path, unused)
+        logger.warning(
+            "%s: %d decisions are about other landmarks or flights than this build's.", log.journal.path, unused
+        )
     scenes = defaultdict(list)
     for entry in entries:
         scenes[entry.landmark.scene].append(entry.landmark.thing)

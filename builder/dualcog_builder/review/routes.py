@@ -50,7 +50,9 @@ def review_app(desk: Desk) -> FastAPI:
         found = _at(desk.items(_at(desk.rows, number)), item)
         assert desk.dataset
         media = desk.dataset.media(found)
-        files = [(image, "image/jpeg") for image in media.images] + [(clip, "video/mp4") for clip in [media.video] if clip]
+        files = [(image, "image/jpeg") for image in media.images] + [
+            (clip, "video/mp4") for clip in [media.video] if clip
+        ]
         return media_response(request, *_at(files, file))
 
     return make_app(router, Path(__file__).with_name("static"))

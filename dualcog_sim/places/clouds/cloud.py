@@ -45,7 +45,9 @@ def check_count(source: Source, count: float, bounds: Crop | None = None) -> Non
 
 def check_area(source: Source, bounds: Crop, unit_m: float) -> None:
     width_m, depth_m = (bounds[2] - bounds[0]) * unit_m, (bounds[3] - bounds[1]) * unit_m
-    if (share := min(MAX_CLOUD_KM2 * 1e6 / max(width_m * depth_m, 1), (MAX_WIDTH_M / max(width_m, depth_m, 1)) ** 2)) < 1:
+    if (
+        share := min(MAX_CLOUD_KM2 * 1e6 / max(width_m * depth_m, 1), (MAX_WIDTH_M / max(width_m, depth_m, 1)) ** 2)
+    ) < 1:
         raise source.error(
             f"it covers {width_m:,.0f} by {depth_m:,.0f} m, over the limit of {MAX_CLOUD_KM2} km2. Keep a part with "
             f"{crop_advice(*bounds, share / 4)}, or if it is not in metres, pass --units"

@@ -11,7 +11,6 @@ from dualcog_sim.places.clouds.cloud import BUILDING, GROUND, WATER, Cloud
 from dualcog_sim.places.rasters import Raster, filled_smoothly
 from dualcog_sim.places.terrain import terrain
 from dualcog_sim.scene import FIRST_PICTURE, Mesh
-from dualcog_sim.worlds.shapes import Paint
 
 _WIDEST_OBJECT_M = 90
 _STEP_M = 1.0  # what sinks further than this in one round is an object; a slope of 35 degrees sinks less
@@ -40,7 +39,7 @@ class Ground:
         cells = points[:, :2].T - 0.5
         return np.asarray(ndimage.map_coordinates(self.heights, cells, order=1, mode="nearest"))
 
-    def surface(self, cloud: Cloud, on_ground: Array, spacing_m: float) -> tuple[Mesh, Array]:
+    def surface(self, cloud: Cloud, on_ground: Array, spacing_m: float, *, wooded: bool) -> tuple[Mesh, Array]:
         """The ground's mesh, and the picture that lies on it."""
         size_m = np.array(self.heights.shape)
         step_m = max(1.5, np.sqrt(size_m.prod() / _MESH_CELLS))
@@ -48,8 +47,8 @@ class Ground:
         heights = self.at(np.dstack(np.meshgrid(xs, ys, indexing="ij")).reshape(-1, 2)).reshape(len(xs), len(ys))
         picture = self._picture(cloud, on_ground, spacing_m)
         red, green, blue = np.median(picture[::4, ::4], (0, 1)).astype(int).tolist()
-        beyond = paint.GRASS if cloud.colours is None else Paint((red, green, blue), paint.GRASS.surface)
-        mesh, inside = terrain(xs, ys, heights, beyond)
+        beyond = paint.GRASS.colour if cloud.colours is None else (red, green, blue)
+        mesh, inside = terrain(xs, ys, heights, beyond, wooded=wooded)
         mesh.colours[inside], mesh.uv[inside] = 255, mesh.triangles[inside, :, :2] / size_m
         return replace(mesh, surfaces=np.where(inside, FIRST_PICTURE, mesh.surfaces)), picture
 

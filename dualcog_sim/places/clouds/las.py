@@ -28,7 +28,9 @@ def read_las(source: Source, files: Sequence[Path]) -> Cloud:
     level_m, height_m = known or (source.unit_m or 1.0,) * 2
     check_area(source, bounds, level_m)
     batches = (batch for path in tiles for batch in _batches(path))
-    return gathered(source, batches, (level_m, level_m, height_m), named=True, notes=[source.scale_note(known and level_m)])
+    return gathered(
+        source, batches, (level_m, level_m, height_m), named=True, notes=[source.scale_note(known and level_m)]
+    )
 
 
 def _header(path: Path) -> laspy.LasHeader:
@@ -90,7 +92,8 @@ def _stretch(crs: pyproj.CRS, header: laspy.LasHeader) -> float:
     """How much longer than life the map is here. Web Mercator is, by a half at 48 degrees."""
     try:
         projection = pyproj.Proj(crs.to_2d())
-        place = projection(*((header.mins + header.maxs)[:2] / 2), inverse=True)
+        x, y, _ = (header.mins + header.maxs) / 2
+        place = projection(x, y, inverse=True)
         stretch = float(projection.get_factors(*place).meridional_scale)
     except pyproj.exceptions.ProjError:
         return 1

@@ -15,7 +15,7 @@ def decompressed(packed: Array, size: int) -> Array:
 
 @compiled
 def _expand(packed: Array, plain: Array) -> int:
-    """The number of bytes written, or -1. A byte under 32 counts literals; any other begins a copy of earlier output."""
+    """The bytes written, or -1. A byte under 32 counts literals; any other begins a copy of earlier output."""
     read = written = 0
     while read + 1 < len(packed):
         head = int(packed[read])

@@ -29,15 +29,16 @@ _IF_EMPTY = "Classify its buildings as class 6, or add an instance_id column."
 def cloud_contents(cloud: Cloud, source: Source) -> Contents:
     sorting = _Sorting(cloud, source)
     pieces = [*sorting.labelled(), *sorting.roofed(), *sorting.compact()]
-    mesh, picture = sorting.ground.surface(cloud, sorting.on_ground, sorting.spacing_m)
+    mesh, picture = sorting.ground.surface(cloud, sorting.on_ground, sorting.spacing_m, wooded=not source.simulated)
     notes = [
         *cloud.notes,
         "" if sorting.ground.was_classified else "The ground was found from the lowest points.",
         "Walls are invented: they drop straight from the roofs." if sorting.has_extruded else "",
-        "The land beyond the data is invented.",
+        "" if source.simulated else "The land beyond the data is invented.",
     ]
     has_colour = cloud.colours is not None
-    return Contents(cloud.origin, pieces, mesh, has_colour, notes, sorting.rest(), (picture,), True, _IF_EMPTY)
+    size_m = sorting.ground.heights.shape
+    return Contents(cloud.origin, pieces, mesh, has_colour, notes, sorting.rest(), (picture,), size_m, _IF_EMPTY)
 
 
 class _Sorting:
@@ -58,7 +59,9 @@ class _Sorting:
         self.labels = self._labels()
         self.is_roof = cloud.of_class(BUILDING)
         self.knows_buildings = bool(self.is_roof.any())
-        if not (self.knows_buildings or source.simulated):
+        if source.simulated:
+            self.is_roof[:] = False
+        elif not self.knows_buildings:
             self.is_roof = roofs.on_roofs(self.raster, self.cell_m, positions[:, 2], self.height_m)
             self.is_roof &= ~cloud.of_class((*VEGETATION, *BRIDGE))
 
@@ -142,7 +145,9 @@ class _Sorting:
             colours = paint.BARE_GREY * voxels.brightness(self.cloud.positions[rows])[:, None].repeat(3, 1)
         else:
             colours = self.cloud.colours[rows]
-        return Piece(name, *(("building", "building") if is_building else ("object", "other")), self._points(rows, colours))
+        return Piece(
+            name, *(("building", "building") if is_building else ("object", "other")), self._points(rows, colours)
+        )
 
     def _labels(self) -> Array:
         cloud = self.cloud

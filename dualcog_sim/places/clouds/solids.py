@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 from scipy import ndimage
 
-from dualcog_sim.geometry import Array, tightest_yaw_deg, turn_about_z
+from dualcog_sim.geometry import Array, area_vectors, tightest_yaw_deg, turn_about_z
 from dualcog_sim.places.rasters import Raster, filled_from_nearest
 
 _COURTYARD_M2 = 16  # a smaller hole is a skylight, or a dark patch that gave no echo
@@ -28,7 +28,7 @@ def extruded(points: Array, cell_m: float, ground_at: Callable[[Array], Array] |
     covered = np.pad(_footprint(~np.isnan(tops), cell_m), 1)
     tops = ndimage.median_filter(ndimage.grey_closing(filled_from_nearest(tops), 2), 3, mode="nearest")
     corners = _corner_heights(np.pad(tops, 1), covered, step_m=0.2 + 1.6 * cell_m)
-    grid = np.dstack(np.mgrid[-1 : columns + 2, -1 : rows + 2]) * steps_m + low
+    grid = np.mgrid[-1 : columns + 2, -1 : rows + 2].transpose(1, 2, 0) * steps_m + low
     grid = _with_eased_outline(grid, covered) @ turn[:2, :2]
     if ground_at:
         feet = ground_at(grid.reshape(-1, 2)).reshape(grid.shape[:2]) - _FOOTING_M
@@ -43,7 +43,7 @@ def extruded(points: Array, cell_m: float, ground_at: Callable[[Array], Array] |
     across_x = _halved(quads[0, 0, 1:], quads[0, 1, 1:], quads[1, 1, :-1], quads[1, 0, :-1])
     across_y = _halved(quads[1, 0, :, 1:], quads[0, 0, :, 1:], quads[0, 1, :, :-1], quads[1, 1, :, :-1])
     walls = np.concatenate([across_x, across_y])
-    walls = walls[np.abs(np.cross(walls[:, 1] - walls[:, 0], walls[:, 2] - walls[:, 0])).sum(1) > 1e-6]
+    walls = walls[np.abs(area_vectors(walls)).sum(1) > 1e-6]
     underside = [] if ground_at else [roof[:, ::-1] - (0, 0, _DECK_M)]
     return np.concatenate([roof, walls, *underside])
 

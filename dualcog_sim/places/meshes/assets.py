@@ -29,7 +29,7 @@ _LARGEST_M = 36  # a town's blocks have no more room
 class _Facts(BaseModel):
     model_config = ConfigDict(extra="forbid", str_strip_whitespace=True, str_min_length=1)
 
-    size_m: float | None = Field(None, ge=1.5, le=_LARGEST_M)
+    size_m: float | None = Field(default=None, ge=1.5, le=_LARGEST_M)
     front: Literal["+z", "-z", "+x", "-x"] | None = None
     category: str | None = None
     kind: str | None = None
@@ -93,7 +93,11 @@ def _guest(file: _File, pictures: Pictures) -> Guest | None:
         return None
     scale, (x, y, z) = (facts.size_m or guess.size_m) / max(box.size), box.center
     mesh = mesh.placed((-x * scale, -y * scale, (box.size[2] / 2 - z) * scale), scale=scale)
-    box, surface, kind = OrientedBox.around(mesh.triangles, 0), looks.sampled(mesh, pictures.arrays), facts.kind or guess.kind
+    box, surface, kind = (
+        OrientedBox.around(mesh.triangles, 0),
+        looks.sampled(mesh, pictures.arrays),
+        facts.kind or guess.kind,
+    )
     thing = Thing(
         instance_id=0,
         category=facts.category or guess.category,

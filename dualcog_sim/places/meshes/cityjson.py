@@ -9,7 +9,7 @@ import mapbox_earcut
 import numpy as np
 import pyproj
 
-from dualcog_sim.geometry import Array, OrientedBox, tightest_yaw_deg
+from dualcog_sim.geometry import Array, OrientedBox, area_vectors, tightest_yaw_deg
 from dualcog_sim.places import paint
 from dualcog_sim.places.contents import Contents, Piece
 from dualcog_sim.places.meshes.grounding import Cropper
@@ -68,7 +68,7 @@ def _is_fence(triangles: Array) -> bool:
     """It covers next to no ground."""
     corners = triangles.reshape(-1, 3)
     length_m, width_m, _ = OrientedBox.around(corners, tightest_yaw_deg(corners)).size
-    covered_m2 = np.abs(np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])[:, 2]).sum() / 2
+    covered_m2 = np.abs(area_vectors(triangles)[:, 2]).sum()
     return bool(covered_m2 < max(0.4 * width_m, 1) * length_m)
 
 

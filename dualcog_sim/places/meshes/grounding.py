@@ -22,13 +22,16 @@ class Cropper:
         inside = [part for corners in objects if len(part := corners[self.kept(corners, whole=False)])]
         low, high = _ends(inside or objects)
         if not inside:
-            raise source.error(f"--crop lies outside it; it covers {low[0]:.0f},{low[1]:.0f},{high[0]:.0f},{high[1]:.0f}")
+            raise source.error(
+                f"--crop lies outside it; it covers {low[0]:.0f},{low[1]:.0f},{high[0]:.0f},{high[1]:.0f}"
+            )
         count, width_m = sum(map(len, inside)), (high - low).max() * unit_m
         if count > MAX_TRIANGLES or (width_m > MAX_WIDTH_M and not source.crop):
             share = min(MAX_TRIANGLES / count, (MAX_WIDTH_M / width_m) ** 2) / 2
+            crop = crop_advice(low[0], low[1], high[0], high[1], share)
             raise source.error(
-                f"{count:,} triangles over {width_m:,.0f} m are past the limits of {MAX_TRIANGLES:,} and {MAX_WIDTH_M:,} "
-                f"m. Keep a part with {crop_advice(*low[:2], *high[:2], share)}, or if it is not in metres, pass --units"
+                f"{count:,} triangles over {width_m:,.0f} m are past the limits of {MAX_TRIANGLES:,} and "
+                f"{MAX_WIDTH_M:,} m. Keep a part with {crop}, or if it is not in metres, pass --units"
             )
         self.origin = as_point(np.floor(low * unit_m))
 

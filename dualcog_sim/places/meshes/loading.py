@@ -62,7 +62,7 @@ class Pictures:
 
 
 def load_tree(path: Path, form: str, up: Up, pictures: Pictures) -> Node:
-    files, content, names = _Neighbours(path), path.read_bytes(), {}
+    files, content, names = _Neighbours(path), path.read_bytes(), dict[str, str]()
     with naming_damage(path, f"{form} file"):
         if form == "obj":
             content, names = _numbered_objects(content)

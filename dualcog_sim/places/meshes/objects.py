@@ -19,6 +19,7 @@ from dualcog_sim.places.rasters import groups
 from dualcog_sim.places.source import Source, Up
 from dualcog_sim.scene import Mesh
 
+_LARGEST_WITH_BASE_M = 35  # a model may stand on a plate of its own
 _MOST_PARTS = 500  # a node with more children is a collection, whatever their layout
 _IF_EMPTY = "Each landmark must be an object or node of its own; give a one-piece survey as a point cloud instead."
 
@@ -61,7 +62,9 @@ def mesh_contents(source: Source, form: str) -> Contents:
 def facing_of(node: Node) -> float:
     """Towards its parts that are named front, or else along glTF's own forward axis."""
     forward = node.forward
-    if fronts := [mesh for part in node.walk() if part is not node and "front" in part.name.lower() for mesh in part.meshes]:
+    if fronts := [
+        mesh for part in node.walk() if part is not node and "front" in part.name.lower() for mesh in part.meshes
+    ]:
         forward = _bounds(fronts).mean(0) - _bounds(node.all_meshes()).mean(0)
     return math.degrees(math.atan2(forward[1], forward[0]))
 
@@ -87,9 +90,9 @@ def _is_collection(parts: Sequence[Node], unit_m: float) -> bool:
     diagonal = math.dist(*whole)
     if len(parts) > _MOST_PARTS or diagonal * unit_m > SIZES_M[1]:
         return True
-    if any(_is_sheet(box, whole) or names_ground(part.name) for part, box in zip(parts, boxes, strict=True)):
-        if guess_from(parts[0].name).category == "other" or diagonal * unit_m > SIZES_M[1] / 4:
-            return True
+    has_ground = any(_is_sheet(box, whole) or names_ground(part.name) for part, box in zip(parts, boxes, strict=True))
+    if has_ground and diagonal * unit_m > _LARGEST_WITH_BASE_M:
+        return True
     touching = (boxes[:, None, 0] <= boxes[None, :, 1] + 0.01 * diagonal).all(2)
     return bool(connected_components(touching & touching.T, directed=False)[0] > 1)
 
@@ -107,9 +110,11 @@ def _is_sheet(box: Array, whole: Array) -> bool:
 def _islands(name: str, mesh: Mesh, facing_deg: float | None) -> Iterator[tuple[str, Mesh, float | None]]:
     """In a file without ids, the triangles that share corners make an object."""
     corners = np.unique(mesh.triangles.reshape(-1, 3).round(4), axis=0, return_inverse=True)[1].reshape(-1, 3)
-    links = coo_array((np.ones(corners.size), (corners.ravel(), np.roll(corners, 1, 1).ravel())), (corners.max() + 1,) * 2)
+    links = coo_array(
+        (np.ones(corners.size), (corners.ravel(), np.roll(corners, 1, 1).ravel())), (corners.max() + 1,) * 2
+    )
     islands = groups(connected_components(links, directed=False)[1][corners[:, 0]] + 1)
-    if len(islands) == 1 or facing_deg is not None and guess_from(name).category != "other":
+    if len(islands) == 1 or (facing_deg is not None and guess_from(name).category != "other"):
         yield name, mesh, facing_deg
     else:
         yield from ((f"part-{number}", mesh.rows(rows), None) for number, rows in islands.items())

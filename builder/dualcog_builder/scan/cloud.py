@@ -4,7 +4,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from dualcog_builder.scan_grid import Grid
+from dualcog_builder.scan.grid import Grid
 from dualcog_sim.geometry import Array
 from dualcog_tasks.errors import InputError
 

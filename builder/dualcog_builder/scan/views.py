@@ -9,8 +9,8 @@ import numpy as np
 from rich.console import Console
 from rich.progress import track
 
-from dualcog_builder.scan_cloud import Cloud
-from dualcog_builder.scan_grid import Grid
+from dualcog_builder.scan.cloud import Cloud
+from dualcog_builder.scan.grid import Grid
 from dualcog_sim.backends.interface import Backend, BlackPicture
 from dualcog_sim.camera import Camera
 from dualcog_sim.geometry import Point
@@ -67,9 +67,7 @@ class _Scanner:
             return None
         self._lit_camera = camera
         usable = (frame.depth_m >= _CLEAR_M) & (frame.depth_m <= _RANGE_SPACINGS * self._grid.spacing_m)
-        rows, columns = np.nonzero(usable)
-        scaled = np.column_stack([columns + 0.5, rows + 0.5, np.ones(len(rows))]) * frame.depth_m[usable][:, None]
-        points = scaled @ np.linalg.inv(camera.projection()).T + position
+        points = camera.unproject(np.where(usable, frame.depth_m, 0))[usable]
         self.cloud.add(points, frame.rgba[usable], frame.instance_ids[usable])
         return frame
 

@@ -1,11 +1,11 @@
 """`dualcog scan`."""
 
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from dualcog_builder.commands import require_sim
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.files import atomic_file
 
@@ -27,10 +27,9 @@ def scan(
 
     Example: dualcog scan airsim://127.0.0.1:41451 --bounds -200,200,-200,200,-10,60 --out level.pcd
     """
-    if not (find_spec("numba") and find_spec("msgpack")):
-        raise InputError('`dualcog scan` needs the sim extra. In the clone, run: pip install ".[sim]"')
-    from dualcog_builder.scan_grid import Grid
-    from dualcog_builder.scan_views import scan_level
+    require_sim("scan")
+    from dualcog_builder.scan.grid import Grid
+    from dualcog_builder.scan.views import scan_level
     from dualcog_sim.backends.connecting import connect, settings_for
 
     if write_settings and not bounds:

@@ -1,0 +1,1 @@
+"""Scan a simulator's level to a labelled point cloud."""
