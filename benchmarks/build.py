@@ -1,6 +1,7 @@
 """A whole build beside the rendering and encoding of its frames alone: python -m benchmarks.build FOLDER [LANDMARKS]"""
 
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -20,6 +21,7 @@ from dualcog_sim.camera import Camera
 def timed_build(out: Path, *options: object) -> tuple[float, float, float]:
     """Seconds, and the peak memory in MB of the largest worker and of the command itself."""
     command = [Path(sys.executable).with_name("dualcog"), "build", "--out", out, *options]
+    shutil.rmtree(Path(os.environ["DUALCOG_CACHE"], "builds"), ignore_errors=True)  # or it would redo nothing
     start, peaks = time.perf_counter(), {0: 0}
     build = psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
     while build.poll() is None:

@@ -58,15 +58,16 @@ def panel(data: Data, item: Item) -> Image.Image:
 
 def main(source: str, out: str, first: str = "0") -> None:
     data = load_data(source)
-    landmarks = list(dict.fromkeys(item.cluster for item in data.items))
     sheet = Image.new("RGB", (6 * TILE[0] + 2 * GAP_PX, len(ROWS) * (CAPTION_PX + TILE[1])), "white")
     turn = itertools.count(int(first))
     for row, tasks in enumerate(ROWS):
         left = 0
         for task in tasks:
+            of_task = [item for item in data.items if item.task == task]
+            landmarks = list(dict.fromkeys(item.cluster for item in of_task))
             landmark = landmarks[next(turn) % len(landmarks)]
-            atomic_or_4way, other = (item for item in data.items if (item.cluster, item.task) == (landmark, task))
-            picture = panel(data, atomic_or_4way if task == "flight_behavior" else other)
+            items = [item for item in of_task if item.cluster == landmark]
+            picture = panel(data, items[0 if task == "flight_behavior" else -1])  # an atomic flight, or else `8way`
             sheet.paste(picture, (left, row * picture.height))
             left += picture.width + GAP_PX
     sheet.save(out, quality=80)

@@ -125,6 +125,12 @@ def test_one_worker_killed_and_resumed_gives_the_same_dataset(built, tmp_path):
     assert not out.exists()
     assert "Rendering landmarks: 3, of which" in run(*BUILD, "--workers", 1, "--out", out, env=env).stderr
     assert read_card(out) == read_card(built)
+    shutil.rmtree(out)  # its finished jobs go when the next build starts
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("DUALCOG_CACHE", str(cache))
+        assert finished_jobs(cache)
+        with pytest.raises(InputError, match="stop"), checkpoints.checkpoints_for(tmp_path / "other"):
+            raise InputError("stop")
     assert not finished_jobs(cache)
 
 

@@ -85,11 +85,10 @@ def read_guests(folder: Path, keep: Keep) -> Parcel[Guests]:
 def _spots(scene: Scene, parcel: Parcel[Scene], seed: int) -> list[Spot]:
     """A district at a time, since each takes a while to set up. Twins and things without a front come last."""
     dice, ranked = dice_for("spots", scene.name, seed), []
-    districts = list(enumerate(districts_of(scene)))
-    for number, district in sorted(shuffled(dice, districts), key=lambda entry: -len(entry[1].things)):
+    for district in sorted(districts_of(scene), key=lambda district: -len(district.things)):
         uses = Counter(thing.description for thing in district.things)
         for thing in shuffled(dice, district.things):
-            spot = Spot(parcel, scene.name, number, thing.instance_id, uses[thing.description] > 1)
+            spot = Spot(parcel, scene.name, district.number, thing.instance_id, uses[thing.description] > 1)
             ranked.append(((spot.has_twin, thing.symmetry != 1), spot))
     return [spot for _, spot in sorted(ranked, key=lambda entry: entry[0])]
 

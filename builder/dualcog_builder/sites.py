@@ -33,30 +33,33 @@ class Candidate:
     number: int
     guests: Parcel[Guests] | None = None
     spot: Spot | None = None  # without one, it stands in a procedural town
+    deck: tuple[str, ...] = ()  # the user's scenes, so that builds of other scenes get other answers
 
     @property
-    def town_number(self) -> int:
+    def scene_number(self) -> int:
         return self.number // (len(_LOOKS) * _CANDIDATES_PER_SCENE) * len(_LOOKS) + self.number % len(_LOOKS)
 
     @property
+    def scene_name(self) -> str:
+        setting, night = _LOOKS[self.number % len(_LOOKS)]
+        town = f"{setting}-{'night' if night else 'day'}-s{self.settings.seed}-{self.split}{self.scene_number}"
+        return self.spot.scene_name if self.spot else town
+
+    @property
     def world_key(self) -> tuple[str, int]:
-        return (self.spot.scene_name, self.spot.district) if self.spot else ("", self.town_number)
+        return self.scene_name, self.spot.district if self.spot else 0
 
     def world(self) -> "World":
-        setting, night = _LOOKS[self.number % len(_LOOKS)]
-        name = f"{setting}-{'night' if night else 'day'}-s{self.settings.seed}-{self.split}{self.town_number}"
         with _loading:
-            return (
-                _district(self.spot.scene, self.spot.district)
-                if self.spot
-                else _town(name, setting, night, self.guests)
-            )
+            if self.spot:
+                return _district(self.spot.scene, self.spot.district)
+            return _town(self.scene_name, *_LOOKS[self.number % len(_LOOKS)], self.guests)
 
     def site(self) -> "Site":
         world, place = self.world(), self.number // len(_LOOKS) % _CANDIDATES_PER_SCENE
         if self.spot:
             return Site(self, world, world.scene.things[self.spot.instance_id - 1])
-        things = _in_order(world.scene.things, first_category=2 * self.town_number)
+        things = _in_order(world.scene.things, first_category=2 * self.scene_number)
         if place >= len(things):
             raise Dropped("its scene has no more landmarks")
         return Site(self, world, things[place])
@@ -68,7 +71,8 @@ def town_candidates(settings: Settings, split: str, size: int, guests: Parcel[Gu
 
 def place_candidates(settings: Settings, split: str, places: Sequence[Place]) -> list[Candidate]:
     spots = [spot for turn in zip_longest(*(place.spots for place in places)) for spot in turn if spot]
-    return [Candidate(settings, split, number, spot=spot) for number, spot in enumerate(spots)]
+    deck = tuple(place.name for place in places)
+    return [Candidate(settings, split, number, spot=spot, deck=deck) for number, spot in enumerate(spots)]
 
 
 class World:
@@ -100,9 +104,8 @@ class Site:
 
     def deal(self, values: Sequence[Value], *purpose: object, every: int = 1) -> Value:
         """A fair draw that also comes out even over the build, if one in `every` candidates draws for this purpose."""
-        return dealt(
-            values, self.candidate.number // every, self.candidate.settings.seed, self.candidate.split, *purpose
-        )
+        whose = self.candidate
+        return dealt(values, whose.number // every, whose.settings.seed, whose.split, *whose.deck, *purpose)
 
 
 _loading = threading.Lock()

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from dualcog_sim.geometry import Point, as_point
-from dualcog_sim.places.paint import LIVERIES, Livery, painted
+from dualcog_sim.places.paint import MOST_PAINTED, Livery, liveries_for, painted
 from dualcog_sim.scene import Scene, Thing
 
 _SIDE_M = 600
@@ -19,13 +19,14 @@ _ROOM_PER_DIAGONAL = 3
 
 @dataclass(frozen=True, slots=True)
 class District:
+    number: int
     things: tuple[Thing, ...]
     center: Point
     radius_m: float
 
     @property
     def liveries(self) -> dict[Thing, Livery]:
-        return dict(zip(self.things, LIVERIES, strict=False))
+        return liveries_for(self.things, self.number)
 
     def of(self, scene: Scene) -> Scene:
         scene = painted(scene, self.liveries) if scene.unpainted else scene
@@ -37,13 +38,14 @@ def districts_of(scene: Scene) -> list[District]:
     squares = defaultdict(list)
     for thing, square in zip(scene.things, ((centers - centers.min(0))[:, :2] // _SIDE_M).tolist(), strict=True):
         squares[tuple(square)].append(thing)
-    most = len(LIVERIES) if scene.unpainted else len(scene.things)
+    most = MOST_PAINTED if scene.unpainted else len(scene.things)
     tallest_first = [sorted(things, key=lambda thing: -thing.box.size[2]) for things in squares.values()]
-    return [_around(things[start : start + most]) for things in tallest_first for start in range(0, len(things), most)]
+    lots = [things[start : start + most] for things in tallest_first for start in range(0, len(things), most)]
+    return [_around(number, things) for number, things in enumerate(lots)]
 
 
-def _around(things: list[Thing]) -> District:
+def _around(number: int, things: list[Thing]) -> District:
     centers = np.array([thing.box.center for thing in things])
     low, high = centers.min(0), centers.max(0)
     room_m = _ROOM_TO_FLY_M + _ROOM_PER_DIAGONAL * max(thing.box.diagonal_m for thing in things)
-    return District(tuple(things), as_point((low + high) / 2), round((high - low)[:2].max() / 2 + room_m))
+    return District(number, tuple(things), as_point((low + high) / 2), round((high - low)[:2].max() / 2 + room_m))

@@ -114,7 +114,7 @@ def _with_livery_words(scene: Scene) -> Scene:
     def described(thing: Thing, livery: Livery) -> Thing:
         sides, top = ("walls", "roof") if thing.category == "building" else ("sides", "top")
         colours = f"{livery[0]} {sides} and {'an' if livery[1] == 'orange' else 'a'} {livery[1]} {top}"
-        return replace(thing, description=f"{thing.kind} with {colours}, about {looks.length_words(thing.box)}")
+        return replace(thing, description=f"{thing.kind} with {colours}, {looks.size_words(thing.box)}")
 
     liveries = {thing: livery for district in districts_of(scene) for thing, livery in district.liveries.items()}
     things = tuple(described(thing, liveries[thing]) for thing in scene.things)

@@ -1,4 +1,4 @@
-"""What can be said of an object without a model: its colour from above, its size, and whether it has a front."""
+"""What can be said of an object without a model: its colours, its size, and whether it has a front."""
 
 import colorsys
 from collections import Counter
@@ -13,6 +13,7 @@ from dualcog_sim.seeds import dice_for
 
 _SAMPLES = 3000
 _HUES_DEG = {14: "red", 42: "orange", 70: "yellow", 165: "green", 190: "turquoise", 255: "blue", 295: "purple"}
+_FROM_THE_SIDES, _FROM_ABOVE = ((0, 1), (0, -1), (1, 1), (1, -1)), ((2, 1),)
 _ODD_SHARE = 0.02  # of the surface, which may differ between two sides that count as the same
 
 
@@ -47,13 +48,14 @@ def symmetry_of(surface: Points, box: OrientedBox) -> int:
 
 def described(kind: str, box: OrientedBox, surface: Points | None) -> str:
     """Without `surface`, by its size alone."""
-    colour = _colour_from_above(surface, box) if surface else ""
-    size = f"about {length_words(box)} and {_metres(box.size[2])} tall"
-    return ", ".join(filter(None, (kind, colour and f"mostly {colour} from above", size)))
+    sides, top = (_main_colour(surface, box, views) if surface else "" for views in (_FROM_THE_SIDES, _FROM_ABOVE))
+    seen = [f"{name} from {where}" for name, where in ((sides, "the side"), (top, "above")) if name]
+    colours = top if sides == top else " and ".join(seen)
+    return ", ".join(filter(None, (kind, colours and f"mostly {colours}", size_words(box))))
 
 
-def length_words(box: OrientedBox) -> str:
-    return f"{_metres(max(box.size[:2]))} long"
+def size_words(box: OrientedBox) -> str:
+    return f"about {_metres(max(box.size[:2]))} long and {_metres(box.size[2])} tall"
 
 
 def colour_name(rgb: Sequence[float]) -> str:
@@ -67,14 +69,16 @@ def colour_name(rgb: Sequence[float]) -> str:
     return ("brown" if value < 0.75 else "pink") if name == "red" and saturation < 0.45 else name
 
 
-def _colour_from_above(surface: Points, box: OrientedBox) -> str:
-    """Empty unless one colour covers half of it."""
+def _main_colour(surface: Points, box: OrientedBox, views: Sequence[tuple[int, int]]) -> str:
+    """Empty unless one colour covers half of what these views see. A view is an axis, and the end that it is from."""
     local = (surface.positions - box.center) @ turn_about_z(-box.yaw_deg)
-    cells = np.floor(12 * local[:, :2] / np.maximum(box.size[:2], 1e-6)) @ (1, 100)
-    downwards = np.argsort(-local[:, 2])
-    tops = downwards[np.unique(cells[downwards], return_index=True)[1]]
-    ((name, count),) = Counter(map(colour_name, surface.colours[tops].tolist())).most_common(1)
-    return name if 2 * count >= len(tops) else ""
+    cells, names = np.floor(12 * local / np.maximum(box.size, 1e-6)), Counter[str]()
+    for axis, end in views:
+        inwards = np.argsort(-end * local[:, axis])
+        nearest = inwards[np.unique(np.delete(cells[inwards], axis, 1) @ (1, 100), return_index=True)[1]]
+        names.update(map(colour_name, surface.colours[nearest].tolist()))
+    ((name, count),) = names.most_common(1)
+    return name if 2 * count >= names.total() else ""
 
 
 def _metres(length_m: float) -> str:

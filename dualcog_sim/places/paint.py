@@ -1,21 +1,20 @@
 """Colours for scenes that have none. Scenery is muted, and each landmark gets a pair of colours of its own."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import permutations
 
 import numpy as np
 
 from dualcog_sim.geometry import Array, area_vectors, turn_about_z
 from dualcog_sim.scene import Mesh, Scene, Surface, Thing
-from dualcog_sim.seeds import dice_for, pick, shuffled
+from dualcog_sim.seeds import dice_for, pick
 from dualcog_sim.worlds.kinds.kind import COLOURS
 from dualcog_sim.worlds.shapes import Paint, level_uv
 
 Livery = tuple[str, str]
 """The colours of the sides and of the top."""
 
-LIVERIES: list[Livery] = shuffled(dice_for("liveries"), list(permutations(COLOURS, 2)))
+MOST_PAINTED = 3 * len(COLOURS)
 GRASS = Paint((122, 156, 92), Surface.GRASS)
 WATER = Paint((62, 124, 172), Surface.WATER)
 STONE = Paint((176, 172, 164), Surface.GRAIN)
@@ -49,6 +48,21 @@ def muted(triangles: Array, name: str, *, windows: bool, roof: Array | None = No
     mesh = patterned(triangles, walls, triangles[..., 2].min())
     mesh.colours[roof], mesh.surfaces[roof] = pick(dice, _ROOFS), _ROOFING
     return mesh
+
+
+def liveries_for(things: Sequence[Thing], turn: int) -> dict[Thing, Livery]:
+    """No two are the same, and tops of one colour lie far apart. Each `turn` pairs the colours differently."""
+    names, places = list(COLOURS), np.array([thing.box.center for thing in things])
+    wearers: list[list[int]] = [[] for _ in names]
+    liveries = {}
+    for row, thing in enumerate(things):
+        apart_m = np.linalg.norm(places - places[row], axis=1)
+        free = [top for top, rows in enumerate(wearers) if len(rows) < MOST_PAINTED // len(names)]
+        top = max(free, key=lambda top: apart_m[wearers[top]].min(initial=np.inf))
+        sides = top + 1 + (3 * turn + top + len(wearers[top])) % (len(names) - 1)
+        liveries[thing] = names[sides % len(names)], names[top]
+        wearers[top].append(row)
+    return liveries
 
 
 def painted(scene: Scene, liveries: Mapping[Thing, Livery]) -> Scene:

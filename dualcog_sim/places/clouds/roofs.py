@@ -9,7 +9,7 @@ from dualcog_sim.geometry import Array, OrientedBox, tightest_yaw_deg, turn_abou
 from dualcog_sim.places.rasters import Raster, filled_from_nearest
 
 _LEAST_HEIGHT_M = 2.0
-_LEAST_AREA_M2 = 12
+_LEAST_CELLS = 36  # a smaller smooth patch may be part of anything
 _LONGEST_M, _LONGEST_BENT_M = 45, 22
 _BLOCK = np.ones((3, 3), bool)
 
@@ -23,7 +23,7 @@ def on_roofs(raster: Raster, cell_m: float, z: Array, above_ground_m: Array) -> 
     roofish = raised & is_smooth & (top - bottom < 0.3 + 1.5 * cell_m)
     gaps = np.isnan(top) & ndimage.binary_closing(roofish, _BLOCK)
     cores, _ = ndimage.label(ndimage.binary_opening(roofish | gaps, _BLOCK))
-    is_core = (cores > 0) & (np.bincount(cores.ravel())[cores] * cell_m**2 >= _LEAST_AREA_M2)
+    is_core = (cores > 0) & (np.bincount(cores.ravel())[cores] >= _LEAST_CELLS)
     if not is_core.any():
         return np.zeros(len(z), bool)
     # Edges and ridges are rough, so a roof takes in what is near it and not above it.
