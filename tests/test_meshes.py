@@ -104,6 +104,9 @@ def test_damaged_cityjson_names_the_place(tmp_path):
     path.write_text(path.read_text()[:400])
     with pytest.raises(SceneError, match=r"hamlet.json: line 1, column \d+: truncated"):
         read(path)
+    path.write_text(json.dumps(whole | {"vertices": [[0, None, 0], *whole["vertices"]]}))
+    with pytest.raises(SceneError, match=r'"vertices".*not a finite number'):
+        read(path)
     path.write_text(json.dumps(whole | {"vertices": whole["vertices"][:20]}))
     with pytest.raises(SceneError, match=r"city object 'NL.house.3'"):
         read(path)

@@ -38,6 +38,14 @@ def test_houses_are_found_on_a_slope_far_from_the_origin(tmp_path, slope, classi
     assert len(scene.points.positions) < 400  # the tree, and no ground
 
 
+def test_a_steep_hill_is_ground(tmp_path):
+    xy = np.random.default_rng(2).uniform(0, 120, (40_000, 2))
+    z = 0.68 * (45 - np.hypot(*(xy - 50).T)).clip(0) + 6 * (abs(xy - 105) < 6).all(1)
+    scene = read(write_las(tmp_path / "hill.las", np.column_stack([xy, z])))
+    assert [thing.box.center[:2] for thing in scene.things] == [pytest.approx((105, 105), abs=1)]
+    assert len(scene.points.positions) < 200
+
+
 def test_walls_are_closed_and_the_land_goes_on(tmp_path):
     scene = read(write_las(tmp_path / "hamlet.las", POINTS + FAR, CLASSES))
     scene = districts_of(scene)[0].of(scene)

@@ -23,6 +23,8 @@ _ATTEMPTS = 60
 _CHECKS_PER_ATTEMPT = 5
 _ATTEMPTS_PER_CONCESSION = 5  # after so many, the count may be one further from the wanted one
 _STEEPEST_DEG = 55
+_OVER_THE_STREET_DEG = 10  # a real landmark has close neighbours, so its flights are steeper
+_FOLLOWED_SHARE = 0.75
 _OVERHEAD = (MAPPING, "figure8_orbit")
 
 
@@ -56,7 +58,8 @@ def _clear_paths(site: Site, programme: Programme, dice: Dice, room: float) -> l
     points = np.vstack([path for path, _ in shapes])
     lowest_m = points[:, 2].min() - box.center[2]
     overhead = any(move.kind in _OVERHEAD for move in programme.moves)
-    wanted_m = near_m * math.tan(math.radians(dice.uniform(38, 48) if overhead else dice.uniform(14, 34)))
+    wanted_deg = dice.uniform(38, 48) if overhead else dice.uniform(14, 34) + site.is_real * room * _OVER_THE_STREET_DEG
+    wanted_m = near_m * math.tan(math.radians(wanted_deg))
     lift_m = max(wanted_m - lowest_m, (site.world.airspace.floor_m(points) - points[:, 2]).max() + dice.uniform(0.5, 2))
     if lowest_m + lift_m > near_m * math.tan(math.radians(_STEEPEST_DEG)):
         return None
@@ -92,6 +95,10 @@ def _checked(
     sights = list(map(sight, flight.cameras()))
     if not sightings.is_clear_cut(sights, size):
         return None
-    runs = sightings.runs_of(sightings.is_seen(sights, size))
+    seen = sightings.is_seen(sights, size)
+    followed = (seen[round(leg.interval[0] * FPS) : round(leg.interval[1] * FPS)] for leg in legs if leg.move.tracks)
+    if site.is_real and any(frames.mean() < _FOLLOWED_SHARE for frames in followed):
+        return None  # nobody could tell that the camera follows it
+    runs = sightings.runs_of(seen)
     intervals = tuple((first / FPS, last / FPS) for first, last in runs)
     return replace(flight, sightings=intervals, difficulty=sightings.difficulty(sights, runs))

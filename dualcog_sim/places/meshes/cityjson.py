@@ -106,8 +106,11 @@ def _unit_m(head: Json, source: Source) -> float | None:
 
 def _objects(head: Json, document: Json, source: Source) -> Iterator[tuple[str, str, Array]]:
     """The id, type and triangles of each object, its parts included."""
-    transform = head.get("transform", {"scale": 1, "translate": 0})
-    vertices = np.array(document["vertices"], float).reshape(-1, 3) * transform["scale"] + transform["translate"]
+    with naming_damage(source.path, '"vertices" or "transform"'):
+        transform = head.get("transform", {"scale": 1, "translate": 0})
+        scale, shift = (np.array(transform[name], float) for name in ("scale", "translate"))
+        if not np.isfinite(vertices := np.array(document["vertices"], float).reshape(-1, 3) * scale + shift).all():
+            raise ValueError("a value is not a finite number")
     objects, wholes = document["CityObjects"], defaultdict(list)
     for name, item in objects.items():
         with naming_damage(source.path, f"city object {name!r}"):
