@@ -13,7 +13,7 @@ from dualcog_sim.places.terrain import terrain
 from dualcog_sim.scene import FIRST_PICTURE, Mesh
 
 _WIDEST_OBJECT_M = 90
-_STEP_M = 1.0  # what sinks further than this in one round is an object; a slope of 35 degrees sinks less
+_STEP_M = 1.0  # on level ground, what sinks further than this in one round is an object
 _MESH_CELLS = 150_000
 _PICTURE_SIDE = 2048
 _DARK_SOIL, _PALE_SOIL = np.array((98, 100, 98)), np.array((178, 176, 152))
@@ -79,9 +79,10 @@ def _bare_earth(raster: Raster, z: Array) -> Array:
     is_off = surface < ndimage.median_filter(surface, 5, mode="nearest") - 1.5 * _STEP_M  # stray echoes from below
     is_off &= ndimage.uniform_filter(is_off.astype(np.float32), 3) < 0.3  # but not an alley
     surface = np.where(is_off, ndimage.median_filter(surface, 5, mode="nearest"), surface)
+    steepness = ndimage.median_filter(ndimage.gaussian_gradient_magnitude(surface, 0.6), 7).clip(0, 1)
     for width in range(3, min(_WIDEST_OBJECT_M, max(surface.shape)), 2):
         shaved = ndimage.grey_opening(surface, (width, width), mode="nearest")
-        is_off |= surface - shaved > _STEP_M
+        is_off |= surface - shaved > _STEP_M + steepness
         surface = shaved
     rough = _filled_along_slope(np.where(is_off, np.nan, lowest))
     # On a slope a cell's lowest point lies under its middle, so average all that are near the ground.
