@@ -23,14 +23,22 @@ class Airspace:
             west, south, east, north = np.subtract(scene.known_area, np.tile(self._corner[:2], 2))
             x, y = np.ogrid[:side, :side]
             tops[(x < west) | (x + 1 > east) | (y < south) | (y + 1 > north)] = np.inf
+        self._tops = (tops + self._corner[2]).astype(np.float32)
         self._floor = maximum_filter(tops, 2 * CLEARANCE_M + 1) + CLEARANCE_M + self._corner[2]
 
     def floor_m(self, positions: Array) -> Array:
         """The lowest safe height under or over each position; infinite outside the scene."""
+        return self._look_up(self._floor, positions)
+
+    def top_m(self, positions: Array) -> Array:
+        """The height of the highest surface in the same square metre, or a little more on a slope."""
+        return self._look_up(self._tops, positions)
+
+    def _look_up(self, heights: Array, positions: Array) -> Array:
         cells = np.floor(positions[..., :2] - self._corner[:2]).astype(int)
         inside = ((cells >= CLEARANCE_M) & (cells < len(self._floor) - CLEARANCE_M)).all(-1)
         x, y = np.moveaxis(cells.clip(0, len(self._floor) - 1), -1, 0)
-        return np.where(inside, self._floor[x, y], np.inf)
+        return np.where(inside, heights[x, y], np.inf)
 
     def is_clear(self, positions: Array) -> bool:
         return bool((positions[..., 2] >= self.floor_m(positions)).all())

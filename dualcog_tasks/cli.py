@@ -13,6 +13,7 @@ from dualcog_tasks.analysis import commands as analysis
 from dualcog_tasks.data import commands as data
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.hosts.inspect import commands as inspect
+from dualcog_tasks.missions import commands as missions
 from dualcog_tasks.pages import commands as pages
 
 app = typer.Typer(
@@ -28,6 +29,7 @@ app.command()(builder.build)
 app.command()(builder.review)
 app.command()(scan)
 app.command()(pages.quiz)
+app.command()(missions.missions)
 app.command()(analysis.score)
 app.command()(analysis.report)
 app.command()(analysis.audit)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 
 
 class InputError(Exception):
@@ -15,6 +16,11 @@ class InputError(Exception):
         if len(self.problems) == 1:
             return self.problems[0]
         return "\n  - ".join([f"{len(self.problems)} problems:", *self.problems])
+
+
+def require_sim(what: str) -> None:
+    if not all(map(find_spec, ("numba", "distributed", "laspy", "trimesh", "mapbox_earcut", "msgpack", "gymnasium"))):
+        raise InputError(f'`{what}` needs the sim extra. In the clone, run: pip install ".[sim]"')
 
 
 class Problems(list[str]):

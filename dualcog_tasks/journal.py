@@ -73,6 +73,8 @@ class Journal:
         target.parent.mkdir(parents=True, exist_ok=True)
         lock = FileLock(target.with_name(f".{target.name}.lock"))
         try:
+            if lock.is_locked:  # lmms-eval makes every lock of its process shared and reentrant
+                raise Timeout(lock.lock_file)
             lock.acquire(blocking=False)
         except Timeout as error:
             raise InputError(f"{self.path}: another dualcog command is writing to it; stop that one first") from error

@@ -9,7 +9,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from dualcog_builder import commands
 from dualcog_builder.scan import cloud as scan_cloud
 from dualcog_builder.scan.command import scan
 from dualcog_builder.scan.grid import Grid
@@ -286,7 +285,7 @@ def test_bad_flags_are_refused_before_connecting(unanswered, tmp_path, arguments
 
 
 def test_the_missing_extra_is_named(unanswered, monkeypatch):
-    monkeypatch.setattr(commands, "find_spec", lambda _: None)
+    monkeypatch.setattr("dualcog_tasks.errors.find_spec", lambda _: None)
     with pytest.raises(InputError, match="needs the sim extra"):
         scan(unanswered, "0,1,0,1,0,1")
 

@@ -1,16 +1,14 @@
 """`dualcog build` and `dualcog review`."""
 
-import math
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from dualcog_builder.settings import QualityName, RecipeName, Settings
-from dualcog_sim.places.source import UNITS_M, Crop, Source, Up
+from dualcog_sim.places.source import UNITS_M, Source, Up, parse_crop, parse_units
 from dualcog_tasks.data.commands import DATASET
-from dualcog_tasks.errors import InputError
+from dualcog_tasks.errors import InputError, require_sim
 from dualcog_tasks.pages.commands import OpenBrowser, Port
 
 
@@ -53,7 +51,7 @@ def build(
 
     Examples: dualcog build --seed 7 --landmarks 64; dualcog build tiles/ city.city.json
     """
-    require_sim("build")
+    require_sim("dualcog build")
     if workers and scheduler:
         raise InputError("--workers and --scheduler exclude each other: a cluster has its own workers")
     if not scenes and (units or up or crop or thin > 1):
@@ -64,7 +62,7 @@ def build(
         raise InputError("--simulator needs exactly one SCENE: the scan of its level, as `dualcog scan` makes it")
     if describe and not (scenes or assets):
         raise InputError("--describe is for a SCENE or --assets; the towns' own landmarks have descriptions")
-    sources = [Source(path, _unit_m(units), up, _crop(crop), thin, bool(simulator)) for path in scenes or ()]
+    sources = [Source(path, parse_units(units), up, parse_crop(crop), thin, bool(simulator)) for path in scenes or ()]
     from dualcog_builder import pipeline
     from dualcog_builder.workers import cluster_workers, local_workers, usable_cores
 
@@ -84,7 +82,7 @@ def review(
 
     Example: dualcog review uav-dualcog
     """
-    require_sim("review")
+    require_sim("dualcog review")
     from dualcog_builder.review.desk import Desk
     from dualcog_builder.review.routes import review_app
     from dualcog_tasks.pages.server import serve
@@ -93,35 +91,6 @@ def review(
     with desk.log.journal.sole_writer():
         serve(review_app(desk), port, open_browser)
     print(f"Decisions are in {desk.log.journal.path}. Run the same `dualcog build` command again to apply them.")
-
-
-def require_sim(command: str) -> None:
-    if not all(map(find_spec, ("numba", "distributed", "laspy", "trimesh", "mapbox_earcut", "msgpack"))):
-        raise InputError(f'`dualcog {command}` needs the sim extra. In the clone, run: pip install ".[sim]"')
-
-
-def _unit_m(units: str | None) -> float | None:
-    if units is None or units.lower() in UNITS_M:
-        return UNITS_M.get(str(units).lower())
-    if not 0 < (unit_m := _number(units)) < math.inf:
-        raise InputError(f"--units {units}: give {', '.join(UNITS_M)}, or the number of metres in one unit")
-    return unit_m
-
-
-def _crop(text: str | None) -> Crop | None:
-    if text is None:
-        return None
-    ends = [_number(part) for part in text.split(",")]
-    if len(ends) != 4 or not (ends[0] < ends[2] and ends[1] < ends[3]):
-        raise InputError(f"--crop {text}: give four numbers, west,south,east,north, with the smaller ones first")
-    return ends[0], ends[1], ends[2], ends[3]
-
-
-def _number(text: str) -> float:
-    try:
-        return float(text)
-    except ValueError:
-        return math.nan
 
 
 def _sum_up(facts: dict[str, Any], out: Path) -> None:

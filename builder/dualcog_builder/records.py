@@ -79,6 +79,6 @@ class Landmark:
     def map_camera(self) -> Camera:
         """It looks straight down, with north up, on the ground under all the flights."""
         x, y, z = self.thing.box.center
-        reach_m = max(max(abs(pose[0] - x), abs(pose[1] - y)) for flight in self.flights for pose in flight.poses)
-        height_m = 1.1 * max(reach_m, 20) / math.tan(math.radians(_MAP_FOV_DEG / 2))
+        reaches_m = [max(abs(pose[0] - x), abs(pose[1] - y)) for flight in self.flights for pose in flight.poses]
+        height_m = 1.1 * max([20, *reaches_m]) / math.tan(math.radians(_MAP_FOV_DEG / 2))
         return Camera((x, y, z + height_m), 90, -90, _MAP_PX, _MAP_PX, _MAP_FOV_DEG)

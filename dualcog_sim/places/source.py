@@ -43,6 +43,30 @@ class Source:
         return "" if math.isclose(unit_m, 1) else f"One unit of the file is {unit_m:.4g} m."
 
 
+def parse_units(units: str | None) -> float | None:
+    if units is None or units.lower() in UNITS_M:
+        return UNITS_M.get(str(units).lower())
+    if not 0 < (unit_m := _number(units)) < math.inf:
+        raise SceneError(f"--units {units}: give {', '.join(UNITS_M)}, or the number of metres in one unit")
+    return unit_m
+
+
+def parse_crop(text: str | None) -> Crop | None:
+    if text is None:
+        return None
+    ends = [_number(part) for part in text.split(",")]
+    if len(ends) != 4 or not (ends[0] < ends[2] and ends[1] < ends[3]):
+        raise SceneError(f"--crop {text}: give four numbers, west,south,east,north, with the smaller ones first")
+    return ends[0], ends[1], ends[2], ends[3]
+
+
+def _number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        return math.nan
+
+
 def crop_advice(west: float, south: float, east: float, north: float, share: float) -> str:
     """A flag that keeps the middle of this area, and `share` of it."""
     x, y, half = (west + east) / 2, (south + north) / 2, math.sqrt(share) / 2

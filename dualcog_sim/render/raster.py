@@ -46,6 +46,7 @@ def draw_triangles(
     instance_ids: Array,
     chunks: Array,
     only: int,
+    first_number: int,
     two_sided: bool,
     view: Array,
     left: int,
@@ -68,7 +69,7 @@ def draw_triangles(
             slot = kept[index]
             number = chunk * CHUNK + slot
             if only in (EVERYTHING, np.int64(instance_ids[number])):
-                _fill(seen, bounds, slot, number, two_sided, left, top, width, pixels)
+                _fill(seen, bounds, slot, first_number + number, two_sided, left, top, width, pixels)
 
 
 @compiled_leaf

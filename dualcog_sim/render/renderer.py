@@ -1,5 +1,6 @@
 """Pictures of a scene, and what they show of one thing."""
 
+import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -12,11 +13,12 @@ from dualcog_sim.render import lighting, raster
 from dualcog_sim.render.chunks import Chunks
 from dualcog_sim.render.shading import shade
 from dualcog_sim.render.textures import atlas
-from dualcog_sim.scene import Scene, Thing
+from dualcog_sim.scene import Mesh, Scene, Sky, Thing
 
 Window = tuple[int, int, int, int]
 """Left, top, width and height in pixels."""
 _FAR_M = 1e6
+_FOG_M = 300  # with less visibility than this, there is no blue sky
 _SHADOW_STEPS = np.iinfo(np.uint16).max
 
 
@@ -51,6 +53,35 @@ class Renderer:
         self._margin_m = 0.01 + (2 * points.size_m if len(points.positions) else 0)  # a point is wider than its box
         self._corners: dict[Thing, Array] = {}
         self._holding: dict[int, tuple[Array, Array]] = {}
+        self._props: Chunks | None = None
+
+    @property
+    def chunks(self) -> tuple[Chunks, Chunks]:
+        """The scene's triangles and its points, relative to its centre."""
+        return self._triangles, self._points
+
+    def under(self, sky: Sky) -> "Renderer":
+        """The same scene by night or in fog. The sun stays where it is, so the shadows are shared."""
+        twin = self._twin()
+        twin.scene = replace(self.scene, sky=replace(self.scene.sky, night=sky.night, visibility_m=sky.visibility_m))
+        if sky.night != self.scene.sky.night:
+            del twin._looks
+        return twin
+
+    def with_props(self, props: Mesh) -> "Renderer":
+        """The scene and a few more triangles, at next to no cost. They have plain colours, and cast no shadow."""
+        twin = self._twin()
+        twin._props = Chunks.of(props.triangles - self.scene.center, props.instance_ids)
+        twin._instance_ids = np.concatenate([self._instance_ids, twin._props.instance_ids])
+        flat = lighting.triangle_looks(replace(self.scene, mesh=props), twin._props.order)[:, 12:]
+        of_triangles, of_points, patterns = self._looks
+        twin._looks = of_triangles, np.concatenate([of_points, flat]), patterns  # they are shaded as points are
+        return twin
+
+    def _twin(self) -> "Renderer":
+        twin = copy.copy(self)
+        twin._looks, twin._shadows, twin._corners = self._looks, self._shadows, {}
+        return twin
 
     def render(self, camera: Camera) -> Frame:
         keys = self._draw(camera)
@@ -116,10 +147,13 @@ class Renderer:
                 self._holding[only] = mesh.holding(only), points.holding(only)
             of_mesh, of_points = self._holding[only]
         target = view, left, top, keys
-        raster.draw_triangles(mesh.corners, mesh.instance_ids, of_mesh, only, self.scene.two_sided, *target)
+        raster.draw_triangles(mesh.corners, mesh.instance_ids, of_mesh, only, 0, self.scene.two_sided, *target)
         if len(of_points):
             size = self.scene.points.size_m * camera.focal_px
             raster.draw_points(points.corners, points.instance_ids, of_points, only, len(mesh.order), size, *target)
+        if props := self._props:
+            every, first = np.arange(len(props.corners)), len(mesh.order) + len(points.order)
+            raster.draw_triangles(props.corners, props.instance_ids, every, only, first, False, *target)
         return keys
 
     @cached_property
@@ -146,7 +180,7 @@ class Renderer:
         sky, (sun_view, shadows) = self.scene.sky, self._shadows
         rays = np.linalg.inv(np.vstack([self._view(camera), (0, 0, 0, 1)]))
         light = lighting.light_of(sky)
-        colours = np.array([light.horizon, light.zenith], np.float64)
+        colours = np.array([light.horizon, light.horizon if sky.visibility_m < _FOG_M else light.zenith], np.float64)
         pixels = shade(keys, rays[:3], sun_view @ rays, *self._looks, *shadows, colours, sky.visibility_m, soft)
         return pixels.view(np.uint8).reshape(camera.height, camera.width, 4)
 

@@ -47,6 +47,11 @@ def procedural_scene(name: str, *, setting: str, night: bool, guests: Guests | N
     return replace(scene, pictures=guests.pictures) if guests else scene
 
 
+def land_of(name: str, setting: str) -> Land:
+    """The roads and river of `procedural_scene`."""
+    return Land(dice_for("world", name), setting)
+
+
 def _invited(guests: Sequence[Guest], name: str) -> list[Guest]:
     """Of several that one description or one name fits, a town has one."""
     unlike = {guest.thing.description: guest for guest in shuffled(dice_for("guests", name), guests)}

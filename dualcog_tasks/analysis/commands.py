@@ -33,19 +33,27 @@ def score(
         Path | None, typer.Option(help="Write each item's readings and metrics here, as JSON Lines.")
     ] = None,
     box_format: BoxFormat = None,
+    refly: Annotated[
+        bool,
+        typer.Option("--refly", help="Fly each mission's logged actions again, and check that they lead the same way."),
+    ] = False,
 ) -> None:
     """Score finished runs again, without a model.
 
     Example: dualcog score logs/ --json
     """
+    from dualcog_tasks.analysis.flights.runs import read_flight_runs
     from dualcog_tasks.analysis.rescoring import SCORES_FORMAT, score_runs
-    from dualcog_tasks.analysis.terminal import print_scores, say
+    from dualcog_tasks.analysis.terminal import print_flights, print_scores, say
     from dualcog_tasks.files import atomic_file
 
     _refuse_to_overwrite(items, runs)
-    scored = score_runs(runs, data, box_format)
+    flown, others = read_flight_runs(runs, refly=refly)
+    scored = score_runs(others, data, box_format)
     if items:
         with atomic_file(items) as file:
+            for flight_line in (line for pilot in flown for line in pilot.lines()):
+                file.write(json.dumps(flight_line).encode() + b"\n")
             for run in scored:
                 for result in (result for of_task in run.tasks.values() for result in of_task.results):
                     line = result.score.to_json() | {
@@ -54,7 +62,7 @@ def score(
                         "format": SCORES_FORMAT,
                     }
                     file.write(json.dumps(line).encode() + b"\n")
-    summaries = [run.to_json() for run in scored]
+    summaries = [*(run.to_json() for run in scored), *(pilot.to_json() for pilot in flown)]
     if as_json:
         print(
             json.dumps(
@@ -64,7 +72,7 @@ def score(
         )
     for summary in summaries:
         if not as_json:
-            print_scores(summary)
+            (print_flights if "missions" in summary else print_scores)(summary)
         for warning in summary["warnings"]:
             say(f"warning: {warning}", stderr=True)
 
@@ -79,12 +87,14 @@ def report(
 
     Example: dualcog report logs/instant logs/thinking --out report.html
     """
+    from dualcog_tasks.analysis.flights.runs import read_flight_runs
     from dualcog_tasks.analysis.report.page import write_report
     from dualcog_tasks.analysis.rescoring import score_runs
     from dualcog_tasks.analysis.terminal import say
 
     _refuse_to_overwrite(out, runs)
-    written, notes = write_report(score_runs(runs, data, box_format), out)
+    flown, others = read_flight_runs(runs)
+    written, notes = write_report(score_runs(others, data, box_format), out, flown)
     for note in notes:
         say(f"note: {note}", stderr=True)
     say(f"Wrote {', '.join(map(str, written))}")

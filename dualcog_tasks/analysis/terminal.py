@@ -49,6 +49,24 @@ def print_scores(run: dict[str, Any]) -> None:
             say(f"  {note}")
 
 
+def print_flights(run: dict[str, Any]) -> None:
+    def shown(found: dict[str, Any] | None, scale: int = 100) -> str:
+        interval = found and found["interval"]
+        ends = f" ({scale * interval[0]:.1f} to {scale * interval[1]:.1f})" if interval else ""
+        return f"{scale * found['value']:.1f}{ends}" if found else "-"
+
+    say(f"{run['name']}: missions, in percent with 95% intervals")
+    names = "success", "progress", "total", "efficiency"
+    table = Table("family", "n", *names, box=box.SIMPLE_HEAD, pad_edge=False)
+    for family, entry in (*run["missions"]["families"].items(), ("all", run["missions"])):
+        table.add_row(_CONTROL.sub("?", family), str(entry["n"]), *(shown(entry["metrics"][name]) for name in names))
+    Console(markup=False, highlight=False, width=max(console().width, 120)).print(table)
+    metrics, failures = run["missions"]["metrics"], run["missions"]["failures"]
+    if metrics["score"]:
+        say(f"river score: {shown(metrics['score'])}; as first written: {shown(metrics['score_as_written'])}")
+    say("failures: " + (", ".join(f"{count} {name}" for name, count in failures.items()) or "none"))
+
+
 def print_audit(audit: dict[str, Any]) -> None:
     say(f"{audit['data']} (digest {audit['digest']}): percent ± standard error (clustered by landmark)")
     for task, entry in audit["tasks"].items():

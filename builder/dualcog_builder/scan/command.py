@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from dualcog_builder.commands import require_sim
-from dualcog_tasks.errors import InputError
+from dualcog_tasks.errors import InputError, require_sim
 from dualcog_tasks.files import atomic_file
 
 
@@ -27,7 +26,7 @@ def scan(
 
     Example: dualcog scan airsim://127.0.0.1:41451 --bounds -200,200,-200,200,-10,60 --out level.pcd
     """
-    require_sim("scan")
+    require_sim("dualcog scan")
     from dualcog_builder.scan.grid import Grid
     from dualcog_builder.scan.views import scan_level
     from dualcog_sim.backends.connecting import connect, settings_for

@@ -9,6 +9,9 @@ from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 
+from dualcog_tasks.analysis.flights.replay import replay_data
+from dualcog_tasks.analysis.flights.runs import FlightRun
+from dualcog_tasks.analysis.flights.tables import mission_section
 from dualcog_tasks.analysis.report import comparisons, explanations, scores
 from dualcog_tasks.analysis.report.browser import browser_data
 from dualcog_tasks.analysis.report.table import Cell, Section, to_csv, to_markdown
@@ -19,14 +22,16 @@ from dualcog_tasks.scorers.summary import READINGS, grounded_estimate, summarize
 from dualcog_tasks.tasks import PROTOCOL, TASKS
 
 MAX_PAGE_BYTES = 24_000_000
+_TABLES_BYTES = 1_000_000
 _FEW_LANDMARKS = 20
 _TITLE = "UAV-DualCog report"
 
 
-def write_report(runs: Sequence[ScoredRun], out: Path) -> tuple[list[Path], list[str]]:
+def write_report(runs: Sequence[ScoredRun], out: Path, flown: Sequence[FlightRun] = ()) -> tuple[list[Path], list[str]]:
     """The files written, and the notes that the page opens with."""
     paths = [out, *(out.with_name(f"{out.stem}.tables{suffix}") for suffix in (".csv", ".md"))]
     notes = [f"{run.name}: {warning}" for run in runs for warning in run.warnings]
+    notes += [f"{run.name}: {warning}" for run in flown for warning in run.warnings]
     for run in runs:
         notes += [
             f"{run.name}, {task}: {n}"
@@ -34,11 +39,12 @@ def write_report(runs: Sequence[ScoredRun], out: Path) -> tuple[list[Path], list
             for n in summarize(task, found.scores)["notes"]
         ]
     landmarks = len({score.cluster for run in runs for found in run.tasks.values() for score in found.scores})
-    if landmarks < _FEW_LANDMARKS:
+    if runs and landmarks < _FEW_LANDMARKS:
         notes.append(f"The runs cover only {landmarks} landmark(s), so the intervals are rough, and some are missing.")
-    everyone = scores.with_baselines(runs)
-    sections = _sections(everyone)
-    context = {"sections": sections, "panels": _panels(everyone), "runs": runs, "notes": notes}
+    everyone = scores.with_baselines(runs) if runs else []
+    sections = [*(_sections(everyone) if runs else []), *([mission_section(flown, runs)] if flown else [])]
+    replay = replay_data(flown, MAX_PAGE_BYTES // (2 if runs else 1) - _TABLES_BYTES, notes) if flown else ""
+    context = {"sections": sections, "panels": _panels(everyone), "runs": runs, "notes": notes, "replay": replay}
     left = MAX_PAGE_BYTES - len(_render(context, {"items": "", "previews": ""}, []).encode())
     data, omissions = browser_data(runs, left)
     for path, text in zip(
@@ -91,7 +97,8 @@ def _asset(name: str) -> str:
 
 
 def _render(context: dict[str, Any], data: dict[str, str], omissions: list[str]) -> str:
-    script = _asset("browser.js")
+    wanted = {"browser.js": context["runs"], "replay.js": context["replay"]}
+    scripts = [_asset(name) for name, is_wanted in wanted.items() if is_wanted]
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     return environment.from_string(_asset("page.html.jinja")).render(
         context,
@@ -100,6 +107,6 @@ def _render(context: dict[str, Any], data: dict[str, str], omissions: list[str])
         data=data,
         omissions=omissions,
         style=_asset("page.css"),
-        script=script,
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        scripts=scripts,
+        script_hashes=[base64.b64encode(hashlib.sha256(script.encode()).digest()).decode() for script in scripts],
     )

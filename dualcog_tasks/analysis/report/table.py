@@ -20,6 +20,7 @@ class Cell:
     n: int | None = None
     text: str = ""
     signed: bool = False
+    scale: int = 100  # of the interval as it is shown
 
     @classmethod
     def of(cls, estimate: Estimate | None, *, signed: bool = False) -> "Cell":
@@ -44,7 +45,7 @@ class Cell:
 
     @property
     def shown_interval(self) -> str:
-        return f"{100 * self.interval[0]:.1f} to {100 * self.interval[1]:.1f}" if self.interval else ""
+        return " to ".join(f"{self.scale * end:,.1f}" for end in self.interval) if self.interval else ""
 
     @property
     def excludes_zero(self) -> bool:

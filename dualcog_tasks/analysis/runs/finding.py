@@ -78,13 +78,16 @@ def _runs_in(path: Path) -> list[Run]:
     return runs
 
 
+def files_in(path: Path) -> list[Path]:
+    return [file for file in sorted(path.rglob("*")) if _IN_FOLDERS.fullmatch(file.name)] if path.is_dir() else [path]
+
+
 def _parts(path: Path) -> list[Part]:
     if not path.exists():
         raise InputError(f"{path}: no such file or folder")
-    files = [file for file in sorted(path.rglob("*")) if _IN_FOLDERS.fullmatch(file.name)] if path.is_dir() else [path]
     parts: list[Part] = []
     problems = Problems()
-    for file in files:
+    for file in files_in(path):
         with problems.collect():
             parts += [part for part in _read_file(file) if part.responses]
     problems.check()
@@ -128,9 +131,10 @@ def _name(runs: list[Run]) -> None:
         marks += ["video=native"] * any(p.settings.get("video") == "native" and "task" in p.settings for p in run.parts)
         marks += ["unfinished"] if (quiz := settings.get("quiz")) and quiz["done"] < quiz["items"] else []
         run.name = (run.model or run.parts[0].path.stem) + (f" ({', '.join(marks)})" if marks else "")
-    names = [run.name for run in runs]
-    for run in runs:
-        run.name += f" [{run.source.name}]" * (names.count(run.name) > 1)
-    names = [run.name for run in runs]
-    for index, run in enumerate(runs):
-        run.name += f" #{names[: index + 1].count(run.name)}" * (names.count(run.name) > 1)
+    for run, name in zip(runs, told_apart([run.name for run in runs], [run.source for run in runs]), strict=True):
+        run.name = name
+
+
+def told_apart(names: Sequence[str], sources: Sequence[Path]) -> list[str]:
+    names = [name + f" [{path.name}]" * (names.count(name) > 1) for name, path in zip(names, sources, strict=True)]
+    return [name + f" #{names[:count].count(name)}" * (names.count(name) > 1) for count, name in enumerate(names, 1)]

@@ -1,4 +1,4 @@
-"""The entry point: importing this registers the six tasks, their scorer and the built-in models."""
+"""The entry point: importing this registers the tasks, their scorers and the built-in models."""
 
 from collections.abc import Callable
 from typing import Any
@@ -61,6 +61,52 @@ def dualcog(box_format: str = "auto") -> Scorer:
 
     async def score(state: TaskState, target: Target) -> Score:
         return sample_score(state, target, box_format)
+
+    return score
+
+
+@task
+def mission(
+    family: str | list[str] | None = None,
+    missions: int | None = None,
+    seed: int | None = None,
+    conditions: str | list[str] | None = None,
+    file: str | None = None,
+    scene: str | None = None,
+    pilot: str | None = None,
+    mode: str | None = None,
+    frames: int | None = None,
+    plan: bool | None = None,
+    memory: bool | None = None,
+    reflect: bool | None = None,
+    log_media: bool | None = None,
+    **more: Any,
+) -> Task:
+    """Fly whole missions, a step at a time. The options are in docs/missions.md."""
+    from dualcog_tasks.hosts.inspect.missions.task import build_task
+
+    given: dict[str, Any] = {"family": family, "missions": missions, "seed": seed, "conditions": conditions}
+    given |= {"file": file, "scene": scene, "pilot": pilot, "mode": mode, "frames": frames}
+    given |= {"plan": plan, "memory": memory, "reflect": reflect, "log_media": log_media}
+    return build_task(given | more, flight())
+
+
+@metric(scores="unreduced")  # numbers that apply to some flights only cannot be averaged over epochs first
+def flight_results() -> Metric:
+    def compute(scores: list[SampleScore]) -> dict[str, float]:
+        from dualcog_tasks.hosts.inspect.missions.scores import task_metrics
+
+        return task_metrics(scores)
+
+    return compute
+
+
+@scorer(metrics=[flight_results()])
+def flight() -> Scorer:
+    from dualcog_tasks.hosts.inspect.missions.scores import sample_score
+
+    async def score(state: TaskState, target: Target) -> Score:
+        return sample_score(state)
 
     return score
 

@@ -37,7 +37,7 @@ def ask(evaluation: Evaluation, log_media: bool) -> Solver:
             model, item = get_model(), items[str(state.sample_id)]
             if evaluation.sends_native_video:  # a task made in Python meets its model only now
                 providers.check_takes_video(model)
-            switch, config, record = _plan(model, evaluation)
+            switch, config, record = plan_call(model, evaluation.options.mode)
             state.metadata[REQUEST_KEY] = record
             if (note := record["mode_note"]) and note not in warned:
                 warned.add(note)
@@ -63,9 +63,9 @@ def ask(evaluation: Evaluation, log_media: bool) -> Solver:
     return registered()
 
 
-def _plan(model: Model, evaluation: Evaluation) -> tuple[modes.Switch, dict[str, Any], dict[str, Any]]:
+def plan_call(model: Model, mode: modes.Mode) -> tuple[modes.Switch, dict[str, Any], dict[str, Any]]:
     """The mode's switch, the settings to send, and the record of both. What the user has set stays as it is."""
-    mode, name = evaluation.options.mode, providers.served_name(model)
+    name = providers.served_name(model)
     user: GenerateConfig = model.config.merge(active_generate_config())
     flags = {
         "reasoning_effort": user.reasoning_effort,

@@ -41,7 +41,7 @@ def build_task(name: str, options: Mapping[str, Any], log_media: object, scorer:
             name="uav-dualcog",
             location=evaluation.settings["data"],
         ),
-        solver=ask(evaluation, log_media or _asked_to_log_images()),
+        solver=ask(evaluation, log_media or asked_to_log_images()),
         scorer=scorer(evaluation.options.box_format),
         # A failed request is a wrong answer. It neither stops the run nor leaves the denominator.
         fail_on_error=False,
@@ -60,7 +60,7 @@ def _sample(item: Item) -> Sample:
     return Sample(id=item.id, input=item.question.prompt, target=answer, metadata=labels | {ITEM_KEY: row})
 
 
-def _asked_to_log_images() -> bool:
+def asked_to_log_images() -> bool:
     """Inspect logs images by default, so only the command line can tell that the user typed --log-images."""
     command = click.get_current_context(silent=True)
     if command is None or not command.params.get("log_images"):

@@ -1,0 +1,1 @@
+"""Logs of missions: their scores, their tables and their replay."""

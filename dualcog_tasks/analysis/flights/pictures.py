@@ -1,0 +1,88 @@
+"""The replay's maps and frames. A log holds poses and no pictures, so they are drawn again."""
+
+import base64
+import io
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from PIL import Image
+from rich.console import Console
+from rich.progress import track
+
+from dualcog_sim.camera import Camera
+from dualcog_tasks.errors import InputError
+from dualcog_tasks.missions.mission import Conditions
+from dualcog_tasks.missions.record import Record, camera_at
+from dualcog_tasks.missions.reflying import arena_of
+from dualcog_tasks.missions.stage import Stage
+
+_FRAME_SIZE, _MAP_PX, _MAP_FOV_DEG = (384, 288), 480, 6
+_FRAME_BYTES = 16_000  # about the most, in base64
+_QUALITY = 55
+
+
+def add_pictures(
+    flights: Sequence[dict[str, Any]], records: Sequence[Record], budget_bytes: int, notes: list[str]
+) -> list[str]:
+    """Give flights, in their order, a `map` and a `frame` for each step, until the room is used up."""
+    album, bare = _Album(), 0
+    console = Console(stderr=True)
+    entries = list(zip(flights, records, strict=True))
+    for flight, record in track(
+        entries, "Drawing flights", console=console, transient=True, disable=not console.is_terminal
+    ):
+        cameras = _cameras(record)
+        if album.size + _FRAME_BYTES * (len(set(cameras)) + 3) > budget_bytes:
+            bare += 1
+            continue
+        try:
+            stage = Stage(record.mission, arena_of(record))
+        except InputError as error:
+            if (note := f"Some flights have no pictures: {error}") not in notes:
+                notes.append(note)
+            continue
+        flight["map"] = album.add(_map(stage, *flight["view"]))
+        drawn: dict[tuple[Camera, float], int] = {}
+        for step, moment in zip(flight["steps"], cameras, strict=True):
+            if moment not in drawn:
+                drawn[moment] = album.add(stage.renderer_at(moment[1]).colours(moment[0]))
+            step["frame"] = drawn[moment]
+    if bare:
+        notes.append(
+            f"For lack of room, {bare} flight(s) are replayed without pictures. Report fewer runs to see them."
+        )
+    return list(album.pictures)
+
+
+def _cameras(record: Record) -> list[tuple[Camera, float]]:
+    """Each with its time, where that changes the picture. A photograph is shown in place of the view after it."""
+    moves = any(prop.route for prop in record.mission.props)
+    cameras = [(camera_at(record.poses[0], _FRAME_SIZE), 0.0)]
+    for step in record.steps:
+        camera = camera_at(step.pose, _FRAME_SIZE)
+        cameras.append((replace(camera, pitch_deg=step.photo.pitch_deg) if step.photo else camera, step.time_s * moves))
+    return cameras
+
+
+def _map(stage: Stage, x: float, y: float, half_m: float) -> Any:
+    """By day, and from so high up that it is as good as a plan. What moves is drawn by the page."""
+    still = tuple(prop for prop in stage.mission.props if not prop.route)
+    clear = stage.mission.model_copy(update={"conditions": Conditions(visibility_m=1e6), "props": still})
+    east, north, up = stage.mission.origin.tolist()
+    height_m = half_m / math.tan(math.radians(_MAP_FOV_DEG / 2))
+    camera = Camera((east + x, north + y, up + height_m), 90, -90, _MAP_PX, _MAP_PX, _MAP_FOV_DEG)
+    return Stage(clear, stage.arena).renderer_at(0).colours(camera)
+
+
+class _Album:
+    def __init__(self) -> None:
+        self.pictures: dict[str, int] = {}
+        self.size = 0
+
+    def add(self, rgba: Any) -> int:
+        Image.fromarray(rgba).convert("RGB").save(jpeg := io.BytesIO(), "JPEG", quality=_QUALITY, optimize=True)
+        text = f"data:image/jpeg;base64,{base64.b64encode(jpeg.getvalue()).decode()}"
+        self.size += (len(text) + 3) * (text not in self.pictures)
+        return self.pictures.setdefault(text, len(self.pictures))

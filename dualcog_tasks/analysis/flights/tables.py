@@ -1,0 +1,95 @@
+"""The report's tables of missions."""
+
+from collections.abc import Sequence
+
+from dualcog_tasks.analysis.flights.runs import FlightRun
+from dualcog_tasks.analysis.report.table import Cell, Row, Section, Table
+from dualcog_tasks.analysis.rescoring import ScoredRun
+from dualcog_tasks.missions.scoring.scores import DEDUCTIONS
+from dualcog_tasks.missions.scoring.summary import FRACTIONS, Flights, by_family, failure_counts, mean_of
+from dualcog_tasks.scorers.summary import grounded_estimate
+from dualcog_tasks.tasks import TASKS
+
+_GROUPS = {
+    "Outcome": (
+        ("success", "progress", "total", "efficiency", "path_ratio", "score", "score_as_written"),
+        "total deducts for violations. efficiency (the expert's time over the pilot's) and path_ratio (the path "
+        "over the expert's) are of successes only. The two scores are the river mission's; score_as_written pays for "
+        "quitting at once.",
+    ),
+    "Finds and photographs": (
+        ("precision", "recall", "f1", "last_find_s", "photo_quality", "photo_size", "photo_centring"),
+        "Each is a mean over the flights that it applies to.",
+    ),
+    "Safety, per flight": ((*DEDUCTIONS, "invalid_actions"), "Counted in steps."),
+    "Cost, per flight": (
+        ("steps", "flight_s", "model_calls", "input_tokens", "output_tokens", "bytes_sent", "seconds_per_decision"),
+        "flight_s is simulated time. seconds_per_decision is the model's latency, which the flight does not feel.",
+    ),
+}
+
+
+def mission_section(runs: Sequence[FlightRun], answered: Sequence[ScoredRun]) -> Section:
+    runs = sorted(runs, key=lambda run: run.is_reference)
+    tables = [_numbers(title, runs, *group) for title, group in _GROUPS.items()]
+    tables[1:1] = [_families(runs, "success"), _families(runs, "progress"), _failures(runs)]
+    tables.append(_beside_questions(runs, answered))
+    lead = "Closed-loop flights, with 95% intervals over missions. They are not comparable with MissionBench's scores."
+    sets = {frozenset((key[0], flown.record.world_digest) for key, flown in run.flights.items()) for run in runs}
+    warnings = ["These runs did not all fly the same missions, so their rows do not compare directly."] * (
+        len(sets) > 1
+    )
+    return Section("Missions", lead, [table for table in tables if table.rows and table.columns], warnings)
+
+
+def _cell(flights: Flights, name: str) -> Cell:
+    if (found := mean_of(flights, name)) is None:
+        return Cell()
+    if name in FRACTIONS:
+        return Cell(found.value, found.interval, found.n)
+    return Cell(found.value, found.interval, found.n, f"{found.value:,.{0 if found.value >= 1000 else 2}f}", scale=1)
+
+
+def _row(run: FlightRun, cells: Sequence[Cell]) -> Row:
+    return Row([run.name], cells, "baseline" * run.is_reference)
+
+
+def _numbers(title: str, runs: Sequence[FlightRun], names: Sequence[str], note: str) -> Table:
+    names = [name for name in names if any(mean_of(run.scores, name) for run in runs)]
+    rows = [_row(run, [Cell.count(len(run.flights)), *(_cell(run.scores, name) for name in names)]) for run in runs]
+    return Table(title, ["pilot"], [("", name) for name in ("flights", *names)], rows if names else [], note)
+
+
+def _families(runs: Sequence[FlightRun], name: str) -> Table:
+    grouped = [by_family(run.scores) for run in runs]
+    families = sorted({family for groups in grouped for family in groups})
+    cells = [[_cell(groups.get(family, []), name) for family in families] for groups in grouped]
+    return Table(f"{name.capitalize()} by family", ["pilot"], [("", f) for f in families], list(map(_row, runs, cells)))
+
+
+def _failures(runs: Sequence[FlightRun]) -> Table:
+    counts = [failure_counts(run.scores) for run in runs]
+    names = list(dict.fromkeys(name for found in counts for name in found))
+    cells = [[Cell.count(found.get(name, 0)) for name in names] for found in counts]
+    note = "Counts of failed flights. One flight can fail in several ways."
+    return Table("Failures", ["pilot"], [("", name) for name in names], list(map(_row, runs, cells)), note)
+
+
+def _beside_questions(runs: Sequence[FlightRun], answered: Sequence[ScoredRun]) -> Table:
+    """A question run belongs to a pilot if it is of the same model, in the same mode, and no probe."""
+    tasks, rows = [task for task in TASKS if any(task in run.tasks for run in answered)], []
+    for run in runs:
+        for other in (other for other in answered if other.model == run.model):
+            settings = next(iter(other.tasks.values())).settings
+            if (settings.get("mode", run.settings["mode"]), settings.get("probe", "none")) == (
+                run.settings["mode"],
+                "none",
+            ):
+                cells = [
+                    Cell.of(grounded_estimate(other.tasks[t].scores)) if t in other.tasks else Cell() for t in tasks
+                ]
+                rows.append(
+                    Row([run.name, other.name], [_cell(run.scores, "success"), _cell(run.scores, "progress"), *cells])
+                )
+    columns = [("missions", "success"), ("missions", "progress"), *(("questions, grounded", task) for task in tasks)]
+    return Table("Questions beside missions", ["pilot", "question run"], columns, rows)

@@ -1,0 +1,126 @@
+"""What a solver flies with. All work on the world runs in threads, so Inspect's event loop stays free."""
+
+import logging
+import os
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import anyio
+from anyio.lowlevel import RunVar
+from inspect_ai.model import (
+    ChatMessage,
+    ChatMessageAssistant,
+    ChatMessageSystem,
+    ChatMessageUser,
+    GenerateConfig,
+    get_model,
+)
+from inspect_ai.solver import TaskState
+from inspect_ai.util import LimitExceededError
+from PIL import Image
+
+from dualcog_tasks.hosts.inspect.missions.scores import FLIGHT_KEY
+from dualcog_tasks.hosts.inspect.scores import REQUEST_KEY
+from dualcog_tasks.hosts.inspect.solver import plan_call
+from dualcog_tasks.hosts.inspect.wire import reply_of, sending
+from dualcog_tasks.image.encoding import encode_image
+from dualcog_tasks.messages import File, Request
+from dualcog_tasks.missions.actions import Action, Choice, read_choice
+from dualcog_tasks.missions.flight import Flight, Instruments
+from dualcog_tasks.missions.record import FRAME_SIZE, Call, Step
+from dualcog_tasks.modes import Mode
+
+logger = logging.getLogger(__name__)
+Result = TypeVar("Result")
+_threads: RunVar[anyio.CapacityLimiter] = RunVar("dualcog_threads")
+_open: dict[str, "Cockpit"] = {}
+_warned: set[str] = set()
+
+
+async def in_thread(work: Callable[[], Result]) -> Result:
+    """No more at once than there are cores, which also bounds the memory of frames under way."""
+    if (limiter := _threads.get(None)) is None:
+        _threads.set(limiter := anyio.CapacityLimiter(os.cpu_count() or 1))
+    return await anyio.to_thread.run_sync(work, limiter=limiter)
+
+
+@dataclass(frozen=True, slots=True)
+class View:
+    jpeg: bytes
+    instruments: Instruments
+
+
+class Cockpit:
+    def __init__(self, flight: Flight, state: TaskState, mode: Mode, log_media: bool) -> None:
+        self.flight, self._state, self._mode, self._log_media = flight, state, mode, log_media
+        self._was_cut_off = False
+        _open[state.uuid] = self
+
+    @property
+    def is_over(self) -> bool:
+        return self.flight.is_over
+
+    async def look(self) -> View:
+        return await in_thread(lambda: view_of(self.flight))
+
+    async def act(self, reply: str | Mapping[str, Any] | Action) -> Step:
+        """A model's text, or a dictionary with `action` and `value`."""
+
+        def step() -> Step:
+            choice = read_choice(reply, self.flight.mission.controls)
+            if choice.action is None and self._was_cut_off:
+                choice = Choice(None, f"the token limit cut the reply off, and {choice.error}", choice.reason)
+            return self.flight.act(choice)
+
+        return await in_thread(step)
+
+    async def ask(self, system: str, parts: Sequence[str | bytes]) -> str:
+        """Call the model in the task's mode, with texts and JPEG pictures, and count what that costs."""
+        model, record = get_model(), self.flight.record
+        switch, config, self._state.metadata[REQUEST_KEY] = plan_call(model, self._mode)
+        if (note := self._state.metadata[REQUEST_KEY]["mode_note"]) and note not in _warned:
+            _warned.add(note)
+            logger.warning(note)
+        files = tuple(part if isinstance(part, str) else File("image/jpeg", part) for part in parts)
+        request, began = Request(switch.system_prefix + system, files), time.monotonic()
+        try:
+            with sending(model.api, request, self._log_media) as content:
+                messages: list[ChatMessage] = [
+                    ChatMessageSystem(content=request.system),
+                    ChatMessageUser(content=content),
+                ]
+                messages += [ChatMessageAssistant(content=switch.prefill)] if switch.prefill else []
+                output = await model.generate(messages, config=GenerateConfig(**config))
+            if (reply := reply_of(output)).text is None:
+                raise RuntimeError(reply.error)
+        except LimitExceededError:
+            raise
+        except Exception as error:  # each provider has its own
+            record.error = f"{type(error).__name__}: {error}"[-300:].encode(errors="replace").decode()
+            raise
+        self._state.messages, self._state.output = [*messages, output.message], output
+        size = sum(len(p.encode()) if isinstance(p, str) else 4 * -(-len(p) // 3) for p in (request.system, *parts))
+        seconds = time.monotonic() - began if reply.latency_s is None else reply.latency_s
+        record.calls.append(Call(round(seconds, 3), size, reply.input_tokens, reply.output_tokens, reply.truncated))
+        self._was_cut_off = reply.truncated
+        return "" if reply.from_reasoning and reply.truncated else reply.text
+
+
+def view_of(flight: Flight) -> View:
+    picture = Image.frombuffer("RGBX", FRAME_SIZE, flight.frame(), "raw", "RGBX", 0, 1)
+    return View(encode_image(picture), flight.instruments())
+
+
+def cockpit_of(state: TaskState) -> Cockpit:
+    """The flight of the sample that a solver of the `mission` task was given."""
+    if state.uuid not in _open:
+        raise RuntimeError("This solver flies the task dualcog_tasks/mission only.")
+    return _open[state.uuid]
+
+
+async def close_cockpit(state: TaskState) -> None:
+    """Inspect calls this however the solver ends, so a flight that failed half way is kept and scored."""
+    if cockpit := _open.pop(state.uuid, None):
+        state.metadata[FLIGHT_KEY] = cockpit.flight.record.to_json()

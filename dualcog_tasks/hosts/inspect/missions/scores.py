@@ -1,0 +1,37 @@
+"""A flight's scores as Inspect's."""
+
+from inspect_ai.scorer import SampleScore, Score
+from inspect_ai.solver import TaskState
+
+from dualcog_tasks.missions.record import Record
+from dualcog_tasks.missions.scoring.scores import FlightScore, score_flight
+from dualcog_tasks.missions.scoring.summary import by_family, mean_of
+
+FLIGHT_KEY, SETTINGS_KEY = "dualcog_flight", "dualcog_missions"
+_HEADLINES = ("success", "progress", "total")
+
+
+def sample_score(state: TaskState) -> Score:
+    if FLIGHT_KEY not in state.metadata:
+        raise RuntimeError("The mission could not be set up, so there is no flight to score.")
+    record = Record.from_json(state.metadata[FLIGHT_KEY])
+    score = score_flight(record)
+    return Score(
+        value={name: score.numbers[name] or 0.0 for name in _HEADLINES},
+        answer=record.ending or "unfinished",
+        explanation=", ".join(score.failures) or "success",
+        metadata={"family": score.family, "numbers": score.numbers, "failures": list(score.failures)},
+    )
+
+
+def task_metrics(scores: list[SampleScore]) -> dict[str, float]:
+    flights = [(str(one.sample_id), FlightScore(**one.score.metadata or {})) for one in scores]
+    numbers: dict[str, float] = {}
+    for name in flights[0][1].numbers if flights else ():
+        if found := mean_of(flights, name):
+            numbers[name] = found.value
+            if found.interval and name in (*_HEADLINES, "score"):
+                numbers[f"{name}_low"], numbers[f"{name}_high"] = found.interval
+    for family, of_family in by_family(flights).items():
+        numbers[f"{family}_success"] = sum(score.numbers["success"] or 0 for _, score in of_family) / len(of_family)
+    return numbers | {"failed_requests": sum("request failed" in score.failures for _, score in flights)}

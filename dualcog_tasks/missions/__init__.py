@@ -1,0 +1,1 @@
+"""Closed-loop missions: a model flies step by step, and geometry judges it."""

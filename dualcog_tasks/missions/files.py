@@ -1,0 +1,98 @@
+"""Missions as YAML: one to a document, or a list of them."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from dualcog_sim.errors import SceneError
+from dualcog_tasks.errors import InputError, Problems
+from dualcog_tasks.files import write_atomically
+from dualcog_tasks.missions.arena import arena_for
+from dualcog_tasks.missions.briefing import Place, Unflyable, brief
+from dualcog_tasks.missions.mission import FORMAT, Briefing, Mission
+
+_MOST_BYTES = 20_000_000
+
+
+def read_missions(path: Path) -> list[Briefing]:
+    """Each is set into its world, so that all that is wrong is told before any flight."""
+    problems, briefings = Problems(), dict[str, Briefing]()
+    for node, fields in _entries(path):
+        with problems.collect():
+            briefing = _briefed(path, node, fields)
+            if briefings.setdefault(briefing.id, briefing) is not briefing:
+                raise InputError(_at(path, node, ("id",), f"another mission is called {briefing.id!r}"))
+    problems.check()
+    if not briefings:
+        raise InputError(f"{path}: holds no mission; `dualcog missions` writes some to start from")
+    return list(briefings.values())
+
+
+def write_missions(path: Path, missions: Sequence[Mission]) -> None:
+    documents = [{"format": FORMAT} | mission.model_dump(mode="json", exclude_defaults=True) for mission in missions]
+    text = yaml.safe_dump_all(documents, sort_keys=False, default_flow_style=None, allow_unicode=True, width=120)
+    write_atomically(path, text)
+
+
+def _entries(path: Path) -> Iterator[tuple[yaml.Node, Any]]:
+    if not path.is_file() or path.stat().st_size > _MOST_BYTES:
+        raise InputError(f"{path}: no such file, or it is over {_MOST_BYTES // 1_000_000} MB")
+    try:
+        loader = yaml.SafeLoader(path.read_bytes())
+        while loader.check_node() and (document := loader.get_node()):
+            for node in document.value if isinstance(document, yaml.SequenceNode) else [document]:
+                _refuse_repeated_keys(path, node, set())
+                if (fields := loader.construct_document(node)) is not None:
+                    yield node, fields
+    except yaml.MarkedYAMLError as error:
+        mark, began = error.problem_mark, error.context_mark
+        context = f" ({error.context} from line {began.line + 1})" if began else ""
+        raise InputError(f"{path}, line {mark.line + 1 if mark else 1}: {error.problem}{context}") from error
+    except (yaml.YAMLError, RecursionError, ValueError) as error:
+        raise InputError(f"{path}: is not YAML in UTF-8 ({' '.join(str(error).split())[:200]})") from error
+
+
+def _refuse_repeated_keys(path: Path, node: yaml.Node, visited: set[int]) -> None:
+    """YAML would keep the last without a word."""
+    if id(node) in visited or isinstance(node, yaml.ScalarNode):
+        return
+    visited.add(id(node))
+    keys = [key for key, _ in node.value] if isinstance(node, yaml.MappingNode) else []
+    for number, key in enumerate(keys):
+        if any(key.value == earlier.value for earlier in keys[:number]):
+            raise InputError(f"{path}, line {key.start_mark.line + 1}: `{key.value}` is given twice")
+    for child in [value for _, value in node.value] if keys else node.value:
+        _refuse_repeated_keys(path, child, visited)
+
+
+def _briefed(path: Path, node: yaml.Node, fields: Any) -> Briefing:
+    if isinstance(fields, dict) and isinstance(version := fields.get("format"), int) and version > FORMAT:
+        raise InputError(_at(path, node, ("format",), f"{version} is newer than this dualcog; upgrade it"))
+    try:
+        mission = Mission.model_validate(fields)
+        if scene := mission.world.scene:
+            beside = str((path.parent / scene).absolute())
+            mission = mission.model_copy(update={"world": mission.world.model_copy(update={"scene": beside})})
+        return brief(mission, arena_for(mission.world))
+    except ValidationError as error:
+        found = [one for one in error.errors() if one["type"] != "too_short"] or error.errors()
+        raise InputError(*(_at(path, node, one["loc"], one["msg"]) for one in found[:20])) from error
+    except Unflyable as error:
+        raise InputError(_at(path, node, error.place, str(error))) from error
+    except SceneError as error:
+        raise InputError(_at(path, node, ("world", "scene"), str(error))) from error
+
+
+def _at(path: Path, node: yaml.Node, place: Place, cause: str) -> str:
+    """The line is that of the innermost part of `place` that the file has."""
+    line, names = node.start_mark.line, []
+    for part in place:
+        if isinstance(node, yaml.MappingNode) and (pairs := [pair for pair in node.value if pair[0].value == part]):
+            line, node = pairs[0][0].start_mark.line, pairs[0][1]
+        elif isinstance(node, yaml.SequenceNode) and isinstance(part, int) and part < len(node.value):
+            line, node = node.value[part].start_mark.line, node.value[part]
+        names += [part] if isinstance(part, str) and "[" not in part else []
+    return f"{path}, line {line + 1}: {'.'.join(names) or 'a mission'}: {cause}"

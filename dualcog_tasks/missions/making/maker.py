@@ -1,0 +1,93 @@
+"""Make the mission that an order stands for. No pilot is tried on it, so the expert's success says something."""
+
+import math
+from collections.abc import Callable
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from dualcog_sim.geometry import Array
+from dualcog_sim.seeds import dice_for
+from dualcog_tasks.errors import InputError
+from dualcog_tasks.missions.arena import Arena, arena_for
+from dualcog_tasks.missions.briefing import Unflyable, brief
+from dualcog_tasks.missions.making import families, town_families
+from dualcog_tasks.missions.making.order import Order
+from dualcog_tasks.missions.making.site import NoRoom, Site, heading, xy
+from dualcog_tasks.missions.mission import Briefing, Change, Conditions, GoTo, Inspect, Mission, Zone, names_in
+from dualcog_tasks.missions.pilots.routes import Router
+from dualcog_tasks.missions.pilots.viewpoints import viewpoints
+from dualcog_tasks.missions.stage import Stage
+
+_DRAFTERS: dict[str, Callable[[Site], families.Draft]] = {
+    **{draft.__name__: draft for draft in (families.search, families.navigate, families.avoid)},
+    **{draft.__name__: draft for draft in (families.inspect, families.patrol, families.land)},
+    **{draft.__name__: draft for draft in (town_families.report, town_families.track, town_families.river)},
+}
+_ATTEMPTS = 200
+_FOG_M, _WIND_MPS, _NOISE_M, _CHANGE_S = 70, 0.4, 2, 8
+_ZONE_M = 12
+
+
+def briefed(mission: Order | Briefing) -> Briefing:
+    if isinstance(mission, Briefing):
+        return mission
+    arena = arena_for(mission.world)
+    return brief(make_mission(mission, arena), arena)
+
+
+def make_mission(order: Order, arena: Arena) -> Mission:
+    """Conditions draw from dice of their own, so a mission in fog is the same mission as by day."""
+    for attempt in range(_ATTEMPTS):
+        try:
+            draft = _DRAFTERS[order.family](
+                Site(arena, dice_for("mission", order.family, order.seed, order.number, attempt))
+            )
+            return _finished(draft, order, arena)
+        except (NoRoom, Unflyable):
+            continue
+    place = order.world.scene or order.world.town
+    raise InputError(f"{place}: has no room for a mission of the family {order.family}; leave that family out")
+
+
+def _finished(draft: families.Draft, order: Order, arena: Arena) -> Mission:
+    site, chosen = Site(arena, dice_for("conditions", order.family, order.seed, order.number)), order.conditions
+    conditions = Conditions(
+        night="night" in chosen,
+        visibility_m=_FOG_M if "fog" in chosen else Conditions().visibility_m,
+        wind_mps=xy(_WIND_MPS * heading(site.dice.uniform(0, 360)) * ("wind" in chosen)),
+        noise_m=_NOISE_M * ("noise" in chosen),
+    )
+    fields: dict[str, Any] = {"id": order.id, "family": order.family, "world": order.world, "conditions": conditions}
+    fields |= {"start": draft.start, "props": draft.props, "goals": draft.goals, **draft.more}
+    briefing = brief(Mission(**fields), arena)
+    fields["instruction"] = f"{briefing.instruction} {draft.hint}".strip()
+    if "no_fly" in chosen:
+        briefing = briefing.model_copy(update={"no_fly": (_zone(briefing),)})
+        fields["no_fly"] = briefing.no_fly
+    router = Router(briefing, arena.airspace, briefing.no_fly)
+    if router.is_barred(_stops(briefing)).any():
+        raise NoRoom
+    for goal in briefing.goals:
+        if isinstance(goal, Inspect) and next(viewpoints(Stage(briefing, arena), goal, router), None) is None:
+            raise NoRoom
+    if "change" in chosen:
+        errand = site.near(np.array(draft.start.at), 90, 120, lambda spot: not router.is_barred(spot[None])[0])
+        fields["change"] = Change(after_s=_CHANGE_S, goals=draft.goals, instruction=fields["instruction"])
+        fields |= {"instruction": None, "goals": (GoTo(skill="go_to", at=xy(errand)),)}
+    return Mission(**fields)
+
+
+def _stops(mission: Briefing) -> Array:
+    places = [mission.start.at[:2]]
+    for goal in mission.goals:
+        places += [goal.at] if isinstance(goal, GoTo) and goal.at else []
+        places += [mission.targets[name].center[:2] for name in names_in(goal)]
+    return np.array(places)
+
+
+def _zone(mission: Briefing) -> Zone:
+    """Across the longest leg."""
+    start, end = max(pairwise(_stops(mission)), key=lambda leg: math.dist(*leg))
+    return Zone(at=xy(((start + end) / 2).round()), radius_m=_ZONE_M)

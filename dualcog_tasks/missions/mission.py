@@ -1,0 +1,247 @@
+"""A mission, as it is written in YAML and kept in a log. Places are in the world's own coordinates, in metres."""
+
+import math
+from typing import Annotated, Literal, Self, get_args
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+
+from dualcog_sim.geometry import Array, OrientedBox, Point, turn_about_z
+from dualcog_sim.places.source import Crop, Up
+from dualcog_sim.worlds.kinds.kind import COLOURS
+from dualcog_sim.worlds.props import Shape
+
+FORMAT = 1
+REACH_M = 5.0
+"""How near a find must be to its target."""
+OwnSide = Literal["front", "right", "back", "left"]
+Compass = Literal["north", "east", "south", "west"]
+Controls = Literal["full", "basic"]
+Coordinate = Annotated[float, Field(ge=-1e8, le=1e8)]
+XY = tuple[Coordinate, Coordinate]
+Spot = Annotated[tuple[Coordinate, ...], Field(min_length=2, max_length=3)]
+"""Without a third number, its height follows from the surface."""
+Text = Annotated[str, Field(min_length=1, max_length=2000)]
+Name = Annotated[str, Field(min_length=1, max_length=240)]
+
+
+def compass_deg(angle_deg: float) -> float:
+    """A yaw (counterclockwise from east) as a heading (clockwise from north), or the reverse."""
+    return (90 - angle_deg) % 360
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
+
+
+class World(Strict):
+    """A procedural town, whose name is its seed, or a scene's file with the flags of `dualcog build`."""
+
+    town: Name | None = None
+    setting: Literal["urban", "rural"] = "urban"
+    scene: str | None = None
+    unit_m: Annotated[float, Field(gt=0)] | None = None
+    up: Up | None = None
+    crop: Crop | None = None
+    thin: int = Field(default=1, ge=1)
+    district: int = Field(default=0, ge=0)
+
+    @model_validator(mode="after")
+    def _is_one_place(self) -> Self:
+        if (self.town is None) == (self.scene is None):
+            raise ValueError("give either `town` or `scene`")
+        return self
+
+
+class Conditions(Strict):
+    night: bool = False
+    visibility_m: float = Field(default=900, ge=5)
+    wind_mps: tuple[Annotated[float, Field(ge=-3, le=3)], Annotated[float, Field(ge=-3, le=3)]] = (0, 0)
+    noise_m: float = Field(default=0, ge=0, le=50)
+
+
+class Start(Strict):
+    at: Spot
+    heading_deg: float = 0
+    tilt_deg: float = Field(default=-35, ge=-90, le=20)
+
+
+class Budget(Strict):
+    steps: int = Field(default=40, ge=1, le=2000)
+    seconds: float = Field(default=240, gt=0, le=7200)
+
+
+class Zone(Strict):
+    at: XY
+    radius_m: float = Field(gt=0)
+
+
+class Prop(Strict):
+    name: Name
+    shape: Shape
+    at: Spot
+    colour: str = "red"
+    heading_deg: float = 0
+    route: Annotated[tuple[Spot, ...], Field(max_length=500)] = ()  # from `at` along these, and back again, for ever
+    speed_mps: float = Field(default=3, gt=0, le=15)
+
+    @field_validator("colour")
+    @classmethod
+    def _is_known(cls, colour: str) -> str:
+        if colour not in COLOURS:
+            raise ValueError(f"choose one of {', '.join(COLOURS)}")
+        return colour
+
+    def places_at(self, times_s: Array) -> Array:
+        stops = np.array([self.at, *self.route])
+        reached_m = np.concatenate([[0], np.cumsum(np.linalg.norm(np.diff(stops, axis=0), axis=1))])
+        length_m = max(reached_m[-1], 1e-9)
+        gone_m = length_m - np.abs(self.speed_mps * times_s % (2 * length_m) - length_m)
+        return np.column_stack([np.interp(gone_m, reached_m, axis) for axis in stops.T])
+
+    def yaw_at(self, time_s: float) -> float:
+        x, y, _ = np.diff(self.places_at(np.array([time_s, time_s + 0.2])), axis=0)[0]
+        return math.degrees(math.atan2(y, x)) if x or y else compass_deg(self.heading_deg)
+
+
+class GoTo(Strict):
+    skill: Literal["go_to"]
+    target: Name | None = None
+    at: XY | None = None
+    within_m: float = Field(default=10, ge=2)
+
+    @model_validator(mode="after")
+    def _has_one_end(self) -> Self:
+        if (self.target is None) == (self.at is None):
+            raise ValueError("give either `target` or `at`")
+        return self
+
+
+class Search(Strict):
+    skill: Literal["search"]
+    target: Name
+
+
+class Photograph(Strict):
+    skill: Literal["photograph"]
+    targets: Annotated[tuple[Name, ...], Field(min_length=1, max_length=50)]
+    what: Text  # the words for them, which need not give their number away
+    decoys: tuple[Name, ...] = ()
+
+
+class Follow(Strict):
+    skill: Literal["follow"]
+    target: Name
+    seconds: float = Field(default=60, ge=5, le=3600)
+    within_m: float = Field(default=25, ge=5)
+
+
+class Count(Strict):
+    skill: Literal["count"]
+    targets: tuple[Name, ...]
+    what: Text
+    decoys: tuple[Name, ...] = ()
+
+
+class Inspect(Strict):
+    skill: Literal["inspect"]
+    target: Name
+    side: OwnSide | Compass
+
+
+class Land(Strict):
+    skill: Literal["land"]
+    target: Name
+    what: Text | None = None
+    within_m: float = Field(default=4, ge=1)
+
+
+class Avoid(Strict):
+    """Without a target, it asks for a flight without a collision."""
+
+    skill: Literal["avoid"]
+    target: Name | None = None
+    within_m: float = Field(default=15, gt=0)
+
+
+Goal = Annotated[GoTo | Search | Photograph | Follow | Count | Inspect | Land | Avoid, Field(discriminator="skill")]
+Goals = Annotated[tuple[Goal, ...], Field(min_length=1, max_length=50)]
+
+
+def names_in(goal: Goal) -> tuple[str, ...]:
+    if isinstance(goal, Photograph | Count):
+        return (*goal.targets, *goal.decoys)
+    return (goal.target,) if goal.target else ()
+
+
+class Change(Strict):
+    """New orders, which replace the first."""
+
+    after_s: float = Field(gt=0)
+    goals: Goals
+    instruction: Text | None = None
+
+
+class Target(Strict):
+    """What a name stands for, at the start."""
+
+    description: str
+    instance_id: int
+    center: Point
+    size: Point
+    yaw_deg: float
+    is_landmark: bool
+
+    @property
+    def box(self) -> OrientedBox:
+        return OrientedBox(self.center, self.size, self.yaw_deg)
+
+    def bearing_deg(self, side: OwnSide | Compass) -> float:
+        own = get_args(OwnSide)
+        return self.yaw_deg - 90 * own.index(side) if side in own else compass_deg(90 * get_args(Compass).index(side))
+
+
+class Mission(Strict):
+    format: int = FORMAT
+    id: Name
+    family: Name = "custom"
+    world: World
+    conditions: Conditions = Conditions()
+    start: Start
+    budget: Budget = Budget()
+    controls: Controls = "full"
+    ceiling_m: float = Field(default=70, gt=0)  # above the surface under the start
+    range_m: float = Field(default=250, gt=0, le=2000)  # the geofence, around the start
+    no_fly: tuple[Zone, ...] = ()
+    props: Annotated[tuple[Prop, ...], Field(max_length=100)] = ()
+    instruction: Text | None = None
+    goals: Goals
+    change: Change | None = None
+
+
+class Briefing(Mission):
+    """A mission set into its world: every spot has a height, every name a target, and all orders their words."""
+
+    ground_m: float
+    targets: dict[str, Target]
+
+    @property
+    def origin(self) -> Array:
+        """The pilot's coordinates count from here."""
+        return np.array([*self.start.at[:2], self.ground_m])
+
+    def orders_at(self, time_s: float) -> tuple[str, tuple[Goal, ...]]:
+        orders = self.change if self.change and time_s >= self.change.after_s else self
+        return str(orders.instruction), orders.goals
+
+    def centers_at(self, name: str, times_s: Array) -> Array:
+        mover = next((prop for prop in self.props if prop.name == name and prop.route), None)
+        moved = mover.places_at(times_s) - mover.at if mover else np.zeros((len(times_s), 3))
+        return np.asarray(moved + self.targets[name].center)
+
+    def distances_m(self, name: str, points: Array, times_s: Array) -> Array:
+        """Level distances: to the nearest part of a landmark's box, or to the middle of a prop."""
+        target = self.targets[name]
+        offsets = np.abs((points - self.centers_at(name, times_s)) @ turn_about_z(-target.yaw_deg))
+        outside = (offsets - target.is_landmark * np.array(target.size) / 2).clip(0)
+        return np.asarray(np.hypot(outside[:, 0], outside[:, 1]))

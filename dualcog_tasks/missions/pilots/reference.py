@@ -1,0 +1,49 @@
+"""The three reference pilots, and the expert's flight as the par that others are measured by."""
+
+from collections.abc import Callable, Iterator
+from itertools import repeat
+
+from dualcog_sim.seeds import dice_for, pick
+from dualcog_tasks.missions.actions import ACTIONS, BASIC, LIMITS, Action
+from dualcog_tasks.missions.arena import Arena
+from dualcog_tasks.missions.flight import Flight
+from dualcog_tasks.missions.mission import Briefing
+from dualcog_tasks.missions.pilots.expert import expert
+from dualcog_tasks.missions.record import Par
+from dualcog_tasks.missions.scoring.goals import outcomes_of
+
+_MOST_REPORTED = 6
+
+
+def random(flight: Flight) -> Iterator[Action]:
+    """Every action is as likely as any other, `done` and `land` included."""
+    dice = dice_for("random pilot", flight.mission.id)
+    while True:
+        if flight.mission.controls == "basic":
+            yield Action(name := pick(dice, list(BASIC)), BASIC[name])
+        else:
+            least, most = LIMITS.get(name := pick(dice, ACTIONS), (0, 0))
+            yield Action(name, round(dice.uniform(least, _MOST_REPORTED if name == "report" else most)))
+
+
+def idle(flight: Flight) -> Iterator[Action]:
+    return repeat(Action("done"))
+
+
+PILOTS: dict[str, Callable[[Flight], Iterator[Action]]] = {"expert": expert, "random": random, "idle": idle}
+
+
+def fly(flight: Flight, pilot: str) -> None:
+    choices = PILOTS[pilot](flight)
+    while not flight.is_over:
+        flight.act(next(choices))
+
+
+def new_flight(mission: Briefing, arena: Arena) -> Flight:
+    """A flight at its start, which knows how the expert did."""
+    fly(trial := Flight(mission, arena), "expert")
+    flight, record = Flight(mission, arena), trial.record
+    flight.record.par = Par(
+        all(outcome.is_met for outcome in outcomes_of(record)), record.time_s, round(record.path_m, 3)
+    )
+    return flight

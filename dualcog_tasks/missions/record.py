@@ -1,0 +1,122 @@
+"""What happened on a flight. It is all that scoring needs, and it is what a log keeps."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import TypeAdapter, ValidationError
+
+from dualcog_sim.camera import Camera
+from dualcog_sim.geometry import Array, Point
+from dualcog_tasks.errors import InputError
+from dualcog_tasks.missions.actions import Action
+from dualcog_tasks.missions.mission import FORMAT, Briefing, compass_deg
+
+FRAME_SIZE = 640, 480
+Pose = tuple[float, float, float, float, float]
+"""x, y, z, yaw and pitch. The yaw is not wrapped, so that it can be interpolated."""
+Ending = Literal["", "done", "landed", "out of steps", "out of time"]
+_SAMPLE_S = 0.2
+
+
+def camera_at(pose: Pose | Array, size: tuple[int, int] = FRAME_SIZE) -> Camera:
+    x, y, z, yaw_deg, pitch_deg = map(float, pose)
+    return Camera((x, y, z), yaw_deg, pitch_deg, *size)
+
+
+def start_pose(mission: Briefing) -> Pose:
+    x, y, z = mission.start.at
+    return x, y, z, compass_deg(mission.start.heading_deg), mission.start.tilt_deg
+
+
+@dataclass(frozen=True, slots=True)
+class Shown:
+    area: float  # of the picture
+    share: float  # of the target that is not hidden
+    off_centre: float  # 0 in the middle of the picture, and 1 in a corner
+    whole: bool  # no edge of the picture cuts it
+
+
+@dataclass(frozen=True, slots=True)
+class Photo:
+    pitch_deg: float
+    aim: Point | None  # what the middle of the picture shows, unless that is sky
+    shown: dict[str, Shown]
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    seconds: float
+    bytes_sent: int
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    truncated: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    action: Action | None
+    pose: Pose  # after it
+    time_s: float
+    error: str = ""
+    reason: str = ""
+    collided: bool = False
+    near_miss: bool = False
+    seen: tuple[str, ...] = ()  # the targets that came into a frame for the first time
+    photo: Photo | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Par:
+    """The scripted expert's flight of the same mission."""
+
+    success: bool
+    time_s: float
+    path_m: float
+
+
+@dataclass(slots=True)
+class Record:
+    mission: Briefing
+    world_digest: str
+    steps: list[Step] = field(default_factory=list)
+    seen_at_start: tuple[str, ...] = ()
+    ending: Ending = ""  # empty if the pilot never finished
+    par: Par | None = None
+    calls: list[Call] = field(default_factory=list)
+    error: str = ""  # why a model's request failed
+    format: int = FORMAT
+
+    @property
+    def time_s(self) -> float:
+        return self.steps[-1].time_s if self.steps else 0.0
+
+    @property
+    def poses(self) -> Array:
+        return np.array([start_pose(self.mission), *(step.pose for step in self.steps)])
+
+    @property
+    def path_m(self) -> float:
+        return float(np.linalg.norm(np.diff(self.poses[:, :3], axis=0), axis=1).sum())
+
+    def track(self) -> tuple[Array, Array]:
+        """Times and poses, five to a second and at the end of each step. Each step is flown evenly."""
+        ends_s = np.array([0, *(step.time_s for step in self.steps)])
+        times_s = np.union1d(np.arange(0, self.time_s, _SAMPLE_S), ends_s)
+        return times_s, np.column_stack([np.interp(times_s, ends_s, column) for column in self.poses.T])
+
+    def to_json(self) -> dict[str, Any]:
+        stored: dict[str, Any] = _RECORD.dump_python(self, mode="json")
+        return stored
+
+    @staticmethod
+    def from_json(stored: Any) -> "Record":
+        try:
+            if stored["format"] > FORMAT:
+                raise InputError(f"mission format {stored['format']} is newer than this dualcog; upgrade it")
+            return _RECORD.validate_python(stored)
+        except (KeyError, TypeError, ValidationError) as error:
+            raise InputError(f"its flight is damaged ({' '.join(str(error).split())[:200]})") from error
+
+
+_RECORD = TypeAdapter(Record)

@@ -1,0 +1,61 @@
+"""Means over flights, with 95% intervals. Repeats of one mission count as one draw."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from scipy.special import ndtri, stdtrit
+
+from dualcog_tasks.missions.scoring.scores import FlightScore
+from dualcog_tasks.scorers.estimates import mean
+
+FRACTIONS = (
+    *("success", "progress", "total", "score", "score_as_written", "efficiency"),
+    *("precision", "recall", "f1", "photo_quality", "photo_size", "photo_centring"),
+)
+Flights = Sequence[tuple[str, FlightScore]]
+"""Each score with its mission's id."""
+
+
+@dataclass(frozen=True, slots=True)
+class Mean:
+    value: float
+    n: int
+    interval: tuple[float, float] | None
+
+
+def mean_of(flights: Flights, name: str) -> Mean | None:
+    """Over the flights to which the number applies."""
+    if (estimate := mean((mission, score.numbers[name]) for mission, score in flights)) is None:
+        return None
+    value, missions = estimate.value, len(estimate.residuals)
+    if name == "success":
+        return Mean(value, estimate.n, _wilson(value, missions))
+    if not estimate.stderr or estimate.stderr < 1e-12:
+        return Mean(value, estimate.n, None)
+    margin = float(stdtrit(missions - 1, 0.975)) * estimate.stderr
+    high = min(1.0, value + margin) if name in FRACTIONS else value + margin
+    return Mean(value, estimate.n, (max(0.0, value - margin), high))
+
+
+def by_family(flights: Flights) -> dict[str, Flights]:
+    families = sorted({score.family for _, score in flights})
+    return {family: [flight for flight in flights if flight[1].family == family] for family in families}
+
+
+def failure_counts(flights: Flights) -> dict[str, int]:
+    return dict(Counter(name for _, score in flights for name in score.failures).most_common())
+
+
+def summary_of(flights: Flights) -> dict[str, Any]:
+    means = {name: mean_of(flights, name) for name in flights[0][1].numbers}
+    metrics = {name: asdict(found) if found else None for name, found in means.items()}
+    return {"n": len(flights), "metrics": metrics, "failures": failure_counts(flights)}
+
+
+def _wilson(share: float, n: int) -> tuple[float, float]:
+    """It has a width even when every flight succeeds, or none does."""
+    z = float(ndtri(0.975))
+    middle, margin = share + z * z / (2 * n), z * (share * (1 - share) / n + z * z / (4 * n * n)) ** 0.5
+    return max(0.0, (middle - margin) / (1 + z * z / n)), min(1.0, (middle + margin) / (1 + z * z / n))

@@ -1,0 +1,70 @@
+"""A mission's world with its props at any moment: what a camera sees there, and how much room a path has."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from dualcog_sim.camera import Camera
+from dualcog_sim.geometry import Array, OrientedBox, as_point, turn_about_z
+from dualcog_sim.obstacles import clearances_m
+from dualcog_sim.render.renderer import Renderer, Sight
+from dualcog_sim.scene import Mesh, Thing
+from dualcog_sim.worlds.props import prop_mesh
+from dualcog_tasks.missions.arena import Arena
+from dualcog_tasks.missions.mission import Briefing, Prop
+from dualcog_tasks.missions.record import Photo, Shown
+
+
+class Stage:
+    def __init__(self, mission: Briefing, arena: Arena) -> None:
+        self.mission, self.arena = mission, arena
+        self._bare = arena.renderer_for(mission.conditions)
+        self._moving = any(prop.route for prop in mission.props)
+        self._latest: tuple[float, Renderer] | None = None
+
+    def renderer_at(self, time_s: float) -> Renderer:
+        time_s *= self._moving
+        if self.mission.props and (self._latest is None or self._latest[0] != time_s):
+            meshes = [self._mesh(prop, time_s) for prop in self.mission.props]
+            self._latest = time_s, self._bare.with_props(Mesh.joined(meshes))
+        return self._latest[1] if self._latest else self._bare
+
+    def sight(self, camera: Camera, name: str, time_s: float) -> Sight:
+        target = self.mission.targets[name]
+        center = as_point(self.mission.centers_at(name, np.array([time_s]))[0])
+        width_m = math.hypot(*target.size[:2]) + 1  # so that it holds a prop that has turned
+        box = target.box if target.is_landmark else OrientedBox(center, (width_m, width_m, target.size[2]), 0)
+        return self.renderer_at(time_s).sight(camera, Thing(target.instance_id, "", "", "", box))
+
+    def photo(self, camera: Camera, time_s: float) -> Photo:
+        middle = replace(camera, width=1, height=1)
+        depth_m = self.renderer_at(time_s).render(middle).depth_m
+        aim = as_point(middle.unproject(depth_m)[0, 0].round(2)) if np.isfinite(depth_m).all() else None
+        shown = {}
+        for name in self.mission.targets:
+            if (sight := self.sight(camera, name, time_s)).box:
+                x1, y1, x2, y2 = sight.box
+                off_centre = math.hypot(x1 + x2 - 1, y1 + y2 - 1) / math.sqrt(2)
+                area, whole = sight.pixels / (camera.width * camera.height), min(x1, y1) > 0 and max(x2, y2) < 1
+                shown[name] = Shown(round(area, 6), round(sight.share, 3), round(off_centre, 3), whole)
+        return Photo(camera.pitch_deg, aim, shown)
+
+    def room_m(self, path: Array, times_s: Array, most_m: float) -> tuple[Array, Array]:
+        """Each point's distance from what stands still, and from what moves. A prop is its box, or a balloon a ball."""
+        still, moving = clearances_m(self.arena.renderer, path, most_m), np.full(len(path), most_m)
+        for prop in self.mission.props:
+            target = self.mission.targets[prop.name]
+            offsets = path - self.mission.centers_at(prop.name, times_s)
+            if prop.shape == "balloon":
+                gaps_m = np.linalg.norm(offsets, axis=1) - max(target.size) / 2
+            else:
+                local = offsets @ turn_about_z(-prop.yaw_at(float(times_s.mean())) if prop.route else -target.yaw_deg)
+                gaps_m = np.linalg.norm((np.abs(local) - np.array(target.size) / 2).clip(0), axis=1)
+            np.minimum(room := moving if prop.route else still, gaps_m, out=room)
+        return still, moving
+
+    def _mesh(self, prop: Prop, time_s: float) -> Mesh:
+        place = as_point(prop.places_at(np.array([time_s]))[0])
+        mesh = prop_mesh(prop.shape, prop.colour).placed(place, prop.yaw_at(time_s))
+        return mesh.named(self.mission.targets[prop.name].instance_id)
