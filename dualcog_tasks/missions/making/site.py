@@ -8,7 +8,7 @@ import numpy as np
 from dualcog_sim.geometry import Array, turn_about_z, yaw_pitch_deg
 from dualcog_sim.scene import Thing
 from dualcog_sim.seeds import Dice, pick
-from dualcog_sim.worlds.land import RIVER_HALF_WIDTH_M
+from dualcog_sim.worlds.land import RIVER_HALF_WIDTH_M, ROAD_M
 from dualcog_tasks.missions.arena import Arena
 from dualcog_tasks.missions.mission import XY, Start, compass_deg
 from dualcog_tasks.missions.wording import direction_words
@@ -48,14 +48,17 @@ class Site:
         return fitting
 
     def is_open(self, spot: Array, radius_m: float) -> bool:
-        """Level and dry, with nothing on it."""
+        """Level, dry and off the roads, with nothing on it."""
         tops, land = self.arena.airspace.top_m(spot + radius_m * _DISC), self.arena.land
         if not np.isfinite(tops).all() or np.ptp(tops) > 0.8:
             return False
         if land is None:
             return True
         is_dry = abs(spot[1] - land.river_y(spot[0])) > RIVER_HALF_WIDTH_M + 3 + radius_m
-        return bool(is_dry and tops.max() < land.height_m(*spot) + 0.8)
+        is_off_road = all(
+            abs(spot[axis] - road) > ROAD_M / 2 + radius_m for axis in (0, 1) for road in land.roads(axis)
+        )
+        return bool(is_dry and is_off_road and tops.max() < land.height_m(*spot) + 0.8)
 
     def top_m(self, spot: Array, radius_m: float = 0) -> float:
         return round(float(self.arena.airspace.top_m(spot + radius_m * _DISC).max()), 2)

@@ -16,14 +16,14 @@ _MOST_REPORTED = 6
 
 
 def random(flight: Flight) -> Iterator[Action]:
-    """Every action is as likely as any other, `done` and `land` included."""
-    dice = dice_for("random pilot", flight.mission.id)
+    """It ends a flight about once in a budget of steps. If that were as likely as a move, it would never get far."""
+    dice, is_basic = dice_for("random pilot", flight.mission.id), flight.mission.controls == "basic"
+    names = list(BASIC) if is_basic else ACTIONS
     while True:
-        if flight.mission.controls == "basic":
-            yield Action(name := pick(dice, list(BASIC)), BASIC[name])
-        else:
-            least, most = LIMITS.get(name := pick(dice, ACTIONS), (0, 0))
-            yield Action(name, round(dice.uniform(least, _MOST_REPORTED if name == "report" else most)))
+        ends = dice.random() < 1 / flight.mission.budget.steps
+        name = pick(dice, [name for name in names if (name in ("done", "land")) == ends])
+        least, most = (BASIC[name],) * 2 if is_basic else LIMITS.get(name, (0, 0))
+        yield Action(name, round(dice.uniform(least, _MOST_REPORTED if name == "report" else most)))
 
 
 def idle(flight: Flight) -> Iterator[Action]:
@@ -43,7 +43,5 @@ def new_flight(mission: Briefing, arena: Arena) -> Flight:
     """A flight at its start, which knows how the expert did."""
     fly(trial := Flight(mission, arena), "expert")
     flight, record = Flight(mission, arena), trial.record
-    flight.record.par = Par(
-        all(outcome.is_met for outcome in outcomes_of(record)), record.time_s, round(record.path_m, 3)
-    )
+    flight.record.par = Par(all(outcome.is_met for outcome in outcomes_of(record)), record.time_s, record.path_m)
     return flight

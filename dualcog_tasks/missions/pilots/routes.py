@@ -30,7 +30,9 @@ class Router:
         if not self.is_barred(_line(start, end), leeway_m=3).any():
             return end
         way = self._way(start, end)
-        return next((point for point in way[::-1] if not self.is_barred(_line(start, point), 3).any()), way[0])
+        return np.asarray(
+            next((point for point in way[::-1] if not self.is_barred(_line(start, point), 3).any()), way[0])
+        )
 
     def is_barred(self, points: Array, leeway_m: float = 0) -> Array:
         mission = self._mission

@@ -21,7 +21,7 @@ from inspect_ai.solver import TaskState
 from inspect_ai.util import LimitExceededError
 from PIL import Image
 
-from dualcog_tasks.hosts.inspect.missions.scores import FLIGHT_KEY
+from dualcog_tasks.hosts.inspect.missions.scores import keep_flight, under_way
 from dualcog_tasks.hosts.inspect.scores import REQUEST_KEY
 from dualcog_tasks.hosts.inspect.solver import plan_call
 from dualcog_tasks.hosts.inspect.wire import reply_of, sending
@@ -56,7 +56,7 @@ class Cockpit:
     def __init__(self, flight: Flight, state: TaskState, mode: Mode, log_media: bool) -> None:
         self.flight, self._state, self._mode, self._log_media = flight, state, mode, log_media
         self._was_cut_off = False
-        _open[state.uuid] = self
+        _open[state.uuid], under_way[state.uuid] = self, flight.record
 
     @property
     def is_over(self) -> bool:
@@ -121,6 +121,5 @@ def cockpit_of(state: TaskState) -> Cockpit:
 
 
 async def close_cockpit(state: TaskState) -> None:
-    """Inspect calls this however the solver ends, so a flight that failed half way is kept and scored."""
-    if cockpit := _open.pop(state.uuid, None):
-        state.metadata[FLIGHT_KEY] = cockpit.flight.record.to_json()
+    keep_flight(state)
+    _open.pop(state.uuid, None)

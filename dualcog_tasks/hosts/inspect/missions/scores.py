@@ -11,7 +11,18 @@ FLIGHT_KEY, SETTINGS_KEY = "dualcog_flight", "dualcog_missions"
 _HEADLINES = ("success", "progress", "total")
 
 
+under_way: dict[str, Record] = {}
+"""By the sample's uuid."""
+
+
+def keep_flight(state: TaskState) -> None:
+    """Put the flight in the log. Both the scorer and the clean-up do, since either may be the one that runs."""
+    if record := under_way.pop(state.uuid, None):
+        state.metadata[FLIGHT_KEY] = record.to_json()
+
+
 def sample_score(state: TaskState) -> Score:
+    keep_flight(state)
     if FLIGHT_KEY not in state.metadata:
         raise RuntimeError("The mission could not be set up, so there is no flight to score.")
     record = Record.from_json(state.metadata[FLIGHT_KEY])
