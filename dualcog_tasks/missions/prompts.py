@@ -1,4 +1,4 @@
-"""What the built-in agent is told. Examples hold placeholders, so a copy is no action."""
+"""What the built-in agent is told. The example is a real action, since small models copy whatever it is."""
 
 import math
 from collections.abc import Sequence
@@ -33,14 +33,14 @@ _FULL_CONTROLS = f"""\
 - report: give your answer as the whole number "value" (1 s)
 - land: go straight down, which ends the flight
 - done: end the flight
-Reply with one JSON object: {{"reason": "<one sentence>", "action": "<name>", "value": <number>}}"""
+Reply with one JSON object, such as {{"reason": "The way is clear.", "action": "forward", "value": 10}}"""
 _BASIC_CONTROLS = """\
 - forward: 10 m (2 s)
 - turn_left: 30 degrees (1 s). There is no right turn.
 - up, down: 5 m (2 s)
 - photograph: hover and photograph what is straight below you (2 s)
 - done: end the flight
-Reply with one JSON object: {"reason": "<one sentence>", "action": "<name>"}"""
+Reply with one JSON object, such as {"reason": "The way is clear.", "action": "forward"}"""
 
 
 def system_prompt(mission: Briefing) -> str:

@@ -143,7 +143,10 @@ def _failures(record: Record, outcomes: Sequence[Outcome]) -> Iterator[str]:
     first = unmet[0]
     used = max(len(steps) / budget.steps, record.time_s / budget.seconds)
     is_misplaced = record.ending == "landed" and any(isinstance(outcome.goal, Land) for outcome in unmet)
-    is_left_undone = first.progress < 1 and not (first.arrived or is_misplaced or isinstance(first.goal, Avoid))
+    is_lost = isinstance(first.goal, Follow) and record.time_s >= first.goal.seconds
+    is_left_undone = first.progress < 1 and not (
+        first.arrived or is_misplaced or is_lost or first.goal.skill == "avoid"
+    )
     fitting = {
         "request failed": bool(record.error),
         "unfinished": not (record.ending or record.error),
@@ -154,7 +157,7 @@ def _failures(record: Record, outcomes: Sequence[Outcome]) -> Iterator[str]:
         "too many photographs": any(o.finds and o.finds.photos > 2 * max(len(o.finds.times_s), 1) for o in unmet),
         "arrived but misreported": first.arrived,
         "landed elsewhere": is_misplaced,
-        "lost the target": isinstance(first.goal, Follow) and record.time_s >= first.goal.seconds,
+        "lost the target": is_lost,
         "stopped early": record.ending in ("done", "landed") and is_left_undone and used <= 1 - _SPARE_BUDGET,
         "drifted": first.gaps_m[-1] > first.gaps_m.min() + _DRIFT_M and first.progress < 1,
         "area revisited": _revisited_share(record) >= _REVISITED_SHARE,
