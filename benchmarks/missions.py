@@ -93,7 +93,8 @@ def hundred_at_once() -> None:
         log.results.scores[0].metrics["steps"].value,
     )
     print(
-        f"{log.results.completed_samples} missions of {steps:g} steps at once: {time.perf_counter() - began:.0f} s, {peak_mb:.0f} MB"
+        f"{log.results.completed_samples} missions of {steps:g} steps at once: "
+        f"{time.perf_counter() - began:.0f} s, {peak_mb:.0f} MB"
     )
     print(
         "event loop late by {:.0f} ms (median), {:.0f} ms (99%), {:.0f} ms (most)".format(

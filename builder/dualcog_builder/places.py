@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 import numpy as np
+from rich.console import Console
 
 from dualcog_sim.places.districts import districts_of
 from dualcog_sim.places.source import Source
@@ -71,6 +72,7 @@ def read_places(sources: Sequence[Source], seed: int, keep: Keep) -> Iterator[Pl
         if names.count(name) > 1:
             raise InputError(f"{source.path}: another SCENE is called {name} too; give it once, or rename one")
     for source, name in zip(sources, names, strict=True):
+        Console(stderr=True, highlight=False, markup=False).print(f"Reading {name}")
         scene = read_place(source, name)
         parcel = _wrapped(scene, source.path, partial(read_place, source.absolute(), name), keep)
         yield Place(source, name, parcel.digest, scene.notes, tuple(_spots(scene, parcel, seed)))

@@ -154,6 +154,7 @@ def _name(run: FlightRun) -> str:
     marks += [f"frames={settings['frames']}"] * (settings["frames"] != 3) + [settings["solver"]] * bool(
         settings["solver"]
     )
+    marks += [Path(settings[name]).name for name in ("scene", "file") if settings[name]]
     return run.model + (f" ({', '.join(marks)})" if marks else "")
 
 

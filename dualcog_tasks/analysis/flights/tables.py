@@ -1,13 +1,15 @@
 """The report's tables of missions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from dualcog_tasks.analysis.flights.runs import FlightRun
+from dualcog_tasks.analysis.report.scores import tasks_of
 from dualcog_tasks.analysis.report.table import Cell, Row, Section, Table
 from dualcog_tasks.analysis.rescoring import ScoredRun
 from dualcog_tasks.missions.scoring.scores import DEDUCTIONS
 from dualcog_tasks.missions.scoring.summary import FRACTIONS, Flights, by_family, failure_counts, mean_of
-from dualcog_tasks.scorers.summary import grounded_estimate
+from dualcog_tasks.scorers.metrics import HEADLINES
+from dualcog_tasks.scorers.summary import grounded_estimate, task_estimates
 from dualcog_tasks.tasks import TASKS
 
 _GROUPS = {
@@ -76,20 +78,26 @@ def _failures(runs: Sequence[FlightRun]) -> Table:
 
 
 def _beside_questions(runs: Sequence[FlightRun], answered: Sequence[ScoredRun]) -> Table:
-    """A question run belongs to a pilot if it is of the same model, in the same mode, and no probe."""
-    tasks, rows = [task for task in TASKS if any(task in run.tasks for run in answered)], []
-    for run in runs:
-        for other in (other for other in answered if other.model == run.model):
-            settings = next(iter(other.tasks.values())).settings
-            if (settings.get("mode", run.settings["mode"]), settings.get("probe", "none")) == (
-                run.settings["mode"],
-                "none",
-            ):
-                cells = [
-                    Cell.of(grounded_estimate(other.tasks[t].scores)) if t in other.tasks else Cell() for t in tasks
-                ]
-                rows.append(
-                    Row([run.name, other.name], [_cell(run.scores, "success"), _cell(run.scores, "progress"), *cells])
-                )
-    columns = [("missions", "success"), ("missions", "progress"), *(("questions, grounded", task) for task in tasks)]
-    return Table("Questions beside missions", ["pilot", "question run"], columns, rows)
+    tasks, names = tasks_of(answered), ("success", "progress")
+    rows = [
+        Row([run.name, other.name], [*(_cell(run.scores, name) for name in names), *_question_cells(other, tasks)])
+        for run in runs
+        for other in answered
+        if _is_the_same_model(run, other)
+    ]
+    columns = [("missions", name) for name in names]
+    columns += [(task, name) for task in tasks for name in (HEADLINES[TASKS[task].kind], "grounded")]
+    return Table("Questions beside missions", ["pilot", "question run"], columns, rows, "Named metrics are official.")
+
+
+def _is_the_same_model(run: FlightRun, other: ScoredRun) -> bool:
+    """In the same mode, if the question run names one, and under no probe."""
+    settings, mode = next(iter(other.tasks.values())).settings, run.settings["mode"]
+    return (other.model, settings.get("mode", mode), settings.get("probe", "none")) == (run.model, mode, "none")
+
+
+def _question_cells(run: ScoredRun, tasks: Sequence[str]) -> Iterator[Cell]:
+    for task in tasks:
+        scores = run.tasks[task].scores if task in run.tasks else []
+        yield Cell.of(task_estimates(task, scores, "official")[HEADLINES[TASKS[task].kind]])
+        yield Cell.of(grounded_estimate(scores))
