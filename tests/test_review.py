@@ -132,6 +132,8 @@ def test_a_new_front_renames_the_views_and_the_answers_follow(out, side):
         reference = next(name for name in DIRECTIONS if f"its {name} side" in item.question.prompt)
         plain, boxed = (np.asarray(Image.open(io.BytesIO(jpeg)), float) for jpeg in (pictures[reference], marked))
         assert np.median(abs(plain - boxed)) == 0
+    warned = {item.landmark for item in data.items if "need not look like one" in item.question.prompt}
+    assert warned == {Desk(out).rows[1].landmark.id}
     assert "guessed** for 1 " in card_text(out)
     assert decide(out, 0, front="Front").json()["front"] == 0  # confirming it turns nothing twice
     rebuild(out)

@@ -16,11 +16,16 @@ _IMAGE_QUESTIONS = {
     "landmark_direction": "In which direction does the landmark lie from you in image 2?" + _HEADING,
     "action_decision": "You are where image 2 was taken. Which way must you fly to reach the landmark?" + _HEADING,
 }
+_GUESSED_FRONT = " What is called its front need not look like one, so go by the side that image 1 is said to show."
 
 
-def image_prompt(question: ImageQuestion, description: str, options: Sequence[Option]) -> str:
+def image_prompt(
+    question: ImageQuestion, description: str, options: Sequence[Option], *, front_guessed: bool = False
+) -> str:
     sense = "clockwise" if question.clockwise_deg > 0 else "counterclockwise"
     asked = _IMAGE_QUESTIONS[question.task].format(degrees=abs(question.clockwise_deg), sense=sense)
+    if front_guessed and question.task == "rel_position":
+        asked += _GUESSED_FRONT
     # Where other directions are on offer too, as in the paper, the rule would strike them out for a guesser.
     if set(question.options) == set(IN_VIEW[question.difficulty]) and asked.endswith(_HEADING):
         asked += _AHEAD.format(*IN_VIEW[question.difficulty])

@@ -59,7 +59,9 @@ def _drafts(landmark: Landmark, recipe: Recipe, scene_flights: Sequence[Flight])
 def _image_item(landmark: Landmark, asked: ImageQuestion) -> Draft:
     shows_pictures = asked.task == "future_view"
     options = _lettered([f"Image {n}" for n in range(2, 2 + len(asked.options))] if shows_pictures else asked.options)
-    prompt = prompts.image_prompt(asked, landmark.thing.description, options)
+    prompt = prompts.image_prompt(
+        asked, landmark.thing.description, options, front_guessed=landmark.thing.front_guessed
+    )
     question = Question(asked.task, image_system_prompt(asked.task), prompt, options)
     answer = Answer((options[asked.options.index(asked.gold)].id,), landmark.views[asked.boxed_view].box)
     item = _item(landmark, asked.difficulty, question, answer, asked.difficulty, asked.reference)
