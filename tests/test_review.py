@@ -73,6 +73,8 @@ def test_a_scene_gives_all_six_tasks_and_a_card_that_owns_up(out):
     assert all(fact in card_text(out) for fact in ("Colours are invented", "front was guessed", "license: other"))
     assert "Boxes come from points" not in card_text(out)
     assert str(out.parent) not in card_text(out)
+    with pytest.raises(InputError, match=r"another origin \(build of hamlet\)"):
+        pipeline.build(out, Settings(), {"test": 1}, ThreadPoolExecutor(1))
 
 
 def test_a_review_by_keyboard_survives_a_kill_and_is_applied(out):

@@ -22,8 +22,8 @@ from dualcog_builder.review.outcomes import reviewed
 from dualcog_builder.settings import Settings
 from dualcog_builder.sites import Candidate, place_candidates, town_candidates
 from dualcog_builder.workers import local_workers
-from dualcog_sim.places.source import Source
-from dualcog_tasks.data.card import Card, Origin
+from dualcog_sim.places.source import Source, place_name
+from dualcog_tasks.data.card import Card, Origin, read_card
 from dualcog_tasks.data.writer import check_replaceable
 from dualcog_tasks.errors import InputError
 
@@ -44,7 +44,7 @@ def build(
     overwrite: bool = False,
 ) -> Card:
     """`sizes` is the number of landmarks in each split. `sources` make the test split, and towns all else."""
-    _check_first(out, settings, describer, overwrite)
+    _check_first(out, settings, sources, describer, overwrite)
     dropped: Counter[str] = Counter()
     with checkpoints_for(out) as checkpoints:
         places = list(read_places(sources, settings.seed, checkpoints.keep))
@@ -80,7 +80,9 @@ def build(
         return assemble(out, RECIPES[settings.recipe], entries, origin_of(settings, sizes, places, entries, dropped))
 
 
-def _check_first(out: Path, settings: Settings, describer: str | None, overwrite: bool) -> None:
+def _check_first(
+    out: Path, settings: Settings, sources: Sequence[Source], describer: str | None, overwrite: bool
+) -> None:
     """Before the work, which may take hours."""
     nearest = next(folder for folder in (out.absolute(), *out.absolute().parents) if folder.exists())
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
@@ -88,6 +90,7 @@ def _check_first(out: Path, settings: Settings, describer: str | None, overwrite
     holds_only_a_review = out.is_dir() and list(out.iterdir()) == [review_folder(out)]
     if not (overwrite or holds_only_a_review):
         check_replaceable(out, Origin("build", ""), ())
+        _check_same_places(out, sources)
     DecisionLog(out)
     if settings.simulator:
         check_simulator(settings)
@@ -95,6 +98,20 @@ def _check_first(out: Path, settings: Settings, describer: str | None, overwrite
         from dualcog_builder.describing import check_model  # Inspect is slow to import
 
         check_model(describer)
+
+
+def _check_same_places(out: Path, sources: Sequence[Source]) -> None:
+    """Towns replace towns, and a build of a user's scenes one that shares a scene with it."""
+    if card := read_card(out):
+        earlier, now = (
+            {place["name"] for place in card.origin.details.get("places", ())},
+            {place_name(s.path) for s in sources},
+        )
+        if (earlier or now) and earlier.isdisjoint(now):
+            raise InputError(
+                f"{out}: holds a dataset of another origin (build of {card.origin.source}); choose another --out, or "
+                "pass --overwrite"
+            )
 
 
 def _find_landmarks(

@@ -13,7 +13,7 @@ import numpy as np
 from rich.console import Console
 
 from dualcog_sim.places.districts import districts_of
-from dualcog_sim.places.source import Source
+from dualcog_sim.places.source import Source, place_name
 from dualcog_sim.scene import Scene
 from dualcog_sim.seeds import dice_for, shuffled
 from dualcog_sim.worlds.guests import Guests
@@ -65,7 +65,7 @@ class Place:
 
 
 def read_places(sources: Sequence[Source], seed: int, keep: Keep) -> Iterator[Place]:
-    from dualcog_sim.places.reading import place_name, read_place
+    from dualcog_sim.places.reading import read_place
 
     names = [place_name(source.path) for source in sources]
     for source, name in zip(sources, names, strict=True):

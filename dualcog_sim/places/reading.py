@@ -20,12 +20,6 @@ def read_place(source: Source, name: str) -> Scene:
     return finished(_contents(source), source, name)
 
 
-def place_name(path: Path) -> str:
-    path = path.resolve()
-    stem = path.name if path.is_dir() else re.sub(r"(\.city|\.copc|\.semantic_lidar)?\.\w+$", "", path.name)
-    return re.sub(r"[^\w-]+", "-", stem).strip("-") or "scene"
-
-
 def _contents(source: Source) -> Contents:
     files = _files(source)
     forms = {_form_of(file) for file in files}

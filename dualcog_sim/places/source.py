@@ -1,6 +1,7 @@
 """A scene's file, and what its user says about it. This module is light enough for the command line to import."""
 
 import math
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -41,6 +42,12 @@ class Source:
             return "The file names no unit, so metres were assumed."
         unit_m = self.unit_m or known_m or 1
         return "" if math.isclose(unit_m, 1) else f"One unit of the file is {unit_m:.4g} m."
+
+
+def place_name(path: Path) -> str:
+    path = path.resolve()
+    stem = path.name if path.is_dir() else re.sub(r"(\.city|\.copc|\.semantic_lidar)?\.\w+$", "", path.name)
+    return re.sub(r"[^\w-]+", "-", stem).strip("-") or "scene"
 
 
 def parse_units(units: str | None) -> float | None:

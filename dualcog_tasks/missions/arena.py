@@ -11,7 +11,7 @@ import numpy as np
 from dualcog_sim.clearance import Airspace
 from dualcog_sim.errors import SceneError
 from dualcog_sim.places.districts import districts_of
-from dualcog_sim.places.source import Source
+from dualcog_sim.places.source import Source, place_name
 from dualcog_sim.render.renderer import Renderer
 from dualcog_sim.scene import Scene, Sky, Thing
 from dualcog_sim.worlds.land import Land
@@ -57,7 +57,7 @@ def _made(world: World) -> Arena:
     if world.town is not None:
         scene = procedural_scene(world.town, setting=world.setting, night=False)
         return Arena(scene, scene.things, land_of(world.town, world.setting))
-    from dualcog_sim.places.reading import place_name, read_place
+    from dualcog_sim.places.reading import read_place
 
     path = Path(str(world.scene))
     scene = read_place(Source(path, world.unit_m, world.up, world.crop, world.thin), place_name(path))

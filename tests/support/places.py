@@ -8,8 +8,8 @@ import numpy as np
 import pyproj
 
 from dualcog_sim.geometry import turn_about_z
-from dualcog_sim.places.reading import place_name, read_place
-from dualcog_sim.places.source import Source
+from dualcog_sim.places.reading import read_place
+from dualcog_sim.places.source import Source, place_name
 
 FAR = np.array([870_000.0, 6_618_000.0, 180.0])  # float32 steps by half a metre here
 

@@ -15,7 +15,7 @@ from dualcog_sim.places import looks
 from dualcog_sim.places.meshes.loading import Pictures, load_tree
 from dualcog_sim.places.meshes.objects import facing_of
 from dualcog_sim.places.naming import guess_from
-from dualcog_sim.places.reading import place_name
+from dualcog_sim.places.source import place_name
 from dualcog_sim.scene import AUTHOR, CATEGORIES, GEOMETRY, Mesh, Thing
 from dualcog_sim.worlds.guests import Guest, Guests
 
