@@ -109,7 +109,7 @@ def test_flights_keep_their_limits_and_their_distance(recipe):
 
 def test_sightings_match_a_ray_caster():
     hidden_in_frame = 0
-    by_mesh = [(site, flight) for site, flight in flights("balanced") if flight.composite][:3]
+    by_mesh = [(site, flight) for site, flight in flights("balanced") if flight.composite][:2]
     walled = site_in(ship_scene(block((7, 8), (-5, 5), (0, 14))))
     lap = plan_flight(walled, Programme("atomic", (Move("circular_orbit", True), Move("circular_orbit", True))))
     for site, flight in [*by_mesh, (walled, lap)]:

@@ -30,7 +30,7 @@ from dualcog_tasks.missions.making.order import CONDITIONS, FAMILIES, order_for
 from dualcog_tasks.missions.options import MissionOptions
 from dualcog_tasks.missions.pilots.reference import PILOTS, fly
 from dualcog_tasks.missions.scoring.scores import score_flight
-from tests.support.commands import ideal, run, write_predictions
+from tests.support.commands import ideal, write_predictions
 from tests.support.pages import chromium, visiting
 from tests.support.places import write_city
 from tests.support.server import Say
@@ -256,6 +256,9 @@ def test_a_log_is_rescored_and_a_changed_one_is_caught_by_flying_it_again(flying
     assert all(metrics[name] == found["value"] for name, found in rescored.items() if found)
     assert json.loads((tmp_path / "items.jsonl").read_text())["failures"] == ["stopped early"]
     log = read_eval_log(log.location)
+    foreign = log.model_copy(update={"eval": log.eval.model_copy(update={"metadata": {}})})
+    write_eval_log(foreign, tmp_path / "logs/another task.eval")
+    assert read_flight_runs([tmp_path / "logs"])[1] == []
     flight = log.samples[0].metadata["dualcog_flight"]
     for change, cause in (
         ({"world_digest": "0"}, "no longer the one"),
@@ -270,7 +273,9 @@ def test_a_log_is_rescored_and_a_changed_one_is_caught_by_flying_it_again(flying
 
 def test_the_replay_works_in_a_browser_beside_question_scores(flying, tmp_path):
     flying({"action": "down", "value": 30}, {"action": "up", "value": 25}, FORWARD, {"action": "photograph"}, DONE)
-    run("inspect", "eval", "dualcog_tasks/mission", "-T", "pilot=expert", "-T", "missions=1", cwd=tmp_path)
+    settings = {"task_args": {"pilot": "expert"}, "limit": 1, "display": "none"}
+    run_eval("dualcog_tasks/mission", model=None, log_dir=str(tmp_path / "logs"), **settings)
+    assert not read_flight_runs([tmp_path / "logs"])[0][1].warnings  # what --limit leaves out is not missing
     replies = {item.id: ideal(item) for item in load_data("sample", ["rel_position"]).items}
     commands.report(
         [tmp_path / "logs", write_predictions(tmp_path / "tiny.jsonl", replies, "tiny")], out=tmp_path / "r.html"

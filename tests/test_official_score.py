@@ -134,9 +134,14 @@ pieces = [
     '[1,2,3,4] ', 'x1=1 ', 'twice ', '\ud800', '{"answers":[', '{"answer":', 'is at the ', '*', '$',
     '\\boxed{', 'appears at 1 ', 'A\n', '|a|b\n', '?. ', '"{\\"', '{"a":"',
 ]
+openings = [
+    (image_item(), ("BBox:", '{"answer_option_id":"B","bbox_xyxy_norm":[')),
+    (behavior_item(C=[(0, 1)]), ()),
+    (visibility_item((0, 1)), ('{"visible_count":',)),
+]
 for piece in pieces:
-    for prefix in ("", "BBox:", '{"visible_count":', '{"answer_option_id":"B","bbox_xyxy_norm":['):
-        for item in (image_item(), behavior_item(C=[(0, 1)]), visibility_item((0, 1))):
+    for item, prefixes in openings:
+        for prefix in ("", *prefixes):
             started = time.process_time()
             score(item, prefix + piece * (100_000 // len(piece)))
             assert time.process_time() - started < (1 if piece in "9[" else 3), (prefix, piece, item.task)

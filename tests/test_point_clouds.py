@@ -2,6 +2,7 @@
 
 import re
 
+import laspy
 import numpy as np
 import pytest
 
@@ -115,6 +116,15 @@ def test_ply_with_colours_and_classes(tmp_path, encoding):
     scene = read(write_ply(tmp_path / "hamlet.ply", rows, encoding))
     assert_is_the_hamlet(scene, FAR, 0)
     assert not scene.unpainted
+
+
+def test_las_may_carry_instances_that_part_one_roof(tmp_path):
+    las = laspy.read(write_las(tmp_path / "hamlet.las", POINTS, CLASSES))
+    las.add_extra_dim(laspy.ExtraBytesParams("instance_id", np.uint32))
+    las.instance_id = NUMBERS + ((NUMBERS == 3) & (POINTS[:, 0] > 40))
+    las.write(tmp_path / "hamlet.las")
+    things = read(tmp_path / "hamlet.las").things
+    assert sorted((thing.source_id, thing.kind) for thing in things) == [(f"6_{n}", "building") for n in (1, 2, 3, 4)]
 
 
 def test_nameless_classes_are_split_into_instances_and_y_may_be_up(tmp_path):

@@ -2,6 +2,7 @@
 
 import io
 import json
+import pickle
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
@@ -11,6 +12,7 @@ from PIL import Image
 
 from dualcog_builder import jobs, pipeline
 from dualcog_builder.landmark_table import LandmarkTable
+from dualcog_builder.places import read_places
 from dualcog_builder.review.desk import Desk
 from dualcog_builder.review.routes import review_app
 from dualcog_builder.settings import Settings
@@ -179,6 +181,17 @@ def test_a_build_from_before_maps_opens_and_an_import_is_refused(tmp_path, datas
     assert (shown["verdict"], len(shown["items"]), shown["map"]) == ("keep", 12, None)
     with pytest.raises(InputError, match="is an import"):
         Desk(dataset)
+
+
+def test_a_worker_without_the_copy_reads_the_scene_itself_and_refuses_another(tmp_path):
+    path = write_city(tmp_path / "hamlet.json")
+    (place,) = read_places([Source(path)], 0, lambda name: tmp_path / name)
+    parcel = pickle.loads(pickle.dumps(place.spots[0].scene))
+    parcel.copy.unlink()
+    assert len(parcel.opened().things) == 3
+    path.write_text(path.read_text().replace("NL.house", "BE.house"))
+    with pytest.raises(InputError, match="copy it to every machine"):
+        parcel.opened()
 
 
 def proposal(description, category="Building", confidence=0.9):

@@ -12,6 +12,8 @@ from dualcog_tasks.errors import InputError
 from dualcog_tasks.missions.actions import Action
 from dualcog_tasks.missions.mission import FORMAT, Briefing, compass_deg
 
+FLIGHT_KEY, SETTINGS_KEY = "dualcog_flight", "dualcog_missions"
+"""Where a log keeps a sample's record, and the run's options."""
 FRAME_SIZE = 640, 480
 Pose = tuple[float, float, float, float, float]
 """x, y, z, yaw and pitch. The yaw is not wrapped, so that it can be interpolated."""

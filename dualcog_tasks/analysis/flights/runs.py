@@ -1,7 +1,6 @@
 """Find the mission logs among some runs, and score their flights."""
 
 import re
-import zipfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,15 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 from dualcog_tasks.analysis.rescoring import SCORES_FORMAT
 from dualcog_tasks.analysis.runs.finding import files_in, told_apart
+from dualcog_tasks.analysis.runs.host_logs import UNREADABLE, read_log
 from dualcog_tasks.errors import InputError, Problems, require_sim
-from dualcog_tasks.missions.record import Record
+from dualcog_tasks.missions.record import FLIGHT_KEY, SETTINGS_KEY, Record
 from dualcog_tasks.missions.scoring.scores import FlightScore, score_flight
 from dualcog_tasks.missions.scoring.summary import Flights, by_family, summary_of
 
 if TYPE_CHECKING:
-    from inspect_ai.log import EvalLog
+    from inspect_ai.log import EvalSpec
 
-_UNREADABLE = (ValueError, KeyError, OSError, EOFError, zipfile.BadZipFile)
 _SAME_FOR_A_RUN = ("pilot", "mode", "frames", "plan", "memory", "reflect", "version", "file", "scene", "crop", "units")
 _OUR_SOLVERS = ("take_off", "model_pilot", "reference_pilot")
 
@@ -76,10 +75,12 @@ def read_flight_runs(paths: Sequence[Path], *, refly: bool = False) -> tuple[lis
     for path in dict.fromkeys(paths):
         files = files_in(path)
         with problems.collect():
-            logs = {file: log for file in files if (log := _mission_log(file))}
-            others += [path] * (len(logs) < len(files) or not files)
-            for file, log in sorted(logs.items(), key=lambda entry: entry[1].eval.created):
-                _add(runs, path, file, log)
+            headers = {file: header for file in files if (header := _header(file))}
+            flown = [file for file, header in headers.items() if SETTINGS_KEY in (header.metadata or {})]
+            may_have_replies = any(file not in headers or "dualcog" in (headers[file].metadata or {}) for file in files)
+            others += [path] * (may_have_replies or not flown)
+            for file in sorted(flown, key=lambda file: headers[file].created):
+                _add(runs, path, file)
     problems.check()
     if empty := [run for run in runs if not run.flights]:
         if len(empty) == len(runs) and not others:
@@ -93,32 +94,26 @@ def read_flight_runs(paths: Sequence[Path], *, refly: bool = False) -> tuple[lis
     return runs, others
 
 
-def _mission_log(path: Path) -> "EvalLog | None":
+def _header(path: Path) -> "EvalSpec | None":
     """What is no Inspect log, or a damaged one, is left for the readers of questions to name."""
     if not path.is_file() or path.suffix not in (".eval", ".json"):
         return None
     if path.suffix == ".json":
         with path.open("rb") as file:
-            if not re.search(rb'"task":\s*"[\w/]*mission"', file.read(8192)):
+            if not re.search(rb'"eval":\s*\{', file.read(1024)):
                 return None
     from inspect_ai.log import read_eval_log
 
-    from dualcog_tasks.hosts.inspect.missions.scores import SETTINGS_KEY
-
     try:
-        if SETTINGS_KEY not in (read_eval_log(path, header_only=True).eval.metadata or {}):
-            return None
-        return read_eval_log(
-            path, exclude_fields={"events", "attachments", "store"} if path.suffix == ".eval" else None
-        )
-    except _UNREADABLE:
+        return read_eval_log(path, header_only=True).eval
+    except UNREADABLE:
         return None
 
 
-def _add(runs: list[FlightRun], source: Path, file: Path, log: "EvalLog") -> None:
-    from dualcog_tasks.hosts.inspect.missions.scores import FLIGHT_KEY, SETTINGS_KEY
+def _add(runs: list[FlightRun], source: Path, file: Path) -> None:
     from dualcog_tasks.hosts.inspect.scores import REQUEST_KEY
 
+    log = read_log(file)
     # A sample that was cancelled has a part of a flight, but no score. It is missing, not failed.
     samples = [s for s in log.samples or () if FLIGHT_KEY in s.metadata and (s.scores or log.status == "success")]
     request: dict[str, Any] = next((s.metadata[REQUEST_KEY] for s in samples if REQUEST_KEY in s.metadata), {})

@@ -2,22 +2,32 @@
 
 import zipfile
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dualcog_tasks.analysis.runs.part import Part, Response
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.scorers.reply import Reply
 
+if TYPE_CHECKING:
+    from inspect_ai.log import EvalLog
 
-def read_inspect_log(path: Path) -> list[Part]:
+UNREADABLE = (ValueError, KeyError, OSError, EOFError, zipfile.BadZipFile)
+
+
+def read_log(path: Path) -> "EvalLog":
     from inspect_ai.log import read_eval_log
 
+    unneeded = {"events", "attachments", "store"} if path.suffix == ".eval" else None
+    try:
+        return read_eval_log(path, exclude_fields=unneeded)
+    except UNREADABLE as error:
+        raise InputError(f"{path}: not a readable Inspect log ({str(error).splitlines()[0]})") from error
+
+
+def read_inspect_log(path: Path) -> list[Part]:
     from dualcog_tasks.hosts.inspect.scores import REPLY_KEY, REQUEST_KEY
 
-    try:
-        log = read_eval_log(path, exclude_fields={"events", "attachments", "store"} if path.suffix == ".eval" else None)
-    except (ValueError, KeyError, OSError, EOFError, zipfile.BadZipFile) as error:
-        raise InputError(f"{path}: not a readable Inspect log ({str(error).splitlines()[0]})") from error
+    log = read_log(path)
     settings = (log.eval.metadata or {}).get("dualcog")
     if not settings:
         return []

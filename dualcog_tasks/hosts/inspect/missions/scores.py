@@ -3,11 +3,10 @@
 from inspect_ai.scorer import SampleScore, Score
 from inspect_ai.solver import TaskState
 
-from dualcog_tasks.missions.record import Record
+from dualcog_tasks.missions.record import FLIGHT_KEY, Record
 from dualcog_tasks.missions.scoring.scores import FlightScore, score_flight
 from dualcog_tasks.missions.scoring.summary import by_family, mean_of
 
-FLIGHT_KEY, SETTINGS_KEY = "dualcog_flight", "dualcog_missions"
 _HEADLINES = ("success", "progress", "total")
 
 

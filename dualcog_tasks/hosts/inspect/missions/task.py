@@ -13,8 +13,8 @@ from rich.markup import escape
 from dualcog_sim.errors import SceneError
 from dualcog_tasks.errors import InputError, require_sim
 from dualcog_tasks.hosts.inspect.baseline import BaselineAPI
-from dualcog_tasks.hosts.inspect.missions.scores import SETTINGS_KEY
 from dualcog_tasks.missions.options import MissionOptions
+from dualcog_tasks.missions.record import SETTINGS_KEY
 
 VERSION = 1
 """Changes when the same options could give other scores."""
