@@ -20,6 +20,7 @@ CATEGORIES = (
 )
 AUTHOR, GEOMETRY, REVIEWER = "author", "geometry", "reviewer"
 """Who can have labelled a thing, besides a model."""
+MODEL = "model:"  # and its name
 
 
 class Surface(IntEnum):
@@ -104,7 +105,7 @@ class Thing:
     symmetry: int = 1  # how many times it looks the same in a full turn
     # Kept out of the repr, from which the items' ids are made: these say where the rest came from.
     source_id: str = field(default="", repr=False)  # its name in a user's file
-    labelled_by: str = field(default=AUTHOR, repr=False)  # or GEOMETRY, REVIEWER, or "model:" and a name
+    labelled_by: str = field(default=AUTHOR, repr=False)  # or GEOMETRY, REVIEWER, or MODEL and a name
     front_guessed: bool = field(default=False, repr=False)
 
     @property

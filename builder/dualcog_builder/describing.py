@@ -17,7 +17,7 @@ from rich.progress import Progress
 from dualcog_builder.entries import Entry
 from dualcog_builder.media import marked_name
 from dualcog_builder.review.decisions import Labels, review_folder
-from dualcog_sim.scene import AUTHOR, CATEGORIES
+from dualcog_sim.scene import AUTHOR, CATEGORIES, MODEL
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.image.encoding import encode_image
 from dualcog_tasks.journal import Journal
@@ -121,7 +121,7 @@ def _labelled(entry: Entry, reply: str, model: str) -> Entry:
         doubt = "the model named an unknown category"
     elif proposal.confidence < LEAST_CONFIDENCE:
         doubt = "the model was not confident"
-    return replace(entry.with_thing(proposal.given_to(entry.landmark.thing, f"model:{model}")), doubt=doubt)
+    return replace(entry.with_thing(proposal.given_to(entry.landmark.thing, MODEL + model)), doubt=doubt)
 
 
 def _cause(error: BaseException) -> str:

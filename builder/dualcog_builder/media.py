@@ -34,7 +34,7 @@ def render_media(
     renderer: Renderer, landmark: Landmark, quality: Quality, simulator: str | None = None
 ) -> dict[str, bytes]:
     """JPEG stills and MP4 clips, by the name of their view or flight. Any side may become the reference in review."""
-    files = {MAP: encode_image(Image.fromarray(renderer.colours(landmark.map_camera())).convert("RGB"))}
+    files = {MAP: encode_image(Image.fromarray(renderer.colours(landmark.map_camera())))}
     backend: Backend
     with connect(simulator) if simulator else nullcontext(renderer) as backend:
         for name, view in landmark.views.items():
@@ -57,10 +57,11 @@ def _is_where_scanned(backend: Backend, renderer: Renderer, camera: Camera, land
     slack_m = 0.5 + 2 * renderer.scene.points.size_m + 0.01 * ours.depth_m
     with np.errstate(invalid="ignore"):
         agrees = np.abs(backend.render(camera).depth_m - ours.depth_m) < slack_m
-        x, y, _ = np.moveaxis(camera.unproject(ours.depth_m), -1, 0)
-    scanned = (area[0] < x) & (x < area[2]) & (area[1] < y) & (y < area[3])
     if agrees[ours.instance_ids == landmark.thing.instance_id].mean() > 0.5:
         return True
+    with np.errstate(invalid="ignore"):
+        x, y, _ = np.moveaxis(camera.unproject(ours.depth_m), -1, 0)
+    scanned = (area[0] < x) & (x < area[2]) & (area[1] < y) & (y < area[3])
     # Level ground would agree with any level, so the other things decide too.
     others = (ours.instance_ids > 0) & (ours.instance_ids != landmark.thing.instance_id)
     if agrees[scanned].mean() < 0.5 or (others.any() and agrees[others].mean() < 0.25):

@@ -119,7 +119,7 @@ def _find_landmarks(
 ) -> dict[Candidate, Landmark]:
     """The first `size` candidates that pass. No more are tried than are needed, so the counts of drops repeat too."""
     found: dict[Candidate, Landmark] = {}
-    tried, split, spot = 0, row[0].split, row[0].spot
+    tried, split = 0, row[0].split
     while batch := row[tried : tried + size - len(found)]:
         jobs = [Job(code_fingerprint(), candidate) for candidate in batch]
         paths = checkpoints.run(jobs, executor, f"Surveying {split} candidates")
@@ -132,8 +132,8 @@ def _find_landmarks(
     if size and not found:
         reasons = "; ".join(f"{count} because {reason}" for reason, count in dropped.most_common())
         files = ", ".join(dict.fromkeys(str(c.spot.scene.original) for c in row if c.spot))
-        subject = f"{files}: no usable landmark" if spot else f"The {split} split has no landmark"
-        raise InputError(f"{subject}: all {tried} candidates were dropped ({reasons}).{_ADVICE * bool(spot)}")
+        subject = f"{files}: no usable landmark" if files else f"The {split} split has no landmark"
+        raise InputError(f"{subject}: all {tried} candidates were dropped ({reasons}).{_ADVICE * bool(files)}")
     if len(found) < size:
         logger.warning("The %s split has only %d of the %d landmarks asked for.", split, len(found), size)
     return found

@@ -12,7 +12,7 @@ from dualcog_builder.questions import item_name
 from dualcog_builder.review.decisions import Decision, DecisionLog, Labels, plan_stamp
 from dualcog_builder.review.outcomes import flaw
 from dualcog_builder.views import side_bearing_deg
-from dualcog_sim.scene import Thing
+from dualcog_sim.scene import MODEL, Thing
 from dualcog_tasks.data.card import read_card
 from dualcog_tasks.data.item import Item
 from dualcog_tasks.data.reader import StoredDataset
@@ -63,7 +63,7 @@ class Desk:
             if change.labels and change.labels != _labels_of(thing):
                 thing = change.labels.given_to(thing, thing.labelled_by)
                 fields["labels"] = change.labels
-            elif change.verdict == "keep" and thing.labelled_by.startswith("model:"):
+            elif change.verdict == "keep" and thing.labelled_by.startswith(MODEL):
                 # What was kept is these words, whatever a model says next time.
                 fields |= {"labels": _labels_of(thing), "labelled_by": thing.labelled_by}
             neighbours = [self.thing(other) for other in self.rows if other.landmark.scene == landmark.scene]

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from dualcog_builder.entries import Entry
 from dualcog_builder.review.decisions import DecisionLog, Review
-from dualcog_sim.scene import CATEGORIES, Thing
+from dualcog_sim.scene import CATEGORIES, MODEL, Thing
 
 logger = logging.getLogger(__name__)
 _FILLERS = {"a", "an", "the", "with", "and"}
@@ -43,7 +43,7 @@ def _doubt(entry: Entry, scenes: dict[str, list[Thing]]) -> str:
         return ""
     thing = entry.landmark.thing
     others = (other for other in scenes[entry.landmark.scene] if other is not thing)
-    is_vague = thing.labelled_by.startswith("model:") and any(_is_within(thing, other) for other in others)
+    is_vague = thing.labelled_by.startswith(MODEL) and any(_is_within(thing, other) for other in others)
     return entry.doubt or "its description fits another thing too" * (entry.has_twin or is_vague)
 
 

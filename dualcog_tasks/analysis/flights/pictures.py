@@ -1,6 +1,5 @@
 """The replay's maps and frames. A log holds poses and no pictures, so they are drawn again."""
 
-import base64
 import io
 import math
 from collections.abc import Sequence
@@ -13,6 +12,7 @@ from rich.progress import track
 
 from dualcog_sim.camera import Camera
 from dualcog_tasks.errors import InputError
+from dualcog_tasks.messages import File
 from dualcog_tasks.missions.mission import Conditions
 from dualcog_tasks.missions.record import Record, camera_at
 from dualcog_tasks.missions.reflying import arena_of
@@ -83,6 +83,6 @@ class _Album:
 
     def add(self, rgba: Any) -> int:
         Image.fromarray(rgba).convert("RGB").save(jpeg := io.BytesIO(), "JPEG", quality=_QUALITY, optimize=True)
-        text = f"data:image/jpeg;base64,{base64.b64encode(jpeg.getvalue()).decode()}"
+        text = File("image/jpeg", jpeg.getvalue()).data_url()
         self.size += (len(text) + 3) * (text not in self.pictures)
         return self.pictures.setdefault(text, len(self.pictures))

@@ -1,6 +1,5 @@
 """What the report's replay shows of each flight."""
 
-import json
 from collections.abc import Sequence
 from itertools import zip_longest
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from dualcog_tasks.analysis.flights.runs import FlightRun, Flown
+from dualcog_tasks.analysis.report.browser import script_json
 from dualcog_tasks.errors import InputError, require_sim
 from dualcog_tasks.missions.mission import Briefing, Count, GoTo, Photograph, compass_deg, names_in
 from dualcog_tasks.missions.record import Record
@@ -29,20 +29,16 @@ def replay_data(runs: Sequence[FlightRun], budget_bytes: int, notes: list[str]) 
             notes.append(f"The replay has room for {len(flights)} of the {len(queue)} flights.")
             break
         flights.append(_flight(run, flown))
-        left -= len(_embedded(flights[-1]))
+        left -= len(script_json(flights[-1]))
     try:
         require_sim("dualcog report, to show a flight's pictures,")
     except InputError as error:
         notes.append(f"The replay has no pictures: {error}")
-        return _embedded({"flights": flights, "pictures": []})
+        return script_json({"flights": flights, "pictures": []})
     from dualcog_tasks.analysis.flights.pictures import add_pictures
 
     pictures = add_pictures(flights, [flown.record for _, flown in queue[: len(flights)]], left, notes)
-    return _embedded({"flights": flights, "pictures": pictures})
-
-
-def _embedded(value: object) -> str:
-    return json.dumps(value, separators=(",", ":")).replace("<", "\\u003c")
+    return script_json({"flights": flights, "pictures": pictures})
 
 
 def _flight(run: FlightRun, flown: Flown) -> Json:

@@ -82,10 +82,9 @@ def read_flight_runs(paths: Sequence[Path], *, refly: bool = False) -> tuple[lis
             for file in sorted(flown, key=lambda file: headers[file].created):
                 _add(runs, path, file)
     problems.check()
-    if empty := [run for run in runs if not run.flights]:
-        if len(empty) == len(runs) and not others:
-            raise InputError(f"{empty[0].source}: holds no flight; its run stopped before any was over")
-        runs = [run for run in runs if run.flights]
+    if runs and not others and not any(run.flights for run in runs):
+        raise InputError(f"{runs[0].source}: holds no flight; its run stopped before any was over")
+    runs = [run for run in runs if run.flights]
     for run, name in zip(runs, told_apart([_name(run) for run in runs], [run.source for run in runs]), strict=True):
         run.name = name
         run.warnings += _cautions(run)

@@ -50,9 +50,14 @@ def browser_data(runs: Sequence[ScoredRun], budget_bytes: int) -> tuple[dict[str
     return {"items": text, "previews": _previews(shown, left, notes)}, notes
 
 
+def script_json(value: object) -> str:
+    """JSON that is safe inside a script element."""
+    return json.dumps(value, separators=(",", ":")).replace("<", "\\u003c")
+
+
 def _embedded(value: object) -> str:
-    """JSON that is safe inside a script element; if it is large, the JSON string of its gzip in base64."""
-    text = json.dumps(value, separators=(",", ":")).replace("<", "\\u003c")
+    """`script_json` or, if that is large, the JSON string of its gzip in base64."""
+    text = script_json(value)
     return (
         text if len(text) < _PLAIN_BYTES else f'"{base64.b64encode(gzip.compress(text.encode(), 6, mtime=0)).decode()}"'
     )

@@ -1,6 +1,5 @@
 """Small copies of images and clips for the page, within a budget of bytes."""
 
-import base64
 import hashlib
 import io
 from collections.abc import Callable
@@ -11,6 +10,7 @@ import av
 from PIL import Image
 
 from dualcog_tasks.data.item import Media
+from dualcog_tasks.messages import File
 
 _MOST_CLIPS = 48  # each must be decoded in full, which takes seconds
 _CLIP_WIDTH = 320
@@ -69,7 +69,7 @@ class Previews:
         key = hashlib.sha1(content).digest()
         if key not in self._known:
             mime, small = shrink(content)
-            url = f"data:{mime};base64,{base64.b64encode(small).decode()}"
+            url = File(mime, small).data_url()
             self._left -= len(url) + 3
             if self._left < 0:
                 return None
