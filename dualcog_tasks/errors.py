@@ -23,6 +23,11 @@ def require_sim(what: str) -> None:
         raise InputError(f'`{what}` needs the sim extra. In the clone, run: pip install ".[sim]"')
 
 
+def require_hf(what: str) -> None:
+    if not all(map(find_spec, ("torch", "torchvision", "transformers", "accelerate", "peft"))):
+        raise InputError(f'{what} needs the hf extra. In the clone, run: pip install ".[hf]"')
+
+
 class Problems(list[str]):
     """Collects problems, so that the user can mend them all before the next try."""
 

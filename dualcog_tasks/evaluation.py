@@ -1,6 +1,7 @@
 """One task with its options and data: all that a host needs in order to run it."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from importlib.metadata import version
 from typing import Any
 
@@ -12,10 +13,11 @@ from dualcog_tasks.image.encoding import JPEG_QUALITY, MAX_SIZE
 from dualcog_tasks.messages import Request, build_request
 from dualcog_tasks.options import Options, parse_options
 from dualcog_tasks.probes import original_id, probed_items, rotated_media, why_inapplicable
+from dualcog_tasks.run.switches import digest_of, read_rows
 from dualcog_tasks.tasks import PROTOCOL, TASKS
 from dualcog_tasks.video.frames import cached_frames, sample_frames
 
-RECORD_FORMAT = 1
+RECORD_FORMAT = 2
 """The version of what the hosts store under the key "dualcog"."""
 
 
@@ -28,6 +30,8 @@ class Evaluation:
         with problems.collect():
             self._data = _load(task, self.options)
             self.items = probed_items(self._data.items, self.options.probe)
+        with problems.collect():
+            self.switches = read_rows(self.options.switches)
         problems.check()
         self._originals = {item.id: item for item in self._data.items}
         self.settings = self._settings()
@@ -47,22 +51,22 @@ class Evaluation:
         return request_for(item, self._data, self.settings["frames"], self._originals[original_id(item.id)])
 
     def _settings(self) -> dict[str, Any]:
-        """What every result records. Settings that have no bearing on the task are None."""
+        """What every result records: each option, and more. Settings that have no bearing on the task are None."""
         options = self.options
         has_video = self.spec.medium == "video" and options.probe != "blind"
-        return {
+        return asdict(options) | {
             "format": RECORD_FORMAT,
             "package": version("dualcog_tasks"),
             "protocol": PROTOCOL,
             "task": self.spec.name,
             "task_version": self.spec.version,
             "data": self._data.name,
+            "dataset": self._data.digest,
             "digest": digest(self._data.items),
+            "switches": digest_of(self.switches),
             "difficulty": list(options.difficulty),
             "scene": list(options.scene),
-            "mode": options.mode,
             "probe": "none" if why_inapplicable(options.probe, self.spec.name) else options.probe,
-            "box_format": options.box_format,
             "images": f"JPEG of quality {JPEG_QUALITY}, at most {MAX_SIZE[0]}x{MAX_SIZE[1]}",
             "video": options.video if has_video else None,
             "frames": options.frames if has_video and options.video == "frames" else None,

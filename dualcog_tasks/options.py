@@ -34,6 +34,7 @@ class Options:
     probe: Probe = "none"
     difficulty: tuple[str, ...] = ()
     scene: tuple[str, ...] = ()
+    switches: str | None = None
 
     def select(self, items: Sequence[Item]) -> list[Item]:
         """The items of the chosen difficulties and scenes. A value that matches nothing is an error."""
@@ -78,7 +79,7 @@ def _parse(name: str, value: Any) -> Any:
         if not text.isdecimal() or int(text) < 1:
             raise InputError("must be a whole number of 1 or more")
         return int(text)
-    if name == "data":
+    if name in ("data", "switches"):
         return str(value)
     listed = value if isinstance(value, list | tuple) else text.split(",")
     return tuple(str(entry).strip() for entry in listed if str(entry).strip())

@@ -4,20 +4,21 @@ Each takes `completions`, as strings or chat messages, and the dataset's columns
 official parser, so training pays for what the official score can count. docs/training.md has the formulas.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import lru_cache, wraps
 from string import ascii_uppercase
 from typing import Any
 
 from dualcog_tasks.data.answer import Answer
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.scorers.credit import answer_credit, box_credit, interval_credit
-from dualcog_tasks.scorers.diagnostic.cleanup import split_thinking
 from dualcog_tasks.scorers.official import read_official
+from dualcog_tasks.scorers.reply import Reply
 from dualcog_tasks.scorers.schema import follows_schema
+from dualcog_tasks.scorers.thinking import is_cut_thought, split_thinking, stops_mid_sentence
 from dualcog_tasks.tasks import TASKS, Kind
 
-__all__ = ["answer_reward", "box_reward", "format_reward", "interval_reward"]
+__all__ = ["answer_reward", "box_reward", "format_reward", "interval_reward", "with_stop_reason"]
 
 Completion = str | Sequence[Mapping[str, Any]]
 Rewards = list[float | None]
@@ -33,7 +34,7 @@ def format_reward(
         float(follows_schema(text, kind, letters=[o["id"] for o in options or ()] or _LETTERS[kind], gold=gold))
         if kind
         else None
-        for (text, kind, gold), options in zip(_rows(completions, task, answer), offered, strict=True)
+        for (text, kind, gold), options in zip(_rows(completions, task, answer, columns), offered, strict=True)
     ]
 
 
@@ -43,7 +44,7 @@ def answer_reward(
     """1 for the right option or count. For behaviours, the share of them named, halved for each wrong one."""
     return [
         answer_credit(kind, answer=_read(text, kind), gold=gold) if kind else None
-        for text, kind, gold in _rows(completions, task, answer)
+        for text, kind, gold in _rows(completions, task, answer, columns)
     ]
 
 
@@ -53,7 +54,7 @@ def box_reward(
     """Image tasks: (GIoU + 1) / 2, less for a box so large that it hedges, and 0 without a box."""
     return [
         box_credit(box=_read(text, kind).box, gold=gold.box) if kind == "image" and gold.box else None
-        for text, kind, gold in _rows(completions, task, answer)
+        for text, kind, gold in _rows(completions, task, answer, columns)
     ]
 
 
@@ -63,18 +64,40 @@ def interval_reward(
     """Video tasks: the mean tIoU of intervals under the right label, halved for each extra option or interval."""
     return [
         interval_credit(kind, answer=_read(text, kind), gold=gold) if kind and kind != "image" else None
-        for text, kind, gold in _rows(completions, task, answer)
+        for text, kind, gold in _rows(completions, task, answer, columns)
     ]
 
 
+def with_stop_reason(reward: Callable[..., Rewards], tokenizer: Any) -> Callable[..., Rewards]:
+    """`reward`, told which completions the token limit cut off: those whose last token is no special one.
+
+    TRL passes a reward the tokens but not why they ended. `tokenizer` is the model's tokenizer or processor.
+    """
+    tokenizer = getattr(tokenizer, "tokenizer", tokenizer)
+    endings = {number for number, token in tokenizer.added_tokens_decoder.items() if token.special}
+
+    @wraps(reward)
+    def informed(completions: Sequence[Completion], **columns: Any) -> Rewards:
+        truncated = [endings.isdisjoint(ids[-1:]) for ids in columns["completion_ids"]]
+        return reward(completions, **columns | {"truncated": truncated})
+
+    return informed
+
+
 def _rows(
-    completions: Sequence[Completion], tasks: Sequence[str], answers: Sequence[str]
+    completions: Sequence[Completion], tasks: Sequence[str], answers: Sequence[str], columns: Mapping[str, Any]
 ) -> Iterator[tuple[str, Kind | None, Answer]]:
-    """A row of another dataset, mixed in with ours, has no kind."""
+    """A row of another dataset, mixed in with ours, has no kind. A thought that was cut off has no text."""
     if isinstance(tasks, str) or not len(completions) == len(tasks) == len(answers):
         raise InputError(f"`task` and `answer` must be lists with one value for each of {len(completions)} completions")
-    for completion, task, answer in zip(completions, tasks, answers, strict=True):
-        yield (_text(completion), TASKS[task].kind, _gold(answer)) if task in TASKS else ("", None, Answer())
+    cuts = columns.get("truncated") or [None] * len(completions)
+    for completion, task, answer, cut in zip(completions, tasks, answers, cuts, strict=True):
+        if task not in TASKS:
+            yield "", None, Answer()
+            continue
+        text = _text(completion)
+        reply = Reply(text, truncated=stops_mid_sentence(text) if cut is None else cut)
+        yield "" if is_cut_thought(reply) else text, TASKS[task].kind, _gold(answer)
 
 
 def _text(completion: Any) -> str:

@@ -14,7 +14,7 @@ class TaskSpec:
     kind: Kind
     state: Literal["self", "environment"]
     asks: str
-    version: int = 1  # raise it with any change that could move the task's scores
+    version: int = 2  # raise it with any change that could move the task's scores
 
     @property
     def medium(self) -> Literal["image", "video"]:

@@ -8,12 +8,8 @@ Run it again after an interruption: finished stages are kept. docs/training.md h
 
 import argparse
 import json
-import socket
 import subprocess
 import sys
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -28,7 +24,7 @@ from trl import GRPOConfig, GRPOTrainer, SFTConfig, SFTTrainer
 from dualcog_tasks.data.loading import load_data
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.files import write_atomically
-from dualcog_tasks.rewards import answer_reward, box_reward, format_reward, interval_reward
+from dualcog_tasks.rewards import answer_reward, box_reward, format_reward, interval_reward, with_stop_reason
 
 REWARDS = [format_reward, answer_reward, box_reward, interval_reward]
 NO_THINKING = {"enable_thinking": False}  # as the tasks' `instant` mode asks
@@ -89,48 +85,26 @@ def train(stage: str, start: Path, end: Path, export: Path, preset: Preset) -> A
         trainer = SFTTrainer(model, SFTConfig(max_length=None, **options), train_dataset=items, **shared)
     else:
         config = GRPOConfig(max_completion_length=preset.reply_tokens, chat_template_kwargs=NO_THINKING, **options)
-        trainer = GRPOTrainer(model, REWARDS, config, train_dataset=items, **shared)
+        rewards = [with_stop_reason(reward, processor) for reward in REWARDS]
+        trainer = GRPOTrainer(model, rewards, config, train_dataset=items, **shared)
     trainer.train()
     trainer.save_state()
     save(trainer.model.merge_and_unload(), AutoProcessor.from_pretrained(start), end)
     return trainer.state
 
 
-@contextmanager
-def served(model: Path, preset: Preset) -> Iterator[str]:
-    """Inspect's `hf` provider takes no images, so the model answers over loopback."""
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        host, port = free.getsockname()
-    command = [sys.executable, "-m", "transformers.cli.transformers", "serve", model.name, "--dtype", preset.dtype]
-    command += ["--host", host, "--port", str(port), "--device", "cpu" if preset.both.get("use_cpu") else "auto"]
-    with subprocess.Popen(command, cwd=model.parent) as server:
-        try:
-            while not _listens(host, port):
-                if server.poll() is not None:
-                    raise InputError(f"{model}: `transformers serve` ended before it answered")
-                time.sleep(1)
-            yield f"http://{host}:{port}/v1"
-        finally:
-            server.kill()
-
-
-def _listens(host: str, port: int) -> bool:
-    with socket.socket() as caller:
-        return caller.connect_ex((host, port)) == 0
-
-
 def evaluate(model: Path, tasks: list[str], task_args: dict[str, Any], preset: Preset) -> Path:
     logs = model.with_name(f"{model.name}-logs")
-    with served(model, preset) as url:
-        finished, _ = inspect_ai.eval_set(
-            [f"dualcog_tasks/{task}" for task in tasks],
-            str(logs),
-            model=inspect_ai.model.get_model(f"openai-api/local/{model.name}", base_url=url, api_key="none"),
-            task_args=task_args,
-            max_tokens=preset.reply_tokens,
-            **{"max_connections": 1, "max_tasks": 1, "max_retries": 0, "retry_attempts": 1, "fail_on_error": True},
-            display="plain",
-        )
+    arguments = {"dtype": preset.dtype, "device": "cpu" if preset.both.get("use_cpu") else "auto"}
+    finished, _ = inspect_ai.eval_set(
+        [f"dualcog_tasks/{task}" for task in tasks],
+        str(logs),
+        model=inspect_ai.model.get_model(f"dualcog/hf/{model}", memoize=False, **arguments),
+        task_args=task_args,
+        max_tokens=preset.reply_tokens,
+        **{"max_tasks": 1, "retry_attempts": 1, "fail_on_error": True},
+        display="plain",
+    )
     if not finished:
         raise InputError(f"{logs}: some requests failed; run the same command again to go on")
     return logs

@@ -1,5 +1,6 @@
 import os
 import shutil
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,8 @@ from hypothesis import settings
 
 from dualcog_tasks.data.importer import import_release
 from dualcog_tasks.data.loading import load_data
+from tests.support.checkpoints import write_checkpoint
+from tests.support.hosts import in_inspect, in_lmms  # noqa: F401
 from tests.support.release import write_release
 from tests.support.server import ModelServer
 
@@ -60,6 +63,18 @@ def dataset(pristine_release, tmp_path_factory):
 @pytest.fixture(scope="session")
 def data(dataset):
     return load_data(str(dataset))
+
+
+@pytest.fixture(scope="session")
+def checkpoint(tmp_path_factory):
+    """Gives the folder of a tiny checkpoint of an architecture. Its name tells nothing of that."""
+    pytest.importorskip("trl")
+
+    @cache
+    def made(kind, **options):
+        return write_checkpoint(tmp_path_factory.mktemp("step") / "Flash", kind, **options)  # GLM's class reads "Flash"
+
+    return made
 
 
 @pytest.fixture

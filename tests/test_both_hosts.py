@@ -76,9 +76,8 @@ def test_the_same_replies_give_the_same_numbers_in_both_hosts_and_on_rescoring(d
         }
         assert in_inspect == in_lmms
         for tasks_again in rescored:
-            assert {k: v for k, v in flatten(tasks_again[task]).items() if v is not None} | {
-                "mode_applied": 1
-            } == in_inspect
+            mode = {"mode_applied": tasks_again[task]["settings"]["mode_applied"]}
+            assert {k: v for k, v in flatten(tasks_again[task]).items() if v is not None} | mode == in_inspect
     totals = {
         status: sum(entry["replies"][status] for entry in rescored[0].values())
         for status in ("failed", "empty", "truncated")
@@ -95,6 +94,7 @@ def test_the_same_replies_give_the_same_numbers_in_both_hosts_and_on_rescoring(d
     )
     for output in (shown, lmms_shown):
         assert "of replies had a thinking block" in " ".join((output.stdout + output.stderr).split())
+        assert "It thought in" in "".join(output.stderr.splitlines()[-6:])
     assert "inspect eval-retry" in shown.stderr.splitlines()[-1]
     assert "--use_cache" in lmms_shown.stderr.splitlines()[-1]
     samples = next(folder.glob("out/**/*samples_uav_dualcog_rel_position.jsonl"))

@@ -16,39 +16,15 @@ from dualcog_tasks.analysis.rescoring import score_runs
 from dualcog_tasks.hosts.inspect import registry
 from dualcog_tasks.scorers.summary import flatten
 from tests.support.commands import ideal, run
+from tests.support.hosts import metrics_of
 from tests.support.modes import COMPATIBLE, switches_in, token_limit
 from tests.support.release import COLOURS, IMAGE_SYSTEM
 from tests.support.server import Say, files_of, prompt_of, user_parts
-from tests.support.speed import quicken_inspect
 
 
 @pytest.fixture
-def evaluate(server, dataset, tmp_path, monkeypatch):
-    quicken_inspect(monkeypatch)
-    for service in ("LOCAL", "OPENAI", "ANTHROPIC", "GOOGLE", "OPENROUTER", "OLLAMA", "VLLM"):
-        monkeypatch.setenv(f"{service}_API_KEY", "unused")
-
-    def call(task="rel_position", model="openai-api/local/mock", options=None, limit=1, **flags):
-        url = server.url + ("" if str(model).startswith(("anthropic", "google")) else "/v1")
-        (log,) = inspect_eval(
-            f"dualcog_tasks/{task}",
-            task_args={"data": str(dataset), **(options or {})},
-            model=model,
-            model_base_url=url,
-            limit=limit,
-            log_dir=str(tmp_path / "logs"),
-            display="none",
-            max_retries=0,
-            **flags,
-        )
-        assert log.status == "success", log.error
-        return log
-
-    return call
-
-
-def metrics_of(log):
-    return {name: metric.value for score in log.results.scores for name, metric in score.metrics.items()}
+def evaluate(in_inspect):
+    return in_inspect
 
 
 def test_images_arrive_as_stored_and_in_option_order(evaluate, server, data):

@@ -6,49 +6,18 @@ import pytest
 from inspect_ai import eval as inspect_eval
 
 from tests.support.commands import ideal
-from tests.support.lmms import task_manager
+from tests.support.hosts import first_of
 from tests.support.modes import COMPATIBLE, switches_in, token_limit
 from tests.support.release import IMAGE_SYSTEM
 from tests.support.server import Say, files_of, prompt_of, user_parts
-from tests.support.speed import quicken_lmms
 
 pytest.importorskip("lmms_eval")
 pytestmark = pytest.mark.xdist_group("lmms")  # it takes long to import
 
 
 @pytest.fixture
-def evaluate(server, dataset, monkeypatch):
-    from lmms_eval import evaluator
-
-    quicken_lmms(monkeypatch)
-    monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
-    monkeypatch.setenv("GOOGLE_GEMINI_BASE_URL", server.url)
-    for service in ("ANTHROPIC", "GOOGLE"):
-        monkeypatch.setenv(f"{service}_API_KEY", "unused")
-
-    def call(task="rel_position", model="openai", name="mock", options=None, arguments="", limit=1, **flags):
-        with monkeypatch.context() as patch:
-            for option, value in {"data": dataset, **(options or {})}.items():
-                patch.setenv(f"DUALCOG_{option.upper()}", str(value))
-            address = f",base_url={server.url}/v1,api_key=unused,max_retries=1" if "openai" in str(model) else ""
-            results = evaluator.simple_evaluate(
-                model=model,
-                model_args=f"model_version={name}{address}{arguments}",
-                tasks=[f"uav_dualcog_{task}"],
-                task_manager=task_manager(),
-                limit=limit,
-                **flags,
-            )
-        row = results["results"][f"uav_dualcog_{task}"]
-        return {key.removesuffix(",none"): value for key, value in row.items()} | results["dualcog"].get(
-            f"uav_dualcog_{task}", {}
-        )
-
-    return call
-
-
-def first_of(data, task):
-    return next(item for item in data.items if item.task == task)
+def evaluate(in_lmms):
+    return in_lmms
 
 
 @pytest.mark.parametrize(("model", "simple"), [("openai", False), ("openai", True), ("async_openai", False)])
@@ -160,7 +129,7 @@ def test_a_chat_local_model_gets_captioned_frames_and_its_error_text_is_not_read
     result = evaluate("visibility", model, options={"frames": 2})
     system, user = model.seen[0].messages
     assert (system.role, [part.type for part in user.content]) == ("system", ["text", *["text", "image"] * 3])
-    assert (result["failed"], result["count_acc"], result["mode_applied"]) == (1, 0, 0)
+    assert (result["failed"], result["count_acc"], result["mode_applied"]) == (1, None, 0)
 
 
 def test_the_cache_keeps_replies_but_not_failures_or_other_settings(evaluate, server, tmp_path):

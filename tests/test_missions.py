@@ -196,7 +196,7 @@ def test_a_model_flies_by_json_and_its_costs_are_counted(flying, server, monkeyp
     monkeypatch.setattr(Flight, "frame", lambda flight: threads.add(threading.current_thread()) or frame(flight))
     log, metrics = flying(Say("Off we go!"), FORWARD, FORWARD, DONE)
     assert (metrics["success"], metrics["invalid_actions"], metrics["flight_s"]) == (1, 1, 13)
-    assert (metrics["model_calls"], metrics["input_tokens"], metrics["output_tokens"]) == (4, 400, 80)
+    assert (metrics["model_calls"], metrics["input_tokens"], metrics["output_tokens"]) == (4, 3100, 80)
     assert metrics["bytes_sent"] == pytest.approx(sum(len(json.dumps(body)) for body in server.requests), rel=0.02)
     assert [json.dumps(body).count("data:image/jpeg") for body in server.requests] == [1, 2, 3, 3]
     assert "not a valid action" in last_text(server.requests[1])
@@ -224,7 +224,7 @@ def test_plan_memory_reflection_and_mode_keep_the_context_bounded(flying, server
 def test_a_failed_request_or_a_limit_ends_a_flight_where_it_is(flying, tmp_path):
     _, metrics = flying(FORWARD, Say("gone", status=400))
     assert (metrics["success"], metrics["progress"], metrics["failed_requests"]) == (0, 0.5, 1)
-    _, metrics = flying(FORWARD, model="other", token_limit=200)
+    _, metrics = flying(FORWARD, model="other", token_limit=600)
     assert (metrics["progress"], metrics["failed_requests"]) == (0.5, 0)
     failed, limited = read_flight_runs([tmp_path / "logs"])[0]
     assert "ended at a failed request" in failed.warnings[0]

@@ -22,6 +22,7 @@ from dualcog_tasks.missions.actions import ACTIONS
 from dualcog_tasks.missions.options import MissionOptions
 from dualcog_tasks.missions.prompts import system_prompt
 from dualcog_tasks.options import Options
+from dualcog_tasks.scorers.reply import Reply
 from dualcog_tasks.scorers.summary import flatten, summarize
 from dualcog_tasks.tasks import TASKS
 from tests.support.commands import ideal
@@ -39,6 +40,8 @@ CALLABLES = [
     *(f"hosts.inspect.missions.cockpit:{name}" for name in "cockpit_of Cockpit.look Cockpit.ask Cockpit.act".split()),
     "missions.prompts:system_prompt",
     "missions.env:MissionEnv",
+    "hosts.inspect.calling:pictures",
+    "rewards:with_stop_reason",
     *(f"rewards:{name}_reward" for name in ("format", "answer", "box", "interval")),
 ]
 
@@ -91,6 +94,7 @@ def replies_to(item, others):
     for text in (ideal(item), *map(ideal, others)):
         yield from (text, f"```json\n{text}\n```", f"<think>A or B? {{}}</think>{text}", f"So: {text} Or not.")
         yield from (text[:-9], text.replace('"', "'"), text.replace("0.", "0.1"), text.replace("0.", "1"), text.lower())
+    yield from (Reply(text, truncated=True) for text in (f"I guess {ideal(item)}, as the", ideal(item)[:-9]))
     yield from (None, "", "The answer is B, at [120, 80, 300, 260].", "Twice: from 0:01 to 0:02, and 3 s to 5 s.")
 
 

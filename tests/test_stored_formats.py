@@ -72,6 +72,28 @@ def test_runs_score_as_they_did(stored, name):
         assert {key: tasks[task][key] for key in expected} == {k: pytest.approx(v) for k, v in expected.items()}
 
 
+@pytest.mark.parametrize("name", ["inspect", "lmms"])
+def test_results_of_format_2(name):
+    (run,) = score_runs([V1.with_name("v2") / name])
+    entry = run.to_json()["tasks"]["rel_position"]
+    assert (entry["n"], entry["official"]["acc"], entry["diagnostic"]["acc"], entry["cut_thoughts"]) == (2, 1, 0.5, 1)
+    assert (entry["settings"]["format"], entry["settings"]["mode_observed"]) == (2, "thinking")
+
+
+def test_an_older_log_is_not_judged_by_what_it_did_not_record(stored):
+    (path,) = (stored / "inspect").glob("*rel-position*")
+    log = read_eval_log(path)
+    log.eval.metadata["dualcog"]["mode"] = "thinking"
+    log.samples = [log.samples[0].model_copy(update={"epoch": epoch}) for epoch in range(1, 5)]
+    write_eval_log(log, path)
+    (run,) = score_runs([path], str(stored / "import"))
+    settings = run.tasks["rel_position"].settings
+    assert (settings["mode_observed"], settings["mode_applied"]) == (
+        None,
+        log.results.scores[0].metrics["mode_applied"].value,
+    )
+
+
 def test_a_mission_and_its_flight(stored):
     (run,), _ = read_flight_runs([stored / "flight"], refly=True)
     summary = run.to_json()["missions"]

@@ -21,7 +21,7 @@ from dualcog_tasks.image.encoding import encode_image
 from dualcog_tasks.journal import Journal
 from dualcog_tasks.messages import File
 from dualcog_tasks.progress import progress
-from dualcog_tasks.scorers.diagnostic.cleanup import split_thinking
+from dualcog_tasks.scorers.thinking import split_thinking
 
 logger = logging.getLogger(__name__)
 FORMAT = 1

@@ -26,6 +26,13 @@ BoxFormat = Annotated[
     typer.Option(help="For the diagnostic score: pixels, thousandths, percent or fraction; add _yx for y first."),
 ]
 ReportPath = Annotated[Path, typer.Option(help="The page. Its tables go beside it as CSV and Markdown.")]
+Join = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="SETTING",
+        help="Count runs as one although they differ in this setting, such as base_url, conditions, file or all.",
+    ),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
@@ -41,6 +48,7 @@ def score(
         bool,
         typer.Option("--refly", help="Fly each mission's logged actions again, and check that they lead the same way."),
     ] = False,
+    join: Join = None,
 ) -> None:
     """Score finished runs again, without a model.
 
@@ -50,12 +58,10 @@ def score(
 
     _prepare(items, runs)
     with naming_interruption(items):
-        from dualcog_tasks.analysis.flights.runs import read_flight_runs
-        from dualcog_tasks.analysis.rescoring import SCORES_FORMAT, score_runs
+        from dualcog_tasks.analysis.rescoring import SCORES_FORMAT
         from dualcog_tasks.analysis.terminal import print_flights, print_scores, say
 
-        flown, others = read_flight_runs(runs, refly=refly)
-        scored = score_runs(others, data, box_format)
+        scored, flown = _read(runs, data, box_format, join, refly=refly)
         if items:
             _write_items(items, scored, flown)
     summaries = [*(run.to_json() for run in scored), *(pilot.to_json() for pilot in flown)]
@@ -71,6 +77,8 @@ def score(
             (print_flights if "missions" in summary else print_scores)(summary)
         for warning in summary["warnings"]:
             say(f"warning: {warning}", stderr=True)
+    for joined in filter(None, [*(run.joined for run in scored), *(pilot.joined for pilot in flown)]):
+        say(f"note: {joined}", stderr=True)
 
 
 def report(
@@ -78,6 +86,7 @@ def report(
     data: DataOption = None,
     out: ReportPath = Path("report.html"),
     box_format: BoxFormat = None,
+    join: Join = None,
 ) -> None:
     """Write one self-contained HTML page that explains and compares runs.
 
@@ -87,13 +96,11 @@ def report(
 
     _prepare(out, runs)
     with naming_interruption(out):
-        from dualcog_tasks.analysis.flights.runs import read_flight_runs
         from dualcog_tasks.analysis.report.page import write_report
-        from dualcog_tasks.analysis.rescoring import score_runs
         from dualcog_tasks.analysis.terminal import say
 
-        flown, others = read_flight_runs(runs)
-        written, notes = write_report(score_runs(others, data, box_format), out, flown)
+        scored, flown = _read(runs, data, box_format, join)
+        written, notes = write_report(scored, out, flown)
     for note in notes:
         say(f"note: {note}", stderr=True)
     say(f"Wrote {', '.join(map(str, written))}")
@@ -121,6 +128,23 @@ def audit(
         print(json.dumps(result, indent=2))
     else:
         print_audit(result)
+
+
+def _read(
+    runs: list[Path], data: str | None, box_format: str | None, join: list[str] | None, *, refly: bool = False
+) -> tuple[list["ScoredRun"], list["FlightRun"]]:
+    from dualcog_tasks.analysis.flights.runs import read_flight_runs
+    from dualcog_tasks.analysis.rescoring import score_runs
+    from dualcog_tasks.analysis.runs.joining import JOIN_ALL
+
+    asked = [name.strip().lower().replace("-", "_") for listed in join or () for name in listed.split(",")]
+    flown, others = read_flight_runs(runs, refly=refly, join=asked)
+    scored = score_runs(others, data, box_format, asked)
+    identities = [*(run.identity for run in scored), *(pilot.identity for pilot in flown)]
+    known = {name for identity in identities for name in identity.names() if ":" not in name}
+    if unknown := [name for name in asked if name not in {*known, JOIN_ALL}]:
+        raise InputError(f"--join {unknown[0]}: the runs have no such setting; they have {', '.join(sorted(known))}")
+    return scored, flown
 
 
 def _prepare(out: Path | None, runs: list[Path]) -> None:

@@ -2,12 +2,13 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from dualcog_tasks.analysis.runs.finding import Run, read_runs
+from dualcog_tasks.analysis.runs.finding import read_runs
+from dualcog_tasks.analysis.runs.joining import Run
 from dualcog_tasks.analysis.runs.part import Response, some
 from dualcog_tasks.data.item import Item
 from dualcog_tasks.data.loading import DEFAULT_FOLDER, Data, load_data
@@ -15,6 +16,9 @@ from dualcog_tasks.data.rows import digest, same_data
 from dualcog_tasks.errors import InputError, Problems
 from dualcog_tasks.options import Options, parse_options
 from dualcog_tasks.probes import probed_items
+from dualcog_tasks.run.identity import Identity
+from dualcog_tasks.run.observations import as_happened, request_notes
+from dualcog_tasks.scorers.reply import Reply
 from dualcog_tasks.scorers.scoring import ItemScore, score_reply
 from dualcog_tasks.scorers.summary import summarize
 from dualcog_tasks.tasks import PROTOCOL, TASKS
@@ -42,6 +46,14 @@ class TaskResults:
         return [result.score for result in self.results]
 
     @property
+    def replies(self) -> list[Reply]:
+        return [result.response.reply for result in self.results]
+
+    def summary(self) -> dict[str, Any]:
+        summary = summarize(self.items[0].task, self.scores)
+        return summary | {"notes": [*summary["notes"], *request_notes(self.settings, self.replies)]}
+
+    @property
     def missing(self) -> list[str]:
         answered = {result.item.id for result in self.results}
         return [item.id for item in self.items if item.id not in answered]
@@ -54,10 +66,12 @@ class ScoredRun:
     tasks: dict[str, TaskResults]
     warnings: list[str]
     unknown_ids: list[str]
+    identity: Identity = field(default_factory=Identity)
+    joined: str | None = None
 
     def to_json(self) -> dict[str, Any]:
         tasks = {
-            task: summarize(task, of_task.scores)
+            task: of_task.summary()
             | {"partial": bool(of_task.missing), "missing": len(of_task.missing)}
             | {"data": of_task.data.name, "digest": of_task.digest, "settings": of_task.settings}
             for task, of_task in self.tasks.items()
@@ -74,12 +88,14 @@ class ScoredRun:
         }
 
 
-def score_runs(paths: Sequence[Path], data: str | None = None, box_format: str | None = None) -> list[ScoredRun]:
-    """`box_format` replaces the one that a run recorded."""
+def score_runs(
+    paths: Sequence[Path], data: str | None = None, box_format: str | None = None, join: Collection[str] = ()
+) -> list[ScoredRun]:
+    """`box_format` replaces the one that a run recorded. `join` names settings in which one run's parts may differ."""
     problems = Problems()
     chosen_format = box_format and parse_options({"box_format": box_format}, problems).box_format
     with problems.collect():
-        runs = read_runs(paths)
+        runs = read_runs(paths, join)
     problems.check()
     library = _Library(data)
     return [_score_run(run, library, chosen_format) for run in runs]
@@ -125,18 +141,28 @@ def _matches(data: Data, settings: dict[str, Any]) -> bool:
     return bool(items) and same_data(digest(items), settings["digest"])
 
 
-def _score_run(run: Run, library: _Library, box_format: str | None) -> ScoredRun:
+def _asked(task: str, recorded: list[dict[str, Any]], library: _Library, warnings: list[str]) -> TaskResults:
+    """The items of a task. Parts that the user has joined may each have had some of them."""
+    found, probed = dict[str, Data](), dict[str, Item]()
+    for settings in {(one.get("digest"), one.get("probe")): one for one in recorded}.values():
+        is_hosts = "task" in settings
+        data = library.recorded(settings, warnings) if is_hosts else library.load(library.named, list(TASKS))
+        items = [item for item in data.items if item.task == task]
+        found[digest(items)] = data
+        probed |= {item.id: item for item in probed_items(items, settings.get("probe", "none"))}
+    if len(found) > 1:
+        names = " and ".join(data.name for data in found.values())
+        raise InputError(f"{task}: runs on {names} cannot be joined, as one id may mean two items; score them apart")
+    return TaskResults(data, next(iter(found)), list(probed.values()), dict(recorded[-1]))
+
+
+def _score_run(run: Run[Response], library: _Library, box_format: str | None) -> ScoredRun:
     warnings = list(run.warnings)
     tasks = {}
-    from_a_host = "task" in run.parts[0].settings
     for task in TASKS:
-        settings = dict(run.settings(task))
-        if from_a_host and not settings:
-            continue
-        data = library.recorded(settings, warnings) if from_a_host else library.load(library.named, list(TASKS))
-        items = [item for item in data.items if item.task == task]
-        settings |= {"box_format": box_format or settings.get("box_format", "auto")}
-        tasks[task] = TaskResults(data, digest(items), probed_items(items, settings.get("probe", "none")), settings)
+        if recorded := [part.settings for part in run.parts if part.settings.get("task", task) == task]:
+            tasks[task] = _asked(task, recorded, library, warnings)
+            tasks[task].settings |= {"box_format": box_format or recorded[-1].get("box_format", "auto")}
     by_id: dict[str, list[Response]] = defaultdict(list)
     for response in run.responses.values():
         by_id[response.id].append(response)
@@ -161,5 +187,16 @@ def _score_run(run: Run, library: _Library, box_format: str | None) -> ScoredRun
             warnings.append(
                 f"{task}: partial run; {len(missing)} of {len(of_task.items)} items are missing: {some(missing)}."
             )
-        warnings += filter(None, [of_task.settings.get("mode_note"), *of_task.data.warnings])
-    return ScoredRun(run.name, run.model, tasks, list(dict.fromkeys(warnings)), list(by_id))
+        of_task.settings = as_happened(of_task.settings, of_task.replies)
+        warnings += of_task.data.warnings
+    warnings += _mode_notes(list(tasks.values()))
+    return ScoredRun(run.name, run.model, tasks, list(dict.fromkeys(warnings)), list(by_id), run.identity, run.joined)
+
+
+def _mode_notes(tasks: Sequence[TaskResults]) -> list[str]:
+    """One note for all the tasks that did not run in their mode."""
+    astray = [of_task for of_task in tasks if of_task.settings.get("mode_note")]
+    replies = [reply for of_task in astray for reply in of_task.replies]
+    return [
+        as_happened(of_task.settings, replies)["mode_note"] or of_task.settings["mode_note"] for of_task in astray[:1]
+    ]

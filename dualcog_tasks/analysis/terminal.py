@@ -43,6 +43,7 @@ def print_scores(run: dict[str, Any]) -> None:
         counts = ", ".join(f"{n} {status}" for status, n in entry["replies"].items() if status != "parsed")
         settings = entry["settings"]
         shown = [f"{name}={settings[name]}" for name in ("mode", "video", "frames") if settings.get(name)]
+        shown += [f"thought in {settings['thought']} of {entry['n']}"] if settings.get("mode_observed") else []
         say(f"{task}: {entry['n']} replies{' (PARTIAL)' if entry['partial'] else ''}: {counts}")
         say(f"  data {entry['data']}, digest {entry['digest']}" + "".join(f", {setting}" for setting in shown))
         if "consistency" in entry:

@@ -34,6 +34,7 @@ class Data:
     name: str
     items: Sequence[Item]
     _stored: StoredDataset | None = None
+    digest: str | None = None  # of the whole dataset, where a card gives it
 
     @property
     def warnings(self) -> list[str]:
@@ -108,7 +109,7 @@ def _load_stored(
     if media:
         stored.check_media(items or stored.items, problems)
     problems.check()
-    return Data(name, items, stored)
+    return Data(name, items, stored, card.digest)
 
 
 def _selected(items: Sequence[Item], select: Select, problems: Problems) -> Sequence[Item]:

@@ -1,11 +1,26 @@
 """OpenAI's chat protocol, so that both hosts send the same message and see the same reply."""
 
 from collections.abc import Mapping
+from dataclasses import replace
+from types import SimpleNamespace
 from typing import Any
 
+import openai
+
 from dualcog_tasks.messages import File, Request
-from dualcog_tasks.modes import Switch
 from dualcog_tasks.scorers.reply import Reply
+from dualcog_tasks.scorers.thinking import THINKING_MARK
+
+_LIMIT_FIELDS = ("maxtokens", "maxcompletiontokens", "maxoutputtokens", "maxnewtokens")
+_SETTINGS_FIELDS = ("extrabody", "generationconfig", "inferenceconfig", "config", "completionargs")
+
+
+class Aborted(openai.APIError):
+    """The server gave up on a reply. As an error of the server, it makes each host ask again."""
+
+    def __init__(self) -> None:
+        request: Any = SimpleNamespace(headers={})  # the SDK only looks in it for secrets to hide
+        super().__init__("the server aborted the reply", request, body={"code": "server_error"})
 
 
 def content_part(part: str | File) -> dict[str, Any]:
@@ -15,30 +30,72 @@ def content_part(part: str | File) -> dict[str, Any]:
     return {"type": kind, kind: {"url": part.data_url()}}
 
 
-def chat_messages(request: Request, switch: Switch) -> list[dict[str, Any]]:
-    prefill = [{"role": "assistant", "content": switch.prefill}] if switch.prefill else []
+def chat_messages(request: Request, prefill: str) -> list[dict[str, Any]]:
     return [
-        {"role": "system", "content": switch.system_prefix + request.system},
+        {"role": "system", "content": request.system},
         {"role": "user", "content": [content_part(part) for part in request.parts]},
-        *prefill,
+        *([{"role": "assistant", "content": prefill}] if prefill else []),
     ]
 
 
-def make_reply(content: str, reasoning: str, *, truncated: bool, filtered: bool) -> Reply:
-    """As officially, the reasoning stands in for an empty content."""
+def make_reply(content: str, reasoning: str, *, truncated: bool, filtered: bool, reasoned: bool = False) -> Reply:
+    """As officially, the reasoning stands in for an empty content. `reasoned` is for reasoning that is not shown."""
     if filtered:
         return Reply(None, error="blocked by the provider's content filter")
     from_reasoning = not content.strip() and bool(reasoning.strip())
-    return Reply(reasoning if from_reasoning else content, truncated=truncated, from_reasoning=from_reasoning)
+    return Reply(
+        reasoning if from_reasoning else content,
+        truncated=truncated,
+        from_reasoning=from_reasoning,
+        reasoned=reasoned or bool(reasoning.strip()),
+    )
 
 
 def reply_from_completion(completion: Mapping[str, Any]) -> Reply:
     choice = (completion.get("choices") or [{}])[0]
     message, reason = choice.get("message"), choice.get("finish_reason")
+    if reason == "abort":
+        raise Aborted
     if not isinstance(message, Mapping) or reason == "error":
         return Reply(None, error=str(completion.get("error") or choice.get("error") or "the server sent no message"))
-    content = message.get("content") or ""
+    content, thinking = split_content(message.get("content"))
+    reasoning = message.get("reasoning_content") or message.get("reasoning") or thinking
+    tokens = ((completion.get("usage") or {}).get("completion_tokens_details") or {}).get("reasoning_tokens")
+    return make_reply(
+        content,
+        str(reasoning),
+        truncated=reason in ("length", "max_tokens", "model_length"),
+        filtered=reason == "content_filter",
+        reasoned=bool(tokens),
+    )
+
+
+def split_content(content: Any) -> tuple[str, str]:
+    """The text and the reasoning of a content, which some servers send as a list of parts."""
     if isinstance(content, list):
-        content = "".join(part.get("text") or "" for part in content if isinstance(part, Mapping))
-    reasoning = message.get("reasoning_content") or message.get("reasoning") or ""
-    return make_reply(str(content), str(reasoning), truncated=reason == "length", filtered=reason == "content_filter")
+        pairs = [split_content(part) for part in content]
+        return "".join(text for text, _ in pairs), "".join(reasoning for _, reasoning in pairs)
+    if not isinstance(content, Mapping):
+        return str(content or ""), ""
+    kind = str(content.get("type"))
+    text = "".join(split_content(content.get("text") or content.get(kind) or content.get("content")))
+    return ("", text) if kind.startswith(("thinking", "reasoning")) else (text, "")
+
+
+def with_request(reply: Reply, sent: Mapping[str, Any], *, thinks: bool) -> Reply:
+    """The reply, with the token limit and temperature in the body that was `sent`, in any provider's spelling.
+
+    If the model `thinks`, a cut reply with no sign of where its thinking ended is all thinking.
+    """
+    fields = {name.replace("_", "").lower(): value for name, value in sent.items() if value is not None}
+    for nested in [fields[name] for name in _SETTINGS_FIELDS if isinstance(fields.get(name), Mapping)]:
+        fields |= {name.replace("_", "").lower(): value for name, value in nested.items() if value is not None}
+    limit = next((fields[name] for name in _LIMIT_FIELDS if isinstance(fields.get(name), int)), None)
+    temperature = fields.get("temperature")
+    is_thought = thinks and reply.truncated and not reply.reasoned and not THINKING_MARK.search(reply.text or "")
+    return replace(
+        reply,
+        max_tokens=limit,
+        temperature=temperature if isinstance(temperature, int | float) else None,
+        from_reasoning=reply.from_reasoning or is_thought,
+    )

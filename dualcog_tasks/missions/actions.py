@@ -10,7 +10,8 @@ from typing import Any
 import json_repair
 
 from dualcog_tasks.missions.mission import Controls
-from dualcog_tasks.scorers.diagnostic.cleanup import END_CHARS, split_thinking
+from dualcog_tasks.scorers.diagnostic.cleanup import END_CHARS
+from dualcog_tasks.scorers.thinking import split_thinking
 
 LEVEL_MPS, VERTICAL_MPS, TURN_DEG_S = 5.0, 2.5, 30.0
 FIXED_S = {"tilt": 1.0, "photograph": 2.0, "report": 1.0, "done": 0.0}

@@ -15,7 +15,7 @@ from dualcog_tasks.modes import Mode
 _PER_FAMILY = 10
 _OF_A_SCENE = {"units", "up", "crop", "thin"}
 _OF_SEEDED = {"family", "missions", "seed", "conditions", "scene", *_OF_A_SCENE}
-_OF_THE_AGENT = {"mode", "frames", "plan", "memory", "reflect"}
+_OF_THE_AGENT = {"mode", "frames", "plan", "memory", "reflect", "switches"}
 
 
 def _listed(value: Any) -> tuple[str, ...]:
@@ -51,6 +51,7 @@ class MissionOptions(BaseModel):
     memory: bool = False
     reflect: bool = False
     log_media: bool = False
+    switches: Plain | None = None
 
     @classmethod
     def parse(cls, values: Mapping[str, Any]) -> "MissionOptions":

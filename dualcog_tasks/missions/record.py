@@ -1,5 +1,7 @@
 """What happened on a flight. It is all that scoring needs, and it is what a log keeps."""
 
+import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -11,6 +13,7 @@ from dualcog_sim.geometry import Array, Point
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.missions.actions import Action
 from dualcog_tasks.missions.mission import FORMAT, Briefing, compass_deg
+from dualcog_tasks.scorers.reply import Reply
 
 FLIGHT_KEY, SETTINGS_KEY = "dualcog_flight", "dualcog_missions"
 """Where a log keeps a sample's record, and the run's options."""
@@ -29,6 +32,12 @@ def camera_at(pose: Pose | Array, size: tuple[int, int] = FRAME_SIZE) -> Camera:
 def start_pose(mission: Briefing) -> Pose:
     x, y, z = mission.start.at
     return x, y, z, compass_deg(mission.start.heading_deg), mission.start.tilt_deg
+
+
+def fingerprint(mission: Briefing, world_digest: str) -> str:
+    """Equal for two missions that ask the same in the same world, wherever a scene's file lies."""
+    fields = mission.model_dump_json(exclude={"world": {"scene"}})
+    return hashlib.sha256((fields + (world_digest if mission.world.scene else "")).encode()).hexdigest()[:12]
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +62,17 @@ class Call:
     input_tokens: int | None = None
     output_tokens: int | None = None
     truncated: bool = False
+    thought: bool | None = None  # None in a log that did not record it
+    pixels: int | None = None
+
+
+def replies_of(calls: Sequence[Call], error: str) -> list[Reply]:
+    """A flight's calls as replies without their text, and the failure that ended it."""
+    answered = [
+        Reply("", truncated=call.truncated, input_tokens=call.input_tokens, reasoned=call.thought, pixels=call.pixels)
+        for call in calls
+    ]
+    return answered + [Reply(None, error=error)] * bool(error)
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,6 +108,10 @@ class Record:
     calls: list[Call] = field(default_factory=list)
     error: str = ""  # why a model's request failed
     format: int = FORMAT
+
+    @property
+    def fingerprint(self) -> str:
+        return fingerprint(self.mission, self.world_digest)
 
     @property
     def time_s(self) -> float:

@@ -8,6 +8,7 @@ from dualcog_tasks.scorers.diagnostic.notes import ABSTENTIONS, REPAIRS
 from dualcog_tasks.scorers.estimates import Estimate
 from dualcog_tasks.scorers.scoring import ItemScore
 
+RAISE_LIMIT = "Raise the token limit with --max-tokens (Inspect) or --gen_kwargs max_new_tokens=N (lmms-eval)."
 _NOTABLE_LOSS = 0.05
 _NOTABLE_SHARE = 0.25
 _FEWEST_BOXES = 4
@@ -75,11 +76,20 @@ def box_format_hint(scores: Sequence[ItemScore]) -> str | None:
 def unread_notes(scores: Sequence[ItemScore]) -> Iterator[str]:
     """Low scores that say little about the model's understanding, and high ones that it did not earn."""
     if failed := sum(score.status == "failed" for score in scores):
-        yield f"{failed} of {len(scores)} requests failed. They count as wrong answers."
+        outcome = "They count as wrong answers." if failed < len(scores) else "There is no score."
+        yield f"{failed} of {len(scores)} requests failed. {outcome}"
     if too_long := sum("too_long" in score.diagnostic.abstentions for score in scores):
         yield f"{too_long} {ABSTENTIONS['too_long']}, and are among the failed."
-    if (cut := sum(score.status == "truncated" for score in scores)) >= _NOTABLE_LOSS * len(scores) > 0:
-        yield f"{cut / len(scores):.0%} of replies were cut short. A higher token limit may change the scores."
+    if thoughts := sum(score.is_cut_thought for score in scores):
+        yield (
+            f"{thoughts / len(scores):.0%} of replies were cut off before their answer ({thoughts} of {len(scores)}). "
+            f"A draft in them earns no diagnostic or grounded score. {RAISE_LIMIT}"
+        )
+    if (cut := sum(score.status == "truncated" for score in scores) - thoughts) >= _NOTABLE_LOSS * len(scores) > 0:
+        yield f"{cut / len(scores):.0%} of replies were cut short, which may cost them points. {RAISE_LIMIT}"
+    blank = sum(not {"no_answer", "refusal", "empty"}.isdisjoint(score.diagnostic.abstentions) for score in scores)
+    if blank >= _NOTABLE_SHARE * len(scores) > 0:
+        yield f"{blank / len(scores):.0%} of replies held no answer at all. Read some before you trust the scores."
     copies = sum("example_copy" in score.diagnostic.abstentions for score in scores)
     if copies >= _NOTABLE_SHARE * len(scores) > 0:
         yield f"{copies / len(scores):.0%} of {ABSTENTIONS['example_copy']}, which only the official score credits."

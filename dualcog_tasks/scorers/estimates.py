@@ -1,7 +1,7 @@
 """Scores over many items, with standard errors clustered by landmark."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -27,17 +27,25 @@ class Estimate:
         return math.sqrt(clusters / (clusters - 1) * math.fsum(r * r for r in self.residuals.values()))
 
 
-def mean(values: Iterable[tuple[str, float | None]]) -> Estimate | None:
-    """The mean of (cluster, value) pairs, leaving out None. A mean over nothing is None."""
-    kept = [(cluster, value) for cluster, value in values if value is not None]
+def mean(values: Iterable[tuple[str, float | None]], items: Sequence[str] | None = None) -> Estimate | None:
+    """The mean of (cluster, value) pairs, leaving out None. A mean over nothing is None.
+
+    `items` names the item of each value. The values of one item then share its weight, however many epochs it had.
+    """
+    kept = [
+        (items[place] if items else place, cluster, value)
+        for place, (cluster, value) in enumerate(values)
+        if value is not None
+    ]
     if not kept:
         return None
-    centre = math.fsum(value for _, value in kept) / len(kept)
+    epochs = Counter(item for item, _, _ in kept)
+    centre = math.fsum(value / epochs[item] for item, _, value in kept) / len(epochs)
     by_cluster = defaultdict(list)
-    for cluster, value in kept:
-        by_cluster[cluster].append(value - centre)
+    for item, cluster, value in kept:
+        by_cluster[cluster].append((value - centre) / epochs[item])
     # fsum makes the result independent of the order in which a host finished its items.
-    return Estimate(centre, len(kept), {cluster: math.fsum(r) / len(kept) for cluster, r in by_cluster.items()})
+    return Estimate(centre, len(kept), {cluster: math.fsum(r) / len(epochs) for cluster, r in by_cluster.items()})
 
 
 def weighted_sum(terms: Sequence[tuple[float, Estimate]]) -> Estimate:
@@ -55,11 +63,11 @@ def average(estimates: Sequence[Estimate | None]) -> Estimate | None:
     return weighted_sum(terms) if terms and len(terms) == len(estimates) else None
 
 
-def estimate(metric: Metric, rows: Sequence[tuple[str, Row]]) -> Estimate | None:
-    """A metric over (cluster, row) pairs."""
+def estimate(metric: Metric, rows: Sequence[tuple[str, Row]], items: Sequence[str] | None = None) -> Estimate | None:
+    """A metric over (cluster, row) pairs. `items` is as for `mean`."""
     if not metric.f1_of:
-        return mean((cluster, row[metric.name]) for cluster, row in rows)
-    precision, recall = (mean((cluster, row[name]) for cluster, row in rows) for name in metric.f1_of)
+        return mean(((cluster, row[metric.name]) for cluster, row in rows), items)
+    precision, recall = (mean(((cluster, row[name]) for cluster, row in rows), items) for name in metric.f1_of)
     if not precision or not recall:
         return None
     # The delta method: weigh both means' errors by the slopes of F1.

@@ -13,10 +13,14 @@ class Reply:
     text: str | None
     error: str | None = None
     truncated: bool = False  # the token limit ended it
-    from_reasoning: bool = False  # the content was empty, so `text` is the server's reasoning field
+    from_reasoning: bool = False  # no answer came, so `text` is the model's reasoning
     latency_s: float | None = None
     input_tokens: int | None = None
     output_tokens: int | None = None
+    reasoned: bool | None = None  # the host reported reasoning, in a field or as tokens; None if nobody looked
+    max_tokens: int | None = None  # this and the temperature are as sent; both are None if nobody saw the request
+    temperature: float | None = None
+    pixels: int | None = None  # of all the pictures sent to a server
 
     def __post_init__(self) -> None:
         # JSON can carry half a surrogate pair, which no log can store. Neither form is part of any answer.

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from dualcog_tasks.data.item import Item
-from dualcog_tasks.scorers.diagnostic.cleanup import split_thinking
 from dualcog_tasks.scorers.diagnostic.reading import read_diagnostic
 from dualcog_tasks.scorers.grounded import grounded_score
 from dualcog_tasks.scorers.metrics import Row, item_metrics
 from dualcog_tasks.scorers.official import read_official
 from dualcog_tasks.scorers.reply import Reading, Reply
+from dualcog_tasks.scorers.thinking import split_thinking
 
 Status = Literal["failed", "truncated", "empty", "unparsed", "parsed"]
 STATUSES: tuple[Status, ...] = ("failed", "truncated", "empty", "unparsed", "parsed")
@@ -40,6 +40,10 @@ class ItemScore:
     chosen: tuple[int, ...] = ()  # the diagnostic reading's options, by their places before any rotation
     box_numbers: tuple[float, ...] = ()
     image_size: tuple[int, ...] = ()
+
+    @property
+    def is_cut_thought(self) -> bool:
+        return self.status == "truncated" and "unfinished_thinking" in self.diagnostic.abstentions
 
     def to_json(self) -> dict[str, Any]:
         official = _scored_json(self.official) if self.official else None

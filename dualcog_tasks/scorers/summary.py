@@ -25,12 +25,18 @@ _GROUP_MEANS = {
 
 
 def task_estimates(task: str, scores: Sequence[ItemScore], reading: ReadingName) -> Estimates:
-    rows = [(score.cluster, scored.metrics) for score in scores if (scored := getattr(score, reading))]
-    return {metric.name: estimate(metric, rows) for metric in METRICS[TASKS[task].kind]}
+    scores = [score for score in _if_any_answered(scores) if getattr(score, reading)]
+    rows = [(score.cluster, getattr(score, reading).metrics) for score in scores]
+    return {metric.name: estimate(metric, rows, [score.id for score in scores]) for metric in METRICS[TASKS[task].kind]}
 
 
 def grounded_estimate(scores: Sequence[ItemScore]) -> Estimate | None:
-    return mean((score.cluster, score.grounded) for score in scores)
+    return mean(((score.cluster, score.grounded) for score in _if_any_answered(scores)), [score.id for score in scores])
+
+
+def _if_any_answered(scores: Sequence[ItemScore]) -> Sequence[ItemScore]:
+    """Where every request failed there is no score, as a zero would pass for the model's."""
+    return scores if any(score.status != "failed" for score in scores) else ()
 
 
 def group_estimates(by_task: dict[str, Estimates]) -> Estimates:
@@ -51,7 +57,7 @@ def group_estimates(by_task: dict[str, Estimates]) -> Estimates:
 def consistency(scores: Sequence[ItemScore]) -> Estimate | None:
     """The share of items whose rotations all got the same answer. None unless options were rotated."""
     rotations = defaultdict(list)
-    for score in scores:
+    for score in _if_any_answered(scores):
         if ROTATION_MARK in score.id:
             rotations[score.cluster, score.id.rpartition(ROTATION_MARK)[0]].append(tuple(score.chosen))
     return mean(
@@ -86,6 +92,7 @@ def summarize(task: str, scores: Sequence[ItemScore]) -> dict[str, Any]:
         "stderr": table("stderr"),
         "denominators": table("n", 0),
         "replies": {status: statuses[status] for status in STATUSES},
+        "cut_thoughts": sum(score.is_cut_thought for score in scores),
         "repairs": dict(Counter(name for score in scores for name in score.diagnostic.repairs).most_common()),
         "abstentions": dict(Counter(name for score in scores for name in score.diagnostic.abstentions).most_common()),
         "notes": [note for note in notes if note],
@@ -103,4 +110,5 @@ def flatten(summary: dict[str, Any]) -> dict[str, float | None]:
     for name in ("grounded", "consistency"):
         if name in summary:
             numbers |= {name: summary[name], f"{name}_stderr": summary["stderr"][name]}
-    return numbers | {"n": summary["n"]} | {status: n for status, n in summary["replies"].items() if status != "parsed"}
+    statuses = {status: n for status, n in summary["replies"].items() if status != "parsed"}
+    return numbers | {"n": summary["n"]} | statuses | {"cut_thoughts": summary["cut_thoughts"]}

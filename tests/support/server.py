@@ -18,6 +18,8 @@ class Say:
     code: str | None = None
     fault: str | None = None  # "cut" before the reply, "cut body" within it, or "hang" until the server stops
     raw: bytes | None = None  # the whole body, in place of a proper reply
+    input_tokens: int | None = None  # by default, as many as a real model would count
+    reasoning_tokens: int = 0
 
 
 class LoopbackHandler(BaseHTTPRequestHandler):
@@ -115,11 +117,17 @@ class _ModelHandler(LoopbackHandler):
             self.reply(b'{"choices": [{"message": {"content": "B', headers={"Content-Length": 999})
 
 
+def _input_tokens(body, say):
+    return say.input_tokens or 100 + 300 * json.dumps(body).count("image/jpeg")
+
+
 def _chat(body, say):
     message = {"role": "assistant", "content": say.content} | (
         {"reasoning_content": say.reasoning} if say.reasoning else {}
     )
-    usage = {"prompt_tokens": 100, "completion_tokens": 20, "total_tokens": 120}
+    taken = _input_tokens(body, say)
+    usage = {"prompt_tokens": taken, "completion_tokens": 20, "total_tokens": taken + 20}
+    usage["completion_tokens_details"] = {"reasoning_tokens": say.reasoning_tokens}
     choice = {"index": 0, "message": message, "finish_reason": say.finish}
     return {
         "id": "1",
@@ -152,7 +160,7 @@ def _claude(body, say):
         "model": body["model"],
         "content": [{"type": "text", "text": say.content}],
         "stop_reason": "max_tokens" if say.finish == "length" else "end_turn",
-        "usage": {"input_tokens": 100, "output_tokens": 20},
+        "usage": {"input_tokens": _input_tokens(body, say), "output_tokens": 20},
     }
 
 
@@ -174,7 +182,8 @@ def _claude_events(message):
 
 def _gemini(body, say):
     content = {"role": "model", "parts": [{"text": say.content}]}
-    usage = {"promptTokenCount": 100, "candidatesTokenCount": 20, "totalTokenCount": 120}
+    usage = {"promptTokenCount": _input_tokens(body, say), "candidatesTokenCount": 20, "totalTokenCount": 120}
+    usage["thoughtsTokenCount"] = say.reasoning_tokens
     return {
         "candidates": [{"content": content, "finishReason": "MAX_TOKENS" if say.finish == "length" else "STOP"}],
         "usageMetadata": usage,

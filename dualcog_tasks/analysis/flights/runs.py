@@ -1,43 +1,62 @@
 """Find the mission logs among some runs, and score their flights."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from dualcog_tasks.analysis.rescoring import SCORES_FORMAT
-from dualcog_tasks.analysis.runs.finding import files_in, told_apart
-from dualcog_tasks.analysis.runs.host_logs import UNREADABLE, read_log, time_of
+from dualcog_tasks.analysis.runs import joining
+from dualcog_tasks.analysis.runs.finding import files_in
+from dualcog_tasks.analysis.runs.host_logs import UNREADABLE, read_log, request_of, time_of
+from dualcog_tasks.analysis.runs.identities import of_inspect, solver_of
+from dualcog_tasks.analysis.runs.joining import Run
+from dualcog_tasks.analysis.runs.part import Part
+from dualcog_tasks.documents import located
 from dualcog_tasks.errors import InputError, Problems, require_sim
-from dualcog_tasks.missions.record import FLIGHT_KEY, SETTINGS_KEY, Record
+from dualcog_tasks.missions.record import FLIGHT_KEY, SETTINGS_KEY, Record, replies_of
 from dualcog_tasks.missions.scoring.scores import FlightScore, score_flight
 from dualcog_tasks.missions.scoring.summary import Flights, by_family, summary_of
+from dualcog_tasks.run.identity import Identity
+from dualcog_tasks.run.observations import as_happened, flight_notes
 
 if TYPE_CHECKING:
-    from inspect_ai.log import EvalLog, EvalSpec
+    from inspect_ai.log import EvalSpec
 
-_SAME_FOR_A_RUN = ("pilot", "mode", "frames", "plan", "memory", "reflect", "version", "file", "scene", "crop", "units")
-_OUR_SOLVERS = ("take_off", "model_pilot", "reference_pilot")
+_FILES, _FRAMES = ("scene", "file"), 3
 
 
 @dataclass(frozen=True, slots=True)
 class Flown:
+    KEPT: ClassVar[str] = "{} failed flight(s) keep their results from an earlier file."
+    REPEATED: ClassVar[str] = "repeats {} mission(s) of an earlier file; the later flights count."
+
     record: Record
     score: FlightScore
     epoch: int
 
+    @property
+    def id(self) -> str:
+        return self.record.mission.id
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.record.error)
+
 
 @dataclass(slots=True)
 class FlightRun:
-    """One pilot under one set of settings. Each mission counts once for each epoch."""
+    """A run of missions, as it is shown."""
 
     source: Path
     model: str
     settings: dict[str, Any]
-    flights: dict[tuple[str, int], Flown] = field(default_factory=dict)
-    warnings: list[str] = field(default_factory=list)
-    name: str = ""
+    flights: dict[tuple[str, int], Flown]
+    warnings: list[str]
+    name: str
+    identity: Identity
+    joined: str | None
 
     @property
     def is_reference(self) -> bool:
@@ -68,9 +87,11 @@ class FlightRun:
             }
 
 
-def read_flight_runs(paths: Sequence[Path], *, refly: bool = False) -> tuple[list[FlightRun], list[Path]]:
-    """Also the paths that hold anything else. Within one folder a later log is a retry, as for questions."""
-    runs: list[FlightRun] = []
+def read_flight_runs(
+    paths: Sequence[Path], *, refly: bool = False, join: Collection[str] = ()
+) -> tuple[list[FlightRun], list[Path]]:
+    """Also the paths that hold anything else. `join` names settings in which one run's parts may differ."""
+    parts: dict[Path, list[Part[Flown]]] = {}
     others, problems = [], Problems()
     for path in dict.fromkeys(paths):
         files = files_in(path)
@@ -79,17 +100,13 @@ def read_flight_runs(paths: Sequence[Path], *, refly: bool = False) -> tuple[lis
             flown = [file for file, header in headers.items() if SETTINGS_KEY in (header.metadata or {})]
             may_have_replies = any(file not in headers or "dualcog" in (headers[file].metadata or {}) for file in files)
             others += [path] * (may_have_replies or not flown)
-            for second in sorted({headers[file].created for file in flown}):  # so that few logs are in memory at once
-                logs = {file: read_log(file) for file in flown if headers[file].created == second}
-                for file, log in sorted(logs.items(), key=lambda entry: time_of(entry[1])):
-                    _add(runs, path, file, log)
+            parts[path] = [part for part in map(_read_part, flown) if part.responses]
     problems.check()
-    if runs and not others and not any(run.flights for run in runs):
-        raise InputError(f"{runs[0].source}: holds no flight; its run stopped before any was over")
-    runs = [run for run in runs if run.flights]
-    for run, name in zip(runs, told_apart([_name(run) for run in runs], [run.source for run in runs]), strict=True):
-        run.name = name
-        run.warnings += _cautions(run)
+    if parts and not others and not any(parts.values()):
+        raise InputError(f"{paths[0]}: holds no flight; its run stopped before any was over")
+    found = joining.join(parts, join)
+    joining.name_runs(found, [_base_name(run) for run in found])
+    runs = [_shown(run) for run in found]
     if refly:
         _check_by_flying(runs)
     return runs, others
@@ -111,63 +128,53 @@ def _header(path: Path) -> "EvalSpec | None":
         return None
 
 
-def _add(runs: list[FlightRun], source: Path, file: Path, log: "EvalLog") -> None:
-    from dualcog_tasks.hosts.inspect.scores import REQUEST_KEY
-
+def _read_part(file: Path) -> Part[Flown]:
+    log = read_log(file)
     # A sample that was cancelled has a part of a flight, but no score. It is missing, not failed.
     samples = [s for s in log.samples or () if FLIGHT_KEY in s.metadata and (s.scores or log.status == "success")]
-    request: dict[str, Any] = next((s.metadata[REQUEST_KEY] for s in samples if REQUEST_KEY in s.metadata), {})
-    options = (log.eval.metadata or {})[SETTINGS_KEY]
-    settings = {name: options.get(name) for name in _SAME_FOR_A_RUN}
-    settings["solver"] = "+".join(step.solver for step in log.plan.steps if not step.solver.endswith(_OUR_SOLVERS))
-    settings |= {name: request.get(name) for name in ("max_tokens", "temperature", "switch", "mode_note")}
-    model = request.get("model", log.eval.model)
-    model = model if options["pilot"] == "model" or settings["solver"] else f"pilot={options['pilot']}"
-    flights = {}
+    flights = []
     for sample in samples:
-        try:
+        with located(f"{file}, sample {sample.id}"):
             record = Record.from_json(sample.metadata[FLIGHT_KEY])
-        except InputError as error:
-            raise InputError(f"{file}, sample {sample.id}: {error}") from error
-        flights[str(sample.id), sample.epoch] = Flown(record, score_flight(record), sample.epoch)
-    alike = (run for run in runs if (run.model, run.settings) == (model, settings))
-    run = next((run for run in alike if run.source == source or run.flights.keys().isdisjoint(flights)), None)
-    if run is None:
-        runs.append(run := FlightRun(source, model, settings))
-    earlier = {key: run.flights[key].record for key in flights.keys() & run.flights.keys()}
-    whole = {key for key, record in earlier.items() if not record.error}
-    if lost := {key for key in whole if flights[key].record.error}:
-        run.warnings.append(f"{file}: {len(lost)} failed flight(s) keep their results from an earlier file.")
-    if repeated := sum(flights[key].record != earlier[key] for key in whole - lost):  # a retry's log holds copies
-        run.warnings.append(f"{file}: repeats {repeated} mission(s) of an earlier file; the later flights count.")
+        flights.append(Flown(record, score_flight(record), sample.epoch))
+    request, warnings = request_of(file, samples)
     if missing := len(log.eval.dataset.sample_ids or ()) * (log.eval.config.epochs or 1) - len(flights):
-        run.warnings.append(f"{file}: {missing} of its flights are missing (status: {log.status}).")
-    run.flights |= {key: flown for key, flown in flights.items() if key not in lost}
+        warnings.append(f"{file}: {missing} of its flights are missing (status: {log.status}).")
+    settings = {**(log.eval.metadata or {})[SETTINGS_KEY], "solver": solver_of(log), **request}
+    is_model = settings["pilot"] == "model" or settings["solver"]
+    model = request.get("model", log.eval.model) if is_model else f"pilot={settings['pilot']}"
+    # A file or scene is known by what it holds, wherever each machine keeps it.
+    identity = of_inspect(log, settings | {name: settings[name] and Path(settings[name]).name for name in _FILES})
+    contents = {"digest:missions": settings["digest"]} if settings.get("digest") else {}
+    contents |= {f"mission:{flown.id}": flown.record.fingerprint for flown in flights}
+    identity = replace(identity, where_known={**identity.where_known, **contents})
+    return Part(file, flights, model, settings, time_of(log), warnings, identity, log.eval.task_id)
 
 
-def _name(run: FlightRun) -> str:
-    settings = run.settings
-    marks = ["thinking"] * (settings["mode"] == "thinking") + [
-        name for name in ("plan", "memory", "reflect") if settings[name]
-    ]
-    marks += [f"frames={settings['frames']}"] * (settings["frames"] != 3) + [settings["solver"]] * bool(
-        settings["solver"]
-    )
-    marks += [Path(settings[name]).name for name in ("scene", "file") if settings[name]]
-    return run.model + (f" ({', '.join(marks)})" if marks else "")
+def _base_name(run: Run[Flown]) -> tuple[str, list[str]]:
+    settings = {name: value for name, value in run.parts[0].settings.items() if name not in run.pooled}
+    marks = ["thinking"] * (settings.get("mode") == "thinking")
+    marks += [name for name in ("plan", "memory", "reflect") if settings.get(name)]
+    marks += [f"frames={frames}"] if (frames := settings.get("frames", _FRAMES)) != _FRAMES else []
+    marks += [Path(settings[name]).name for name in ("solver", *_FILES) if settings.get(name)]
+    return run.model, marks
 
 
-def _cautions(run: FlightRun) -> Iterator[str]:
-    records = [flown.record for flown in run.flights.values()]
+def _shown(run: Run[Flown]) -> FlightRun:
+    records = [flown.record for flown in run.responses.values()]
+    replies = [reply for record in records for reply in replies_of(record.calls, record.error)]
+    settings = as_happened(run.parts[-1].settings, replies)
+    warnings = [*run.warnings, *_cautions(records), *flight_notes(settings, replies)]
+    return FlightRun(run.source, run.model, settings, run.responses, warnings, run.name, run.identity, run.joined)
+
+
+def _cautions(records: Sequence[Record]) -> Iterator[str]:
     if failed := [record.error for record in records if record.error]:
         yield f"{len(failed)} flight(s) ended at a failed request, and count as far as they got: {failed[0]}"
     if stopped := sum(not (record.ending or record.error) for record in records):
         yield f"{stopped} flight(s) were left unfinished, by a limit of Inspect's or by the solver."
-    if cut := sum(call.truncated for record in records for call in record.calls):
-        yield f"The token limit cut off {cut} of the replies; raise --max-tokens."
     if hard := sum(bool(record.par and not record.par.success) for record in records):
         yield f"The expert fails {hard} of the missions too, so they may be impossible."
-    yield from filter(None, [run.settings["mode_note"]])
 
 
 def _check_by_flying(runs: Sequence[FlightRun]) -> None:

@@ -11,6 +11,7 @@ from dualcog_tasks.analysis.report.scores import is_baseline, metric_cells, metr
 from dualcog_tasks.analysis.report.table import Cell, Row, Section, Table
 from dualcog_tasks.analysis.rescoring import ScoredRun
 from dualcog_tasks.data.rows import same_data
+from dualcog_tasks.run.identity import is_derived, shown
 from dualcog_tasks.scorers.estimates import Estimate, weighted_sum
 from dualcog_tasks.scorers.scoring import ItemScore
 from dualcog_tasks.scorers.summary import READINGS, ReadingName, grounded_estimate, task_estimates
@@ -79,6 +80,13 @@ def _unlike(a: ScoredRun, b: ScoredRun) -> Iterator[str]:
                 differences.append("which settings they recorded")
             elif first.settings.get(name) != second.settings.get(name):
                 differences.append(f"{name} ({first.settings[name]} and {second.settings[name]})")
+    named = {*_COMPARED, "data", "model", "service", "host", "file", "person", "base_url"}
+    if a.identity.get("host") and a.identity.get("host") == b.identity.get("host"):
+        differences += [
+            f"{name} ({shown(a.identity.get(name))} and {shown(b.identity.get(name))})"
+            for name in a.identity.differences(b.identity)
+            if name not in named and not is_derived(name)
+        ]
     if differences:
         yield f"{a.name} and {b.name} differ in {', '.join(dict.fromkeys(differences))}."
 
@@ -105,6 +113,8 @@ def _gain(before: Estimate | None, after: Estimate | None) -> Cell:
 def _is_comparable(run: ScoredRun, task: str) -> bool:
     found = run.tasks.get(task)
     if not found or found.missing or found.settings.get("probe", "none") != "none":
+        return False
+    if run.identity.get("solver") or run.identity.get("system_message"):  # another protocol
         return False
     official = len(found.items) == RELEASE_ITEMS_PER_TASK and {item.scene for item in found.items} == RELEASE_SCENES
     return official and (TASKS[task].medium == "image" or found.settings.get("video") == "native")

@@ -7,11 +7,12 @@ from dualcog_tasks.analysis.report.failures import RULES, chosen_labels, failure
 from dualcog_tasks.analysis.report.scores import is_baseline, run_row
 from dualcog_tasks.analysis.report.table import Cell, Row, Section, Table
 from dualcog_tasks.analysis.rescoring import Result, ScoredRun
+from dualcog_tasks.data.item import Item
 from dualcog_tasks.scorers.diagnostic.notes import ABSTENTIONS, REPAIRS
 from dualcog_tasks.scorers.diagnostic.vocabulary import DIRECTIONS
-from dualcog_tasks.scorers.estimates import mean, weighted_sum
+from dualcog_tasks.scorers.estimates import Estimate, mean, weighted_sum
 from dualcog_tasks.scorers.metrics import HEADLINES
-from dualcog_tasks.scorers.summary import READINGS
+from dualcog_tasks.scorers.summary import READINGS, grounded_estimate
 from dualcog_tasks.tasks import TASKS
 
 _OVERLAPS = {"image": "miou", "behavior": "atomic_mtiou", "visibility": "mtiou"}
@@ -67,17 +68,18 @@ def gap_section(runs: Sequence[ScoredRun]) -> Section:
     )
     for medium in ("image", "video"):
         for run in runs:
-            results = [result for result in results_of(run) if TASKS[result.item.task].medium == medium]
+            answered = [found for found in run.tasks.values() if grounded_estimate(found.scores)]
+            results = [r for found in answered for r in found.results if TASKS[r.item.task].medium == medium]
             own, around = (
-                mean((r.item.cluster, is_right(r)) for r in results if TASKS[r.item.task].state == state)
+                _share([(r.item, is_right(r)) for r in results if TASKS[r.item.task].state == state])
                 for state in ("self", "environment")
             )
             if own and around:
                 pairs = _pairs(results)
                 cells = [Cell.of(own), Cell.of(around), Cell.of(weighted_sum([(1, own), (-1, around)]), signed=True)]
-                cells.append(Cell.of(mean((a.item.cluster, is_right(a) and is_right(b)) for a, b in pairs)))
+                cells.append(Cell.of(_share([(a.item, is_right(a) and is_right(b)) for a, b in pairs])))
                 cells.append(
-                    Cell.of(mean((a.item.cluster, min(a.score.grounded, b.score.grounded) >= 1) for a, b in pairs))
+                    Cell.of(_share([(a.item, min(a.score.grounded, b.score.grounded) >= 1) for a, b in pairs]))
                 )
                 table.rows.append(run_row(run, cells, medium))
     lead = (
@@ -85,6 +87,10 @@ def gap_section(runs: Sequence[ScoredRun]) -> Section:
         "self-state and an environment-state item of one landmark, or of one flight."
     )
     return Section("Dual-cognition gap", lead, [table])
+
+
+def _share(outcomes: Sequence[tuple[Item, bool]]) -> Estimate | None:
+    return mean(((item.cluster, outcome) for item, outcome in outcomes), [item.id for item, _ in outcomes])
 
 
 def _pairs(results: Sequence[Result]) -> list[tuple[Result, Result]]:

@@ -18,7 +18,7 @@ from dualcog_tasks.analysis.report.table import Cell, Section, to_csv, to_markdo
 from dualcog_tasks.analysis.rescoring import ScoredRun
 from dualcog_tasks.files import atomic_files, prepare_file
 from dualcog_tasks.scorers.metrics import HEADLINES
-from dualcog_tasks.scorers.summary import READINGS, grounded_estimate, summarize, task_estimates
+from dualcog_tasks.scorers.summary import READINGS, grounded_estimate, task_estimates
 from dualcog_tasks.tasks import PROTOCOL, TASKS
 
 MAX_PAGE_BYTES = 24_000_000
@@ -35,11 +35,8 @@ def write_report(runs: Sequence[ScoredRun], out: Path, flown: Sequence[FlightRun
     notes = [f"{run.name}: {warning}" for run in runs for warning in run.warnings]
     notes += [f"{run.name}: {warning}" for run in flown for warning in run.warnings]
     for run in runs:
-        notes += [
-            f"{run.name}, {task}: {n}"
-            for task, found in run.tasks.items()
-            for n in summarize(task, found.scores)["notes"]
-        ]
+        notes += [f"{run.name}, {task}: {n}" for task, found in run.tasks.items() for n in found.summary()["notes"]]
+    notes += filter(None, [*(run.joined for run in runs), *(run.joined for run in flown)])
     landmarks = len({score.cluster for run in runs for found in run.tasks.values() for score in found.scores})
     if runs and landmarks < _FEW_LANDMARKS:
         notes.append(f"The runs cover only {landmarks} landmark(s), so the intervals are rough, and some are missing.")

@@ -138,7 +138,7 @@ def split_section(runs: Sequence[ScoredRun]) -> Section:
 
 
 def cost_section(runs: Sequence[ScoredRun]) -> Section:
-    columns = [("replies", name) for name in ("all", *STATUSES[:-1])]
+    columns = [("replies", name) for name in ("all", *STATUSES[:-1], "thought", "cut thoughts")]
     columns += [("latency, s", "median"), ("latency, s", "mean"), ("mean tokens", "in"), ("mean tokens", "out")]
     table = Table("Replies, latency and tokens", ["task", "run"], columns)
     settings = Table("Data and settings", ["task", "run"], [("", name) for name in _SETTINGS])
@@ -151,6 +151,10 @@ def cost_section(runs: Sequence[ScoredRun]) -> Section:
             )
             cells = [Cell.count(len(found.results))]
             cells += [Cell.count(sum(score.status == status for score in found.scores)) for status in STATUSES[:-1]]
+            cells += [
+                Cell.count(found.settings.get("thought")),
+                Cell.count(sum(s.is_cut_thought for s in found.scores)),
+            ]
             cells += [Cell.count(centre(latency) if latency else None, 2) for centre in (median, fmean)]
             cells += [Cell.count(fmean(tokens) if tokens else None) for tokens in (taken, given)]
             table.rows.append(run_row(run, cells, task))
@@ -159,7 +163,10 @@ def cost_section(runs: Sequence[ScoredRun]) -> Section:
     return Section("Runs", "What was asked, and what came back.", [table, settings])
 
 
-_SETTINGS = ("data", "digest", "mode", "mode_applied", "video", "frames", "max_tokens", "temperature", "box_format")
+_SETTINGS = (
+    *("data", "digest", "mode", "mode_observed", "mode_applied"),
+    *("video", "frames", "max_tokens", "temperature", "box_format"),
+)
 
 
 def _text(value: object) -> str:

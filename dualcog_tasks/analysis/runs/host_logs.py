@@ -1,16 +1,19 @@
 """Inspect logs and lmms-eval results."""
 
 import zipfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from dualcog_tasks.analysis.runs.part import Part, Response
+from dualcog_tasks.analysis.runs import identities
+from dualcog_tasks.analysis.runs.part import Part, Response, check_format
 from dualcog_tasks.data.rows import same_data
 from dualcog_tasks.errors import InputError
+from dualcog_tasks.hosts.inspect.keys import DIGEST_KEY, REPLY_KEY, REQUEST_KEY, request_in
 from dualcog_tasks.scorers.reply import Reply
 
 if TYPE_CHECKING:
-    from inspect_ai.log import EvalLog
+    from inspect_ai.log import EvalLog, EvalSample
 
 UNREADABLE = (ValueError, KeyError, OSError, EOFError, zipfile.BadZipFile)
 
@@ -30,9 +33,16 @@ def time_of(log: "EvalLog") -> str:
     return log.eval.created + max((sample.completed_at or "" for sample in log.samples or ()), default="")
 
 
-def read_inspect_log(path: Path) -> list[Part]:
-    from dualcog_tasks.hosts.inspect.scores import DIGEST_KEY, REPLY_KEY, REQUEST_KEY
+def request_of(path: Path, samples: Sequence["EvalSample"]) -> tuple[dict[str, Any], list[str]]:
+    """How the model was asked, and a warning if a retry mixed two servers or checkpoints in the log."""
+    requests = [sample.metadata[REQUEST_KEY] for sample in samples if REQUEST_KEY in sample.metadata]
+    mixed = [name for name in ("base_url", "weights") if len({one[name] for one in requests if name in one}) > 1]
+    return request_in(sample.metadata for sample in samples), [
+        f"{path}: its retry was run with another {name}." for name in mixed
+    ]
 
+
+def read_inspect_log(path: Path) -> list[Part[Response]]:
     log = read_log(path)
     settings = (log.eval.metadata or {}).get("dualcog")
     if not settings:
@@ -40,10 +50,9 @@ def read_inspect_log(path: Path) -> list[Part]:
     # A sample that was cancelled has an error but no score. It is missing, not failed.
     ended = [s for s in log.samples or () if REPLY_KEY in s.metadata or s.scores or log.status == "success"]
     samples = [s for s in ended if same_data(s.metadata.get(DIGEST_KEY, settings["digest"]), settings["digest"])]
-    request: dict[str, Any] = next(
-        (sample.metadata[REQUEST_KEY] for sample in samples if REQUEST_KEY in sample.metadata), {}
-    )
+    request, warnings = request_of(path, samples)
     model = request.get("model", log.eval.model)
+    check_format(path, settings)  # before its replies, which may have fields that are unknown here
     responses = []
     for sample in samples:
         stored = sample.metadata.get(REPLY_KEY) or {
@@ -51,17 +60,21 @@ def read_inspect_log(path: Path) -> list[Part]:
             "error": sample.error.message if sample.error else sample.limit and f"the {sample.limit.type} limit",
         }
         responses.append(Response(str(sample.id), Reply(**stored), model, sample.epoch))
-    warnings = [] if log.status == "success" else [f"{path}: the run did not finish (status: {log.status})."]
+    warnings += [f"{path}: the run did not finish (status: {log.status})."] * (log.status != "success")
     if len(samples) < len(ended):
         warnings.append(f"{path}: {len(ended) - len(samples)} of its replies were to other data, and were left out.")
-    return [Part(path, responses, model, settings | request, time_of(log), warnings)]
+    settings = settings | request
+    identity = identities.of_inspect(log, settings)
+    return [Part(path, responses, model, settings, time_of(log), warnings, identity, log.eval.task_id)]
 
 
-def read_lmms_results(path: Path, results: dict[str, Any]) -> list[Part]:
+def read_lmms_results(path: Path, results: dict[str, Any]) -> list[Part[Response]]:
     parts = []
     try:
         for stored in results.get("dualcog", {}).values():
-            part = Part(path, [], stored["settings"]["model"], stored["settings"], path.name)
+            settings = stored["settings"]
+            part = Part[Response](path, [], settings["model"], settings, path.name)
+            part.identity = identities.of_lmms(results, settings)
             for fields in stored["replies"]:
                 part.responses.append(Response(fields.pop("id"), Reply(**fields), part.model))
             parts.append(part)

@@ -1,41 +1,71 @@
-"""What one file says of a run."""
+"""What one file says of a run, of questions or of missions."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.evaluation import RECORD_FORMAT
+from dualcog_tasks.run.identity import Identity
 from dualcog_tasks.scorers.diagnostic.notes import ABSTENTIONS
 from dualcog_tasks.scorers.reply import Reply
 
 
+class Outcome(Protocol):
+    """What came of one item or mission in one epoch. It is a dataclass."""
+
+    __dataclass_fields__: ClassVar[dict[str, Any]]
+    KEPT: ClassVar[str]
+    REPEATED: ClassVar[str]
+
+    @property
+    def id(self) -> str: ...
+    @property
+    def epoch(self) -> int: ...
+    @property
+    def failed(self) -> bool: ...
+
+
+Kind = TypeVar("Kind", bound=Outcome)
+
+
 @dataclass(frozen=True, slots=True)
 class Response:
+    KEPT: ClassVar[str] = "{} failed item(s) keep their answers from an earlier file."
+    REPEATED: ClassVar[str] = "repeats {} item(s) of an earlier file; the later replies count."
+
     id: str
     reply: Reply
     model: str = ""
     epoch: int = 1
 
+    @property
+    def failed(self) -> bool:
+        return self.reply.text is None
+
 
 @dataclass(slots=True)
-class Part:
+class Part(Generic[Kind]):
     path: Path
-    responses: list[Response]
+    responses: list[Kind]
     model: str = ""
     settings: dict[str, Any] = field(default_factory=dict)  # what a host recorded; with "task" if it is of one task
     created: str = ""
     warnings: list[str] = field(default_factory=list)
+    identity: Identity = field(default_factory=Identity)
+    attempt_of: str = ""  # an id that a log shares with its retries
 
     def __post_init__(self) -> None:
-        if self.settings.get("format", RECORD_FORMAT) > RECORD_FORMAT:
-            raise InputError(
-                f"{self.path}: result format {self.settings['format']} is newer than this dualcog; upgrade it"
-            )
-        if unread := [response.id for response in self.responses if response.reply.is_too_long]:
+        check_format(self.path, self.settings)
+        if unread := [one.id for one in self.responses if isinstance(one, Response) and one.reply.is_too_long]:
             self.warnings.append(
                 f"{self.path}: {len(unread)} {ABSTENTIONS['too_long']}, and count as failed requests: {some(unread)}."
             )
+
+
+def check_format(path: Path, settings: dict[str, Any]) -> None:
+    if settings.get("format", RECORD_FORMAT) > RECORD_FORMAT:
+        raise InputError(f"{path}: result format {settings['format']} is newer than this dualcog; upgrade it")
 
 
 def some(names: list[str], shown: int = 3) -> str:

@@ -9,10 +9,11 @@ from dualcog_tasks.analysis.runs.part import Part, Response, some
 from dualcog_tasks.analysis.runs.rows import Rows, read_text, rows_in
 from dualcog_tasks.errors import InputError, Problems
 from dualcog_tasks.hosts.lmms.replies import unpack
+from dualcog_tasks.run.identity import Identity
 from dualcog_tasks.scorers.reply import Reply
 
 
-def read_rows(path: Path, rows: Rows) -> list[Part]:
+def read_rows(path: Path, rows: Rows) -> list[Part[Response]]:
     if rows and "raw_text" in rows[0][1]:
         return [_official_part(path, rows)]
     responses = []
@@ -34,10 +35,15 @@ def read_rows(path: Path, rows: Rows) -> list[Part]:
     return [part]
 
 
-def _part(path: Path, responses: list[Response], model: str) -> Part:
+def _part(path: Path, responses: list[Response], model: str) -> Part[Response]:
     repeated = [item_id for item_id, count in Counter(response.id for response in responses).items() if count > 1]
     warnings = [f"{path}: {len(repeated)} duplicate id(s), of which the last row counts: {some(repeated)}."]
-    return Part(path, responses, model, warnings=warnings if repeated else [])
+    return Part(path, responses, model, warnings=warnings if repeated else [], identity=_identity(path, model))
+
+
+def _identity(path: Path, model: str, **more: str) -> Identity:
+    """Such a file records nothing but a model's name. Without even that, it is a run of its own."""
+    return Identity({"model": model, **more} if model else {"file": str(path), **more})
 
 
 def _id(row: dict[str, Any]) -> str:
@@ -60,7 +66,7 @@ def _response(row: dict[str, Any]) -> Response:
     return Response(_id(row), reply, str(row.get("model") or "").strip())
 
 
-def _official_part(path: Path, rows: Rows) -> Part:
+def _official_part(path: Path, rows: Rows) -> Part[Response]:
     model = _official_model(path, rows)
     responses = []
     problems = Problems()
@@ -68,8 +74,9 @@ def _official_part(path: Path, rows: Rows) -> Part:
         with problems.collect(place):
             responses.append(Response(_id(row), _official_reply(row), model))
     problems.check()
+    identity = _identity(path, model, host="official")
     # A resumed run repeats ids by design, so they are no cause for a warning.
-    return Part(path, responses, model, {"runner": "official", "video": "native"}, created=str(path))
+    return Part(path, responses, model, {"runner": "official", "video": "native"}, created=str(path), identity=identity)
 
 
 def _official_reply(row: dict[str, Any]) -> Reply:

@@ -1,11 +1,12 @@
 """The file of a person's quiz: a journal with the plan on its first line, and a line for each save."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError, field_validator
 
+from dualcog_tasks.analysis.runs.identities import of_settings
 from dualcog_tasks.analysis.runs.part import Part, Response
 from dualcog_tasks.documents import decoded
 from dualcog_tasks.errors import InputError, Problems
@@ -106,7 +107,7 @@ def _validated(model: type[_Record], path: Path, number: int, record: dict[str, 
         raise InputError(f"{path}, line {number}: is not a quiz's {model.__name__.lower()} ({causes})") from invalid
 
 
-def read_quiz_parts(path: Path) -> list[Part]:
+def read_quiz_parts(path: Path) -> list[Part[Response]]:
     """Items that the person has not reached have no reply, so a pause costs nothing."""
     if not (saved := read_quiz(path)):
         return []
@@ -126,7 +127,9 @@ def read_quiz_parts(path: Path) -> list[Part]:
         # The responses name no model: the diagnostic reading would take a person called Gemini for one.
         done = [saves[item_id] for item_id in of_task.ids if item_id in saves]
         responses = [Response(save.id, Reply(save.output, latency_s=save.seconds)) for save in done]
-        parts.append(Part(path, responses, plan.name, settings, warnings=warnings))
+        identity = of_settings(settings | {"quiz": None}, {"person": plan.name}, {})
+        identity = replace(identity, where_known={**identity.where_known, "quiz:id": plan.quiz_id})
+        parts.append(Part(path, responses, plan.name, settings, warnings=warnings, identity=identity))
     return parts
 
 

@@ -1,33 +1,52 @@
-"""Say, when one of our tasks ends, what formatting cost the model, and how to ask again for what failed."""
+"""Say, when one of our tasks ends, what its numbers hide, and how to ask again for what failed."""
 
 import logging
 import os
 import shlex
 import sys
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 from inspect_ai.hooks import Hooks, RunEnd, TaskEnd, hooks
 from inspect_ai.log import EvalLog, read_eval_log_sample_summaries_async
 
+from dualcog_tasks.hosts.inspect.running import running
+
 logger = logging.getLogger(__name__)
 
+
+@dataclass(frozen=True, slots=True)
+class _Kept:
+    numbers: Mapping[str, float]
+    notes: Sequence[str]
+    warnings: Sequence[str]
+
+
 # The hook gets a log without samples, so the metric leaves its notes here, under the numbers that they explain.
-_recent: deque[tuple[Mapping[str, float], list[str]]] = deque(maxlen=64)
+_recent: deque[_Kept] = deque(maxlen=64)
+_last_lines: list[str] = []
 
 
-def keep_notes(numbers: Mapping[str, float], notes: list[str]) -> None:
-    _recent.appendleft((numbers, notes))
+def keep_notes(numbers: Mapping[str, float], notes: Sequence[str], warnings: Sequence[str | None]) -> None:
+    """`notes` are logged when the task ends, and `warnings` are among the last lines of the whole run."""
+    _recent.appendleft(_Kept(numbers, notes, [warning for warning in warnings if warning]))
 
 
 @hooks(name="dualcog_notes", description="Explains dualcog's scores, and how to retry its failed requests.")
 class Notes(Hooks):
     async def on_task_end(self, data: TaskEnd) -> None:
-        final = _numbers(data.log)
-        for note in next((notes for numbers, notes in _recent if numbers == final), ()):
-            logger.warning(f"{data.log.eval.task}: {note}")
+        final, name = _numbers(data.log), data.log.eval.task
+        if kept := next((kept for kept in _recent if kept.numbers == final), None):
+            for note in kept.notes:
+                logger.warning(f"{name}: {note}")
+            _last_lines.extend(f"{name}: {warning}" for warning in kept.warnings)
+        elif (task := running.get(None)) and (verdict := task.verdict()):
+            _last_lines.append(f"{name}: {verdict}")
 
     async def on_run_end(self, data: RunEnd) -> None:
+        while _last_lines:
+            _say(_last_lines.pop(0))
         errors, locations = 0, []
         for log in filter(_has_failures, data.logs):
             samples = await read_eval_log_sample_summaries_async(log.location)
@@ -60,7 +79,7 @@ def _has_failures(log: EvalLog) -> bool:
     return ours and any(_numbers(log).get(name) for name in ("failed", "failed_requests"))
 
 
-def _say(text: str, command: str) -> None:
+def _say(*lines: str) -> None:
     # Not through the logger, which breaks long lines: the command is there to be copied.
     # Inspect's full-screen display prints what says WARNING after its tables.
-    print(f"WARNING: dualcog: {text}\n  {command}", file=sys.stderr)
+    print("WARNING: dualcog:", "\n  ".join(lines), file=sys.stderr)

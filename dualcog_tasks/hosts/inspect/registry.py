@@ -1,7 +1,7 @@
 """The entry point: importing this registers the tasks, their scorers and the built-in models."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 from inspect_ai import Task, task
 from inspect_ai.model import ModelAPI, modelapi
@@ -27,12 +27,13 @@ def _define(name: str) -> Callable[..., Task]:
         difficulty: str | list[str] | None = None,
         scene: str | list[str] | None = None,
         log_media: bool = False,
+        switches: str | None = None,
         **unknown: Any,  # Inspect would only warn of a mistyped option, and run with the default
     ) -> Task:
         from dualcog_tasks.hosts.inspect.task import build_task
 
         given: dict[str, Any] = {"data": data, "mode": mode, "video": video, "frames": frames, "box_format": box_format}
-        given |= {"probe": probe, "difficulty": difficulty, "scene": scene}
+        given |= {"probe": probe, "difficulty": difficulty, "scene": scene, "switches": switches}
         return build_task(name, given | unknown, log_media, dualcog)
 
     build.__name__ = build.__qualname__ = name
@@ -83,6 +84,7 @@ def mission(
     memory: bool | None = None,
     reflect: bool | None = None,
     log_media: bool | None = None,
+    switches: str | None = None,
     **more: Any,
 ) -> Task:
     """Fly whole missions, a step at a time. The options are in docs/missions.md."""
@@ -90,7 +92,7 @@ def mission(
 
     given: dict[str, Any] = {"family": family, "missions": missions, "seed": seed, "conditions": conditions}
     given |= {"file": file, "scene": scene, "pilot": pilot, "mode": mode, "frames": frames}
-    given |= {"plan": plan, "memory": memory, "reflect": reflect, "log_media": log_media}
+    given |= {"plan": plan, "memory": memory, "reflect": reflect, "log_media": log_media, "switches": switches}
     return build_task(given | more, flight())
 
 
@@ -117,5 +119,11 @@ def flight() -> Scorer:
 @modelapi(name="dualcog")
 def built_in_models() -> type[ModelAPI]:
     from dualcog_tasks.hosts.inspect.baseline import BaselineAPI
+    from dualcog_tasks.hosts.inspect.checkpoint import PREFIX, CheckpointAPI
+    from dualcog_tasks.hosts.inspect.refusal import refusing
 
-    return BaselineAPI
+    def make(model_name: str, base_url: Any = None, api_key: Any = None, config: Any = None, **args: Any) -> ModelAPI:
+        with refusing():
+            return CheckpointAPI(model_name, args) if model_name.startswith(PREFIX) else BaselineAPI(model_name)
+
+    return cast(type[ModelAPI], make)  # Inspect only calls it

@@ -7,14 +7,14 @@ from inspect_ai.scorer import SampleScore, Score, Target
 from inspect_ai.solver import TaskState
 
 from dualcog_tasks.data.rows import item_from_row
+from dualcog_tasks.hosts.inspect.keys import ITEM_KEY, REPLY_KEY, REQUEST_KEY, request_in
 from dualcog_tasks.hosts.inspect.notes import keep_notes
+from dualcog_tasks.hosts.inspect.replies import final_reply
+from dualcog_tasks.run.observations import as_happened, request_notes
 from dualcog_tasks.scorers.metrics import HEADLINES
 from dualcog_tasks.scorers.reply import Reply
 from dualcog_tasks.scorers.scoring import ItemScore, score_reply
 from dualcog_tasks.scorers.summary import flatten, summarize
-
-ITEM_KEY, REQUEST_KEY, REPLY_KEY = "dualcog_item", "dualcog_request", "dualcog_reply"
-DIGEST_KEY = "dualcog_digest"
 
 
 def sample_score(state: TaskState, target: Target, box_format: str) -> Score:
@@ -22,7 +22,7 @@ def sample_score(state: TaskState, target: Target, box_format: str) -> Score:
     item = item_from_row(row | {"answer": target.text})
     item = replace(item, rotation=row["rotation"], question=replace(item.question, open_ended=row["open_ended"]))
     request = state.metadata.get(REQUEST_KEY, {})
-    reply = Reply(**state.metadata.get(REPLY_KEY, {"text": None}))
+    reply = final_reply(state)
     scored = score_reply(item=item, reply=reply, model=request.get("model", ""), box_format=box_format)
     headline = HEADLINES[item.question.kind]
     readings = {headline: scored.official, f"diagnostic_{headline}": scored.diagnostic}
@@ -31,7 +31,7 @@ def sample_score(state: TaskState, target: Target, box_format: str) -> Score:
         value=value | {"grounded": scored.grounded},
         answer=json.dumps((scored.official or scored.diagnostic).answer),
         explanation=", ".join([scored.status, *scored.diagnostic.repairs, *scored.diagnostic.abstentions]),
-        metadata=scored.to_json() | {"mode_applied": request.get("mode_applied", False)},
+        metadata=scored.to_json(),
     )
 
 
@@ -41,6 +41,9 @@ def task_metrics(scores: list[SampleScore]) -> dict[str, float]:
     records = [score.score.metadata or {} for score in scores]
     summary = summarize(records[0]["task"], [ItemScore.from_json(record) for record in records])
     numbers = {name: value for name, value in flatten(summary).items() if value is not None}
-    numbers["mode_applied"] = all(record["mode_applied"] for record in records)
-    keep_notes(numbers, summary["notes"])
+    kept = [score.sample_metadata or {} for score in scores]
+    replies = [Reply(**metadata[REPLY_KEY]) for metadata in kept if REPLY_KEY in metadata]
+    settings = as_happened(request_in(kept), replies)
+    numbers["mode_applied"] = settings.get("mode_applied", False)
+    keep_notes(numbers, summary["notes"], [settings.get("mode_note"), *request_notes(settings, replies)])
     return numbers

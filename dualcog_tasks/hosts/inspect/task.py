@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import click
@@ -11,12 +12,14 @@ from inspect_ai.dataset import MemoryDataset, Sample
 from inspect_ai.scorer import Scorer
 
 from dualcog_tasks.data.item import Item
-from dualcog_tasks.data.rows import item_to_row
+from dualcog_tasks.data.rows import item_to_row, same_data
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.evaluation import Evaluation
-from dualcog_tasks.hosts.inspect.gate import Gate, refusing
-from dualcog_tasks.hosts.inspect.scores import DIGEST_KEY, ITEM_KEY
-from dualcog_tasks.hosts.inspect.solver import ask
+from dualcog_tasks.hosts.inspect.gate import Gate
+from dualcog_tasks.hosts.inspect.keys import DIGEST_KEY, ITEM_KEY
+from dualcog_tasks.hosts.inspect.providers import check_model
+from dualcog_tasks.hosts.inspect.refusal import refusing
+from dualcog_tasks.hosts.inspect.setup import pose_question
 
 logger = logging.getLogger(__name__)
 
@@ -26,17 +29,23 @@ def build_task(name: str, options: Mapping[str, Any], log_media: object, scorer:
         if not isinstance(log_media, bool):
             raise InputError(f"log_media={log_media}: unknown value; choose from true, false")
         evaluation = Evaluation(name, options)
-        gate = Gate(evaluation)
-        gate.check_model()  # on the command line the model is known by now
+        digest = evaluation.settings["digest"]
+        gate = Gate(
+            "dualcog",
+            evaluation.settings,
+            partial(check_model, native_video=evaluation.sends_native_video),
+            lambda metadata: same_data(metadata.get(DIGEST_KEY, digest), digest),
+        )
+        gate.check_model()
     for warning in evaluation.warnings:
         logger.warning(warning)
     return Task(
         dataset=MemoryDataset(
-            [_sample(item, evaluation.settings["digest"]) for item in evaluation.items],
+            [_sample(item, digest) for item in evaluation.items],
             name="uav-dualcog",
             location=evaluation.settings["data"],
         ),
-        solver=ask(evaluation, log_media or asked_to_log_images()),
+        setup=pose_question(evaluation, log_media or asked_to_log_images()),
         scorer=scorer(evaluation.options.box_format),
         # A failed request is a wrong answer. It neither stops the run nor leaves the denominator.
         fail_on_error=False,

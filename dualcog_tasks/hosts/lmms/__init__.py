@@ -32,7 +32,5 @@ def manifests() -> list[Any]:
 
     adapt_host_to_locale()
     register()
-    return [
-        ModelManifest(model_id=f"dualcog_{name}", simple_class_path=f"{__name__}.baseline.{name.title()}")
-        for name in ("random", "blind")
-    ]
+    classes = {"random": "baseline.Random", "blind": "baseline.Blind", "hf": "checkpoint.CheckpointModel"}
+    return [ModelManifest(f"dualcog_{name}", f"{__name__}.{path}") for name, path in classes.items()]

@@ -1,189 +1,281 @@
-"""Thin layers over the SDK clients inside lmms-eval's API models.
+"""lmms-eval's API models.
 
-Left alone, those models re-encode images, drop the system prompt, cannot send most thinking switches and hide
-why a reply ended. So they are handed a ticket in place of each request. They schedule and retry it as ever, and
-the layer swaps it for the real message on its way out.
+Left alone, they re-encode images, drop the system prompt, cannot send most thinking switches and hide why a reply
+ended. So each is handed a ticket in place of a request. It schedules and retries the ticket as ever, and a layer over
+its own client swaps that for the real message on its way out.
 """
 
+import copy
 import inspect
 import re
-import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
+from functools import wraps
 from types import SimpleNamespace
 from typing import Any
-from unittest.mock import patch
 
 from dualcog_tasks import modes
-from dualcog_tasks.hosts.chat_protocol import chat_messages, make_reply, reply_from_completion
+from dualcog_tasks.hosts.chat_protocol import chat_messages, make_reply, reply_from_completion, with_request
+from dualcog_tasks.hosts.lmms.backend import Backend, Job, generate
 from dualcog_tasks.hosts.lmms.files import clip_path
-from dualcog_tasks.hosts.lmms.replies import pack
+from dualcog_tasks.hosts.lmms.replies import is_packed, pack, unpack
+from dualcog_tasks.hosts.templates import text_part
 from dualcog_tasks.messages import File, Request
+from dualcog_tasks.run.failures import is_refusal
+from dualcog_tasks.run.servers import Server
 from dualcog_tasks.scorers.reply import Reply
 
 _INLINE_LIMIT_BYTES = 14_000_000  # Gemini takes 20 MB a request, after base64
 
 
-@dataclass(frozen=True, slots=True)
-class Order:
+@dataclass(slots=True)
+class _Attempt:
+    """One try at a job. `text` is what the host gets: the whole reply, as its cache keeps nothing else."""
+
+    job: Job
     request: Request
-    switch: modes.Switch
-    generation: dict[str, Any]  # the task's generation_kwargs, with the user's merged in
-    keep: Callable[[str], None]
+    started: float
+    text: str = ""
 
-    def answered(self, reply: Reply, started: float, input_tokens: int | None, output_tokens: int | None) -> str:
-        """The text to hand to the host. It holds the costs too, as the host's cache keeps nothing else."""
-        reply = replace(reply, input_tokens=input_tokens or None, output_tokens=output_tokens or None)
-        text = pack(replace(reply, latency_s=time.monotonic() - started))
-        if reply.text is not None:
-            self.keep(text)
-        return text
+    @property
+    def effort(self) -> str | None:
+        return self.job.generation.get("reasoning_effort") or self.job.plan.switch.effort
+
+    def answered(self, reply: Reply, sent: Mapping[str, Any], tokens: tuple[int | None, int | None]) -> None:
+        reply = replace(
+            with_request(reply, sent, thinks=self.job.plan.thinks),
+            input_tokens=tokens[0] or None,
+            output_tokens=tokens[1] or None,
+            latency_s=time.monotonic() - self.started,
+            pixels=self.request.pixels() or None,
+        )
+        self.job.keep(reply)
+        self.text = pack(reply)
 
 
-Redeem = Callable[[str], Order]
-Layer = Callable[[Any, Redeem], AbstractContextManager[Any]]
+@contextmanager
+def _attempt(job: Job, *, host_retries: bool = True) -> Iterator[_Attempt]:
+    """A refusal becomes a failed reply at once. Other errors go on to the host, which tries again."""
+    attempt = _Attempt(job, job.request(), time.monotonic())
+    try:
+        yield attempt
+    except Exception as error:  # each SDK has its own
+        text = f"{type(error).__name__}: {error}"
+        if host_retries and not is_refusal(text):
+            raise
+        attempt.text = pack(Reply(None, error=text))
 
 
-def layer_for(model: Any) -> tuple[Layer, modes.Route] | None:
+class ApiBackend(Backend):
+    def __init__(self, model: Any, server: Server) -> None:
+        self._model, self.server = model, server
+
+    def ask(self, jobs: Sequence[Job], *, is_last: bool) -> list[Reply]:
+        by_ticket = {f"dualcog ticket {number}": job for number, job in enumerate(jobs)}
+        tickets, is_simple = list(by_ticket), self._model.is_simple
+
+        def content(place: int) -> list[Any]:
+            return [] if is_simple else [{"role": "user", "content": [text_part(tickets[place])]}]
+
+        with self._layered(by_ticket, is_last) as model:
+            outputs = generate(model, jobs, tickets, content)
+        return [
+            unpack(text) if is_packed(text) else Reply(None, error=str(text or "the host gave up on the request"))
+            for text, _ in outputs
+        ]
+
+    def _layered(self, jobs: Mapping[str, Job], is_last: bool) -> AbstractContextManager[Any]:
+        """The model to call, with the layer in place."""
+        raise NotImplementedError
+
+    def _with_client(self, **parts: Any) -> Any:
+        """A copy, so that the requests of other tasks keep the model's own client."""
+        model = copy.copy(self._model)
+        model.client = SimpleNamespace(**parts)
+        return model
+
+
+def api_backend(model: Any) -> ApiBackend | None:
     """None for models that run in this process, or whose client we do not know."""
     classes = {f"{cls.__module__}.{cls.__name__}" for cls in type(model).__mro__}
-    client = getattr(model, "client", None)
     if any(name.startswith("lmms_eval.models.simple.claude.") for name in classes):
-        return _claude, "vendor"
+        return _Claude(model, Server("anthropic"))
     if any(name.startswith("lmms_eval.models.simple.gemini.") for name in classes):
-        return _gemini, "vendor"
+        return _Gemini(model, Server("google"))
     if any(re.match(r"lmms_eval\.models\.\w+\.(async_)?openai\.", name) for name in classes):
         # LiteLLM's stand-in for a client has no address. It turns an effort into each vendor's own setting.
-        return _openai, modes.route_of_url(str(client.base_url)) if hasattr(client, "base_url") else "vendor"  # type: ignore[union-attr]
+        url = getattr(model.client, "base_url", None)
+        return _OpenAI(model, Server.at(str(url)) if url else Server("litellm"))
     return None
 
 
-def _openai(model: Any, redeem: Redeem) -> AbstractContextManager[Any]:
-    create = model.client.chat.completions.create
+class _OpenAI(ApiBackend):
+    @contextmanager
+    def _layered(self, jobs: Mapping[str, Job], is_last: bool) -> Iterator[Any]:
+        create = self._model.client.chat.completions.create
 
-    def outgoing(payload: dict[str, Any]) -> tuple[Order, dict[str, Any], float]:
-        ticket = payload["messages"][-1]["content"]
-        order = redeem(ticket if isinstance(ticket, str) else ticket[0]["text"])
-        payload = payload | {"messages": chat_messages(order.request, order.switch)}
-        payload.pop("reasoning_effort", None)
-        if effort := order.generation.get("reasoning_effort") or order.switch.effort:
-            payload["reasoning_effort"] = effort
+        def job_of(payload: dict[str, Any]) -> Job:
+            ticket = payload["messages"][-1]["content"]
+            return jobs[ticket if isinstance(ticket, str) else ticket[0]["text"]]
+
+        def send(**payload: Any) -> Any:
+            usage = None
+            with _attempt(job_of(payload)) as attempt:
+                payload = self._payload(attempt, payload)
+                usage = self._read(attempt, payload, create(**payload))
+            return self._response(attempt, usage)
+
+        async def send_async(**payload: Any) -> Any:
+            # Each call of the host's model has its own event loop, which an open connection does not outlive.
+            usage, headers = None, {} if is_last else {"Connection": "close"}
+            with _attempt(job_of(payload)) as attempt:
+                payload = self._payload(attempt, payload)
+                usage = self._read(attempt, payload, await create(**payload, extra_headers=headers))
+            return self._response(attempt, usage)
+
+        completions = SimpleNamespace(
+            create=send_async if inspect.iscoroutinefunction(inspect.unwrap(create)) else send
+        )
+        yield self._with_client(chat=SimpleNamespace(completions=completions))
+
+    def _payload(self, attempt: _Attempt, payload: dict[str, Any]) -> dict[str, Any]:
+        plan, generation = attempt.job.plan, attempt.job.generation
+        # Of these, the host's simple and async models pass on fewer than its chat model.
+        sampling = {name: generation.get(name) for name in ("top_p", "seed", "presence_penalty", "frequency_penalty")}
+        payload = payload | sampling | {"messages": chat_messages(attempt.request, plan.switch.prefill)}
+        payload["reasoning_effort"] = attempt.effort
         if re.search(r"gpt-([5-9])|^o\d", payload["model"]) and "max_tokens" in payload:
-            payload["max_completion_tokens"] = payload.pop("max_tokens")
-            payload.pop("temperature", None)
-        body = modes.merged_body(order.switch, payload.get("extra_body"))
-        if hasattr(model.client, "base_url"):  # extra_body overrides an argument, and spares the SDK a walk over it
+            payload |= {"max_completion_tokens": payload.pop("max_tokens"), "temperature": None}
+        if plan.temperature is None:
+            payload["temperature"] = None
+        body = plan.body(payload.get("extra_body"))
+        if self.server.url:  # extra_body overrides an argument, and spares the SDK a walk over it
             body["messages"], payload["messages"] = payload["messages"], []
-        if body:
-            payload["extra_body"] = body
-        return order, payload, time.monotonic()
+        return {name: value for name, value in (payload | {"extra_body": body or None}).items() if value is not None}
 
-    def incoming(order: Order, response: Any, started: float) -> Any:
-        reply = reply_from_completion(response.model_dump(warnings=False))
+    def _read(self, attempt: _Attempt, payload: dict[str, Any], response: Any) -> Any:
+        usage = getattr(response, "usage", None)
+        tokens = (usage.prompt_tokens, usage.completion_tokens) if usage else (None, None)
+        attempt.answered(reply_from_completion(response.model_dump(warnings=False)), payload, tokens)
+        return usage
+
+    def _response(self, attempt: _Attempt, usage: Any) -> Any:
+        choice = SimpleNamespace(message=SimpleNamespace(content=attempt.text), finish_reason="stop")
         # Without usage the host would count the words of the envelope as tokens.
-        usage = getattr(response, "usage", None) or SimpleNamespace(prompt_tokens=0, completion_tokens=0)
-        message = SimpleNamespace(content=order.answered(reply, started, usage.prompt_tokens, usage.completion_tokens))
-        return SimpleNamespace(choices=[SimpleNamespace(message=message, finish_reason="stop")], usage=usage)
-
-    def send(**payload: Any) -> Any:
-        order, payload, started = outgoing(payload)
-        return incoming(order, create(**payload), started)
-
-    async def send_async(**payload: Any) -> Any:
-        order, payload, started = outgoing(payload)
-        return incoming(order, await create(**payload), started)
-
-    is_async = inspect.iscoroutinefunction(inspect.unwrap(create))
-    return patch.object(model.client.chat.completions, "create", send_async if is_async else send)
+        return SimpleNamespace(choices=[choice], usage=usage or SimpleNamespace(prompt_tokens=0, completion_tokens=0))
 
 
-def _gemini(model: Any, redeem: Redeem) -> AbstractContextManager[Any]:
-    from google.genai import types
+class _Gemini(ApiBackend):
+    @contextmanager
+    def _layered(self, jobs: Mapping[str, Job], is_last: bool) -> Iterator[Any]:
+        from google.genai import types
 
-    generate = model.client.models.generate_content
+        client = self._model.client
 
-    def part_of(part: str | File) -> Any:
-        if isinstance(part, str):
-            return types.Part.from_text(text=part)
-        if len(part.content) > _INLINE_LIMIT_BYTES:
-            return types.Part.from_uri(file_uri=model._upload_video(clip_path(part)).uri, mime_type=part.mime)
-        return types.Part.from_bytes(data=part.content, mime_type=part.mime)
+        def part_of(part: str | File) -> Any:
+            if isinstance(part, str):
+                return types.Part.from_text(text=part)
+            if len(part.content) > _INLINE_LIMIT_BYTES:
+                return types.Part.from_uri(file_uri=self._model._upload_video(clip_path(part)).uri, mime_type=part.mime)
+            return types.Part.from_bytes(data=part.content, mime_type=part.mime)
 
-    def send(*, model: str, contents: list[Any], config: Any) -> Any:
-        order = redeem(contents[0] if isinstance(contents[0], str) else contents[0].parts[0].text)
-        changes: dict[str, Any] = {"system_instruction": order.request.system}
-        effort = order.generation.get("reasoning_effort") or order.switch.effort
-        if effort == "none" or (effort == "low" and "gemini-2" in model):
-            budget = 0 if effort == "none" else modes.LOW_BUDGET_TOKENS
-            changes["thinking_config"] = types.ThinkingConfig(thinking_budget=budget, include_thoughts=budget > 0)
-        elif effort:
-            changes["thinking_config"] = types.ThinkingConfig(thinking_level=effort.upper(), include_thoughts=True)
-        content = types.Content(role="user", parts=[part_of(part) for part in order.request.parts])
-        started = time.monotonic()
-        response = generate(model=model, contents=[content], config=config.model_copy(update=changes))
-        usage = response.usage_metadata
-        tokens = (usage.prompt_token_count, usage.candidates_token_count) if usage else (None, None)
-        return SimpleNamespace(text=order.answered(_gemini_reply(response), started, *tokens), usage_metadata=usage)
+        def send(*, model: str, contents: list[Any], config: Any) -> Any:
+            usage = None
+            with _attempt(jobs[contents[0] if isinstance(contents[0], str) else contents[0].parts[0].text]) as attempt:
+                changes: dict[str, Any] = {"system_instruction": attempt.request.system}
+                if (effort := attempt.effort) == "none" or (effort == "low" and "gemini-2" in model):
+                    budget = 0 if effort == "none" else modes.LOW_BUDGET_TOKENS
+                    changes["thinking_config"] = types.ThinkingConfig(
+                        thinking_budget=budget, include_thoughts=budget > 0
+                    )
+                elif effort:
+                    changes["thinking_config"] = types.ThinkingConfig(
+                        thinking_level=effort.upper(), include_thoughts=True
+                    )
+                content = types.Content(role="user", parts=[part_of(part) for part in attempt.request.parts])
+                config = config.model_copy(update=changes)
+                response = client.models.generate_content(model=model, contents=[content], config=config)
+                usage = response.usage_metadata
+                tokens = (usage.prompt_token_count, usage.candidates_token_count) if usage else (None, None)
+                attempt.answered(_gemini_reply(response), dict(config), tokens)
+            return SimpleNamespace(text=attempt.text, usage_metadata=usage)
 
-    return patch.object(model.client.models, "generate_content", send)
+        yield self._with_client(models=SimpleNamespace(generate_content=send), files=client.files)
 
 
 def _gemini_reply(response: Any) -> Reply:
     if not response.candidates:
         return make_reply("", "", truncated=False, filtered=True)
-    candidate = response.candidates[0]
+    candidate, usage = response.candidates[0], response.usage_metadata
     parts = (candidate.content and candidate.content.parts) or []
     content, reasoning = (
         "".join(p.text or "" for p in parts if bool(p.thought) == thought) for thought in (False, True)
     )
     reason = candidate.finish_reason.name if candidate.finish_reason else "STOP"
     filtered = reason in ("SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "IMAGE_SAFETY")
-    return make_reply(content, reasoning, truncated=reason == "MAX_TOKENS", filtered=filtered)
+    reasoned = bool(usage and usage.thoughts_token_count)
+    return make_reply(content, reasoning, truncated=reason == "MAX_TOKENS", filtered=filtered, reasoned=reasoned)
 
 
-@contextmanager
-def _claude(model: Any, redeem: Redeem) -> Iterator[None]:
-    import anthropic
+_claude_jobs: ContextVar[Mapping[str, Job] | None] = ContextVar("dualcog_claude_jobs", default=None)
 
-    client = anthropic.Anthropic()
 
-    def send(*, messages: list[dict[str, Any]], **_: Any) -> Any:
+class _Claude(ApiBackend):
+    @contextmanager
+    def _layered(self, jobs: Mapping[str, Job], is_last: bool) -> Iterator[Any]:
+        """The host makes its client inside each call, out of reach. So the layer lies over the SDK's own method."""
+        from anthropic.resources import Messages
+
+        if not hasattr(Messages.create, "__dualcog__"):
+            Messages.create = _with_claude_jobs(Messages.create)
+        token = _claude_jobs.set(jobs)
         try:
-            order, started = redeem(messages[0]["content"][-1]["text"]), time.monotonic()
-            response = client.messages.create(**_claude_request(model.model_version, order))
+            yield self._model
+        finally:
+            _claude_jobs.reset(token)
+
+
+def _with_claude_jobs(create: Callable[..., Any]) -> Callable[..., Any]:
+    @wraps(create)
+    def send(resource: Any, **payload: Any) -> Any:
+        if (jobs := _claude_jobs.get()) is None:
+            return create(resource, **payload)
+        usage = None
+        # The SDK retries by itself. After any exception, the host's own loop repeats the previous item's reply.
+        with _attempt(jobs[payload["messages"][0]["content"][-1]["text"]], host_retries=False) as attempt:
+            response = create(resource, **(payload := _claude_request(payload["model"], attempt)))
             content, reasoning = (
-                "".join(getattr(b, kind, "") for b in response.content) for kind in ("text", "thinking")
+                "".join(getattr(block, kind, "") for block in response.content) for kind in ("text", "thinking")
             )
             stop, usage = response.stop_reason, response.usage
-            reply = make_reply(content, reasoning, truncated=stop == "max_tokens", filtered=stop == "refusal")
-            tokens = (usage.input_tokens, usage.output_tokens) if usage else (None, None)
-            text = order.answered(reply, started, *tokens)
-        except Exception as error:
-            # The SDK has retried already. After any exception, the host's own loop repeats the previous item's reply.
-            text, usage = pack(Reply(None, error=f"{type(error).__name__}: {error}")), None
-        return SimpleNamespace(content=[SimpleNamespace(text=text)], usage=usage)
+            reasoned = any("thinking" in block.type for block in response.content)
+            reply = make_reply(
+                content, reasoning, truncated=stop == "max_tokens", filtered=stop == "refusal", reasoned=reasoned
+            )
+            attempt.answered(reply, payload, (usage.input_tokens, usage.output_tokens) if usage else (None, None))
+        return SimpleNamespace(content=[SimpleNamespace(text=attempt.text)], usage=usage)
 
-    stand_in = SimpleNamespace(Anthropic=lambda: SimpleNamespace(messages=SimpleNamespace(create=send)))
-    with patch.object(sys.modules["lmms_eval.models.simple.claude"], "anthropic", stand_in):
-        yield
+    send.__dualcog__ = True  # type: ignore[attr-defined]
+    return send
 
 
-def _claude_request(name: str, order: Order) -> dict[str, Any]:
+def _claude_request(name: str, attempt: _Attempt) -> dict[str, Any]:
     """No temperature, which Anthropic's current API refuses."""
     content = [
-        {"type": "text", "text": part}
+        text_part(part)
         if isinstance(part, str)
         else {"type": "image", "source": {"type": "base64", "media_type": part.mime, "data": part.base64()}}
-        for part in order.request.parts
+        for part in attempt.request.parts
     ]
     request: dict[str, Any] = {
         "model": name,
-        "system": order.request.system,
+        "system": attempt.request.system,
         "messages": [{"role": "user", "content": content}],
     }
-    effort = order.generation.get("reasoning_effort") or order.switch.effort
+    effort = attempt.effort
     takes_budget = re.search(r"claude-3|claude-\w+-4(-[015]\b|-\d{8}|$)", name)
     if effort == "none" and not takes_budget:
         request["thinking"] = {"type": "between_tools" if "sonnet-5-5" in name else "disabled"}
@@ -191,4 +283,4 @@ def _claude_request(name: str, order: Order) -> dict[str, Any]:
         request["thinking"] = {"type": "enabled", "budget_tokens": modes.LOW_BUDGET_TOKENS}
     elif effort not in (None, "none"):
         request |= {"thinking": {"type": "adaptive"}, "output_config": {"effort": effort}}
-    return request | {"max_tokens": order.generation["max_new_tokens"]}
+    return request | {"max_tokens": attempt.job.plan.max_tokens}

@@ -1,12 +1,12 @@
-"""Media in the forms that lmms-eval's models take: images as PIL objects, clips as paths."""
+"""Requests in the forms that lmms-eval's models take: images as PIL objects, clips as paths."""
 
 import hashlib
-import io
 
 from PIL import Image
 
 from dualcog_tasks.files import cache_dir, write_atomically
-from dualcog_tasks.messages import File
+from dualcog_tasks.hosts.templates import Message, text_part
+from dualcog_tasks.messages import File, Request
 
 
 def clip_path(clip: File) -> str:
@@ -17,4 +17,15 @@ def clip_path(clip: File) -> str:
 
 
 def visual(file: File) -> Image.Image | str:
-    return clip_path(file) if file.is_video else Image.open(io.BytesIO(file.content)).convert("RGB")
+    return clip_path(file) if file.is_video else file.picture()
+
+
+def as_messages(request: Request, source_key: str = "url") -> list[Message]:
+    """lmms-eval looks for a picture under "url", and transformers under "image"."""
+    content = [
+        text_part(part)
+        if isinstance(part, str)
+        else {"type": "video" if part.is_video else "image", source_key: visual(part)}
+        for part in request.parts
+    ]
+    return [{"role": "system", "content": [text_part(request.system)]}, {"role": "user", "content": content}]

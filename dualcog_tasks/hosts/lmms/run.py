@@ -18,6 +18,8 @@ from dualcog_tasks.errors import InputError
 from dualcog_tasks.hosts.lmms.cache import Answers, resume
 from dualcog_tasks.hosts.lmms.model import ModelAdapter
 from dualcog_tasks.hosts.lmms.task import METRIC, PREFIX, DualCogTask
+from dualcog_tasks.run.observations import as_happened, request_notes
+from dualcog_tasks.scorers.reply import Reply
 from dualcog_tasks.scorers.scoring import ItemScore
 from dualcog_tasks.scorers.summary import flatten, group_estimates, task_estimates
 
@@ -46,7 +48,8 @@ def hook_evaluator() -> None:
             return f"To ask again for only those, run the same command with:\n  --use_cache {folder}"
 
         try:
-            adapter = ModelAdapter(lm, tasks, getattr(command, "model_args", ""), answers)
+            arguments, instruction = getattr(command, "model_args", ""), options.get("system_instruction")
+            adapter = ModelAdapter(lm, tasks, arguments, instruction, answers)
             if cache:
                 resume(cache)
             with patch.object(lm, "generate_until", adapter.generate_until):
@@ -63,9 +66,11 @@ def hook_evaluator() -> None:
             print(f"\ndualcog: interrupted, with items left to ask. {how_to_retry()}", file=sys.stderr)
             raise SystemExit(130) from None
         if results is not None:  # None in all processes but the first
-            _fill_in(results, tasks)
+            warnings = _fill_in(results, tasks)
             if failed := sum(record["status"] == "failed" for task in tasks.values() for record in task.records):
-                _say_last(f"dualcog: {failed} request(s) failed and count against the model. {how_to_retry()}", command)
+                warnings.append(f"{failed} request(s) failed and count against the model. {how_to_retry()}")
+            if warnings:
+                _say_last("\n".join(f"dualcog: {warning}" for warning in warnings), command)
         return results
 
     with_our_tasks.__dualcog__ = True  # type: ignore[attr-defined]
@@ -84,9 +89,13 @@ def _leaves(task_dict: dict[Any, Any]) -> Iterator[Any]:
         yield from _leaves(entry) if isinstance(entry, dict) else [entry]
 
 
-def _fill_in(results: dict[str, Any], tasks: dict[str, DualCogTask]) -> None:
-    """Spread each summary into metrics. The host's own aggregation knows no clustered error of a ratio or group."""
+def _fill_in(results: dict[str, Any], tasks: dict[str, DualCogTask]) -> list[str]:
+    """Spread each summary into metrics, and give the warnings for the last lines.
+
+    The host's own aggregation knows no clustered error of a ratio or group.
+    """
     stored = results["dualcog"] = {}
+    warnings = []
     for name, task in tasks.items():
         row = results["results"].get(name, {})
         summary = row.get(f"{METRIC},none")
@@ -94,20 +103,24 @@ def _fill_in(results: dict[str, Any], tasks: dict[str, DualCogTask]) -> None:
             continue
         for key in [key for key in row if key.startswith(METRIC)]:
             del row[key]
-        numbers = flatten(summary) | {"mode_applied": int(task.request_record["mode_applied"])}
+        replies = [Reply(**record["reply"]) for record in task.records]
+        settings = as_happened(task.evaluation.settings | task.request_record, replies)
+        warnings += [f"{name}: {note}" for note in (settings["mode_note"], *request_notes(settings, replies)) if note]
+        numbers = flatten(summary) | {"mode_applied": int(settings["mode_applied"])}
         row |= {f"{metric},none": value for metric, value in numbers.items()}
         # With the replies here, `dualcog score` works without --log_samples.
-        replies = [{"id": record["id"], **record["reply"]} for record in task.records]
+        kept = [{"id": record["id"], **record["reply"]} for record in task.records]
         stored[name] = {
-            "settings": task.evaluation.settings | task.request_record,
+            "settings": settings,
             "summary": summary,
-            "replies": replies,
+            "replies": kept,
         }
         for note in summary["notes"]:
             logger.warning("{}: {}", name, note)
     for group, members in results["group_subtasks"].items():
         if group.startswith(PREFIX.rstrip("_")) and members:
             _fill_in_group(results["results"][group], [tasks[member] for member in members if member in tasks])
+    return warnings
 
 
 def _fill_in_group(row: dict[str, Any], tasks: list[DualCogTask]) -> None:

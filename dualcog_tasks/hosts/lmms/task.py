@@ -1,7 +1,7 @@
 """An lmms-eval task made from an evaluation."""
 
 import os
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any
 
 import datasets
@@ -12,7 +12,7 @@ from dualcog_tasks import modes
 from dualcog_tasks.data.item import Item
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.evaluation import RECORD_FORMAT, Evaluation
-from dualcog_tasks.hosts.lmms.files import visual
+from dualcog_tasks.hosts.lmms.files import as_messages, visual
 from dualcog_tasks.hosts.lmms.replies import unpack
 from dualcog_tasks.options import options_in_environment
 from dualcog_tasks.scorers.reply import Reply
@@ -30,18 +30,18 @@ class DualCogTask(ConfigurableTask):  # type: ignore[misc]
 
         hook_evaluator()
         self.problems: tuple[str, ...] = ()
-        self.request_record: dict[str, Any] = {}  # the model and its mode; `run` fills it in
-        self.is_chat = self.is_packed = False
+        self.request_record: dict[str, Any] = {}  # the model and its mode
+        self.generation: dict[str, Any] = {}
+        self.is_chat = False
         self.records: list[Doc] = []
         self._replies: dict[str, Reply] = {}
-        settings, mode = {}, "instant"
+        settings = {}
         try:
             self.evaluation = Evaluation(config["task"].removeprefix(PREFIX), options_in_environment(os.environ))
-            settings, mode = self.evaluation.settings, self.evaluation.options.mode
+            settings = self.evaluation.settings
         except InputError as error:
             self.problems = error.problems  # raised with those of the other tasks, once all are loaded
         self.items = {} if self.problems else {item.id: item for item in self.evaluation.items}
-        limits = {"max_new_tokens": modes.MAX_TOKENS[mode], "temperature": modes.TEMPERATURE}  # type: ignore[index]
         super().__init__(
             config={
                 "task": config["task"],
@@ -49,7 +49,7 @@ class DualCogTask(ConfigurableTask):  # type: ignore[misc]
                 "output_type": "generate_until",
                 "num_fewshot": 0,
                 # An empty `until` and no reasoning tags, or the host cuts or strips think blocks.
-                "generation_kwargs": limits | {"do_sample": False, "until": []},
+                "generation_kwargs": {"until": []},
                 "reasoning_tags": "none",
                 "metric_list": [],
                 # Part of the key of --use_cache, so other data or settings never get an old reply.
@@ -64,13 +64,19 @@ class DualCogTask(ConfigurableTask):  # type: ignore[misc]
     def item(self, doc: Doc) -> Item:
         return self.items[doc["id"]]
 
+    def meet_model(self, record: dict[str, Any], *, is_chat: bool) -> None:
+        """The limits depend on the model, so the task's config holds only those that the user gave."""
+        self.request_record, self.is_chat = record, is_chat
+        temperature = record["temperature"] or modes.TEMPERATURE
+        limits = {"max_new_tokens": record["max_tokens"], "temperature": temperature, "do_sample": temperature > 0}
+        self.generation = self.config.generation_kwargs | limits
+
     def doc_to_text(self, doc: Doc) -> str:
+        """For the log, and the key of --use_cache, which must not serve the replies of other weights."""
         if self.problems or not self.request_record:  # the base class tries this before there is a model
             return ""
-        item = self.item(doc)
-        if self.is_packed or self.is_chat or self.evaluation.settings["frames"] is None:
-            return f"{item.question.system_prompt}\n\n{item.question.prompt}"
-        return self.evaluation.request(item).as_one_text()
+        question, weights = self.item(doc).question, self.request_record.get("weights")
+        return f"{question.system_prompt}\n\n{question.prompt}" + (f"\n\n[weights {weights}]" if weights else "")
 
     def doc_to_target(self, doc: Doc) -> str:
         return "" if self.problems else self.item(doc).answer.to_text(self.evaluation.spec.kind)
@@ -79,45 +85,21 @@ class DualCogTask(ConfigurableTask):  # type: ignore[misc]
         return [visual(file) for file in self.evaluation.request(self.item(doc)).files()]
 
     def doc_to_messages(self, doc: Doc) -> list[dict[str, Any]]:
-        request = self.evaluation.request(self.item(doc))
-        content = [
-            {"type": "text", "text": part}
-            if isinstance(part, str)
-            else {"type": "video" if part.is_video else "image", "url": visual(part)}
-            for part in request.parts
-        ]
-        return [
-            {"role": "system", "content": [{"type": "text", "text": request.system}]},
-            {"role": "user", "content": content},
-        ]
+        return as_messages(self.evaluation.request(self.item(doc)))
 
     def construct_requests(self, doc_id: int, ctx: str, **kwargs: Any) -> Instance:
         if not self.request_record:
             raise RuntimeError("Call lmms_eval.evaluator.evaluate through its module, or use simple_evaluate.")
-        generation = dict(self.config.generation_kwargs)
+        generation = dict(self.generation)
         middle = (self.doc_to_messages, generation) if self.is_chat else (generation, self.doc_to_visual)
         return Instance("generate_until", (ctx, *middle, doc_id, self.config.task, "test"), idx=0, **kwargs)
 
     def apply_filters(self) -> None:
         for instance in self.instances:
-            reply = (
-                unpack(instance.resps[0], packed=self.is_packed) if instance.resps else Reply(None, error="not asked")
-            )
-            if instance.token_counts and (tokens := instance.token_counts[0]):
-                reply = replace(
-                    reply,
-                    input_tokens=tokens.input_tokens or None,
-                    output_tokens=tokens.output_tokens or None,
-                )
-            limit = self.config.generation_kwargs["max_new_tokens"]
-            if not self.is_packed and reply.text is not None and (reply.output_tokens or 0) >= limit:
-                reply = replace(reply, truncated=True)
+            reply = unpack(instance.resps[0]) if instance.resps else Reply(None, error="not asked")
             self._replies[self.task_docs[instance.doc_id]["id"]] = reply
             shown = f"[LMMS_EVAL_REQUEST_FAILED] {reply.error}" if reply.text is None else reply.text
-            instance.resps = [
-                shown,
-                *(unpack(text, packed=self.is_packed).text for text in instance.resps[1:]),
-            ]
+            instance.resps = [shown, *(unpack(text).text for text in instance.resps[1:])]
             instance.filtered_resps["none"] = shown
 
     def process_results(self, doc: Doc, results: list[Any]) -> dict[str, Any]:

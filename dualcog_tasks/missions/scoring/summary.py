@@ -26,8 +26,10 @@ class Mean:
 
 
 def mean_of(flights: Flights, name: str) -> Mean | None:
-    """Over the flights to which the number applies."""
-    if (estimate := mean((mission, score.numbers[name]) for mission, score in flights)) is None:
+    """Over the flights to which the number applies. None if none began: 0 would pass for a score."""
+    values = [(mission, score.numbers[name]) for mission, score in flights]
+    never_flew = all("request failed" in score.failures and not score.numbers["steps"] for _, score in flights)
+    if never_flew or (estimate := mean(values, [mission for mission, _ in flights])) is None:
         return None
     value, missions = estimate.value, len(estimate.residuals)
     if name == "success":

@@ -6,25 +6,10 @@ import unicodedata
 
 from dualcog_tasks.scorers.diagnostic.notes import Context
 from dualcog_tasks.scorers.diagnostic.tables import untabled
+from dualcog_tasks.scorers.thinking import ANSWER_TAG, END_TOKEN, split_thinking
 
 END_CHARS = 16_000  # of a reply that is far longer than any answer, only this much of each end is read
-_TAGS = "think|thinking|thoughts?|reason|reasoning|analysis|scratchpad|reflection|seed:think"
-_OPENS = (
-    rf"<(?:{_TAGS})>|◁think▷|\[THINK\]|<\|(?:begin_of_thought|START_THINKING|think)\|>"
-    r"|<\|channel\|?>(?:analysis|thought)|<unused94>"
-)
-_CLOSES = (
-    rf"</(?:{_TAGS})>|◁/think▷|\[/THINK\]|<\|(?:end_of_thought|END_THINKING|/think)\|>"
-    r"|<\|channel\|>final(?:<\|message\|>)?|assistantfinal|<channel\|>|<unused95>"
-)
-_THINKING_MARK = re.compile(rf"(?P<opens>{_OPENS})|{_CLOSES}", re.IGNORECASE)
-_ANSWER_TAG = re.compile(r"<(?:final_answer|answer|conclusion)>|<\|begin_of_(?:box|solution)\|>", re.IGNORECASE)
 _BOXED = re.compile(r"\$*+\\boxed\{(?:\\text(?:bf)?\{)?([^{}]{0,200}+)\}\}?\$*+")
-_END_TOKEN = re.compile(
-    r"</(?:final_answer|answer|conclusion)>|<\|(?:end_of_\w{1,12}|im_end|endoftext|end|eot_id|return|end▁of▁sentence)\|>"
-    r"|<(?:eos|end_of_turn|end_of_utterance|/s|turn\|)>",
-    re.IGNORECASE,
-)
 _ESCAPED_JSON = re.compile(r'\{(?:\\n| ){0,12}+\\"')
 _QUOTED_JSON = re.compile(r'(?<!\\)"(\{(?:[^"\\]|\\.){0,4000}+)"')
 _SUBTITLE_COMMA = re.compile(r"(?<=\d:\d\d:\d\d),(?=\d{3}\b)")
@@ -33,22 +18,6 @@ _PUNCTUATION = str.maketrans(
     {"“": '"', "”": '"', "‘": "'", "’": "'", "。": ". ", "、": ",", "【": "[", "】": "]", "−": "-"}
     | dict.fromkeys("\ufeff\u200b")
 )
-
-
-def split_thinking(text: str) -> tuple[str, bool]:
-    """The text outside thinking blocks, and whether the last block was left open."""
-    outside: list[str] = []
-    position, thinking = 0, False
-    for mark in _THINKING_MARK.finditer(text):
-        if mark["opens"] and not thinking:
-            outside.append(text[position : mark.start()])
-        elif not mark["opens"] and not thinking:
-            outside.clear()  # the chat template opened the block, so all that came before was thinking
-        position, thinking = mark.end(), bool(mark["opens"])
-    rest = text[position:]
-    if thinking and (tag := _ANSWER_TAG.search(rest)) and _END_TOKEN.search(rest, tag.end()):
-        return rest[tag.start() :], False
-    return " ".join(outside if thinking else [*outside, rest]), thinking
 
 
 def answer_text(text: str, context: Context) -> str:
@@ -64,7 +33,7 @@ def answer_text(text: str, context: Context) -> str:
     text = _noting(context, "punctuation", text, _unescaped(text))
     text = _noting(context, "time_format", text, _SUBTITLE_COMMA.sub(".", text))
     if "<" in text or "\\boxed" in text:
-        untagged = _END_TOKEN.sub(" ", _ANSWER_TAG.sub(" Final answer: ", text))
+        untagged = END_TOKEN.sub(" ", ANSWER_TAG.sub(" Final answer: ", text))
         text = _noting(context, "special_tokens", text, _BOXED.sub(r" Final answer: \1 ", untagged))
     return (untabled(text) if text.count("|") > 3 else text).strip()
 

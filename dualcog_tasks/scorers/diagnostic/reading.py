@@ -25,6 +25,7 @@ from dualcog_tasks.scorers.diagnostic.wording import (
     without_questions,
 )
 from dualcog_tasks.scorers.reply import Reading, Reply
+from dualcog_tasks.scorers.thinking import is_cut_thought
 from dualcog_tasks.tasks import Kind
 
 _READERS: dict[Kind, tuple[Callable[[Any, Context], Answer], Callable[[str, Context], Answer]]] = {
@@ -50,7 +51,7 @@ def read_diagnostic(reply: Reply, question: Question, *, model: str = "", box_fo
         return Reading(failed=True, abstentions=("too_long",))
     context = Context(question, model, box_format)
     answer = Answer()
-    if reply.truncated and (reply.from_reasoning or not reply.text.strip()):
+    if is_cut_thought(reply):
         context.note("unfinished_thinking")
     elif not reply.text.strip():
         context.note("empty")
@@ -67,11 +68,10 @@ def _read(text: str, truncated: bool, context: Context) -> Answer:
     spans = json_spans(text)
     candidates = _candidates(spans, context)
     if truncated and not (spans and (spans[0].start < _OPENING_CHARS or spans[-1].cut_short)):
-        # Some templates open the thinking block themselves, so a cut reply may be all thought, without a tag.
-        # Only an answer that opens the reply is taken.
+        # What was cut off might have changed anything said on the way, so only an opening answer is taken.
         opening = re.split(r"(?<=[.\]])\s(?=[A-Z][a-z]+ )", text[:_OPENING_CHARS])[0]
         answer = _from_prose(opening if len(text) > _OPENING_CHARS else text, context)
-        context.note("cut_short" if answer else "unfinished_thinking")
+        context.note("cut_short" if answer else "no_answer")
         return answer
     if not (spans and spans[-1].cut_short) and breaks_off_musing(text[spans[-1].end if spans else 0 :]):
         context.note("unfinished_thinking")

@@ -8,7 +8,7 @@ from dualcog_tasks.hosts.inspect.missions.cockpit import cockpit_of, in_thread
 from dualcog_tasks.missions import prompts
 from dualcog_tasks.missions.actions import shortened
 from dualcog_tasks.missions.pilots.reference import fly
-from dualcog_tasks.scorers.diagnostic.cleanup import split_thinking
+from dualcog_tasks.scorers.thinking import split_thinking
 
 _REFLECT_EVERY = 5
 

@@ -8,19 +8,20 @@ from typing import Any, TypeVar
 
 import anyio
 from anyio.lowlevel import RunVar
-from inspect_ai.model import GenerateConfig, get_model
+from inspect_ai.model import ChatMessage, ChatMessageSystem, ChatMessageUser, ContentText, get_model
 from inspect_ai.solver import TaskState
 from inspect_ai.util import LimitExceededError
 from PIL import Image
 
-from dualcog_tasks.hosts.inspect.calling import Caller
+from dualcog_tasks.hosts.inspect.calling import MARKER, Caller
 from dualcog_tasks.hosts.inspect.missions.scores import keep_flight, under_way
-from dualcog_tasks.hosts.inspect.wire import RequestFailed, reply_of
+from dualcog_tasks.hosts.inspect.replies import reply_of
 from dualcog_tasks.image.encoding import encode_image
 from dualcog_tasks.messages import File, Request
 from dualcog_tasks.missions.actions import Action, Choice, read_choice
 from dualcog_tasks.missions.flight import Flight, Instruments
 from dualcog_tasks.missions.record import FRAME_SIZE, Call, Step
+from dualcog_tasks.scorers.thinking import is_cut_thought, shows_thinking
 
 Result = TypeVar("Result")
 _threads: RunVar[anyio.CapacityLimiter] = RunVar("dualcog_threads")
@@ -66,24 +67,34 @@ class Cockpit:
 
     async def ask(self, system: str, parts: Sequence[str | bytes]) -> str:
         """Call the model in the task's mode, with texts and JPEG pictures, and count what that costs."""
-        files = tuple(part if isinstance(part, str) else File("image/jpeg", part) for part in parts)
+        contents = [part if isinstance(part, str) else File("image/jpeg", part) for part in parts]
+        # The text after the last picture stays in the messages, where a reader of the log looks for it.
+        shown = max((place for place, part in enumerate(parts, 1) if isinstance(part, bytes)), default=0)
+        texts = [ContentText(text=str(text)) for text in (*[MARKER] * bool(shown), *parts[shown:])]
+        messages: list[ChatMessage] = [ChatMessageSystem(content=system), ChatMessageUser(content=[*texts])]
         record, began = self.flight.record, time.monotonic()
+
+        async def media() -> Request:
+            return Request(system, tuple(contents[:shown]))
+
+        self._caller.begin(self._state, system, media)
         try:
-            with self._caller.calling(self._state, Request(system, files)) as (messages, config):
-                output = await get_model().generate(messages, config=GenerateConfig(**config))
-            if (reply := reply_of(output)).text is None:
-                raise RequestFailed(reply.error)
+            output = await get_model().generate(messages)
         except LimitExceededError:
             raise
         except Exception as error:  # each provider has its own
-            record.error = f"{type(error).__name__}: {error}"[-300:].encode(errors="replace").decode()
+            record.error = f"{type(error).__name__}: {error}"[:400].encode(errors="replace").decode()
             raise
+        finally:
+            self._caller.end()
+        reply = reply_of(output)
         self._state.messages, self._state.output = [*messages, output.message], output
-        size = sum(len(p.encode()) if isinstance(p, str) else 4 * -(-len(p) // 3) for p in (messages[0].text, *parts))
+        size = sum(len(p.encode()) if isinstance(p, str) else 4 * -(-len(p) // 3) for p in (system, *parts))
         seconds = time.monotonic() - began if reply.latency_s is None else reply.latency_s
-        record.calls.append(Call(round(seconds, 3), size, reply.input_tokens, reply.output_tokens, reply.truncated))
+        tokens, thought = (reply.input_tokens, reply.output_tokens), shows_thinking(reply)
+        record.calls.append(Call(round(seconds, 3), size, *tokens, reply.truncated, thought, reply.pixels))
         self._was_cut_off = reply.truncated
-        return "" if reply.from_reasoning and reply.truncated else reply.text
+        return "" if is_cut_thought(reply) else reply.text or ""
 
 
 def view_of(flight: Flight) -> View:

@@ -3,9 +3,12 @@
 from inspect_ai.scorer import SampleScore, Score
 from inspect_ai.solver import TaskState
 
-from dualcog_tasks.missions.record import FLIGHT_KEY, Record
+from dualcog_tasks.hosts.inspect.keys import request_in
+from dualcog_tasks.hosts.inspect.notes import keep_notes
+from dualcog_tasks.missions.record import FLIGHT_KEY, Call, Record, replies_of
 from dualcog_tasks.missions.scoring.scores import FlightScore, score_flight
 from dualcog_tasks.missions.scoring.summary import by_family, mean_of
+from dualcog_tasks.run.observations import as_happened, flight_notes
 
 _HEADLINES = ("success", "progress", "total")
 
@@ -43,5 +46,12 @@ def task_metrics(scores: list[SampleScore]) -> dict[str, float]:
             if found.interval and name in (*_HEADLINES, "score"):
                 numbers[f"{name}_low"], numbers[f"{name}_high"] = found.interval
     for family, of_family in by_family(flights).items():
-        numbers[f"{family}_success"] = sum(score.numbers["success"] or 0 for _, score in of_family) / len(of_family)
-    return numbers | {"failed_requests": sum("request failed" in score.failures for _, score in flights)}
+        if found := mean_of(of_family, "success"):
+            numbers[f"{family}_success"] = found.value
+    numbers["failed_requests"] = sum("request failed" in score.failures for _, score in flights)
+    kept = [one.sample_metadata or {} for one in scores]
+    if request := request_in(kept):
+        flown = [metadata[FLIGHT_KEY] for metadata in kept if FLIGHT_KEY in metadata]
+        replies = [r for one in flown for r in replies_of([Call(**call) for call in one["calls"]], one["error"])]
+        keep_notes(numbers, [], flight_notes(as_happened(request, replies), replies))
+    return numbers

@@ -1,6 +1,9 @@
 """The samples of the `mission` task, and the step that opens each one's cockpit before any solver runs."""
 
+import hashlib
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from inspect_ai.dataset import Sample
 from inspect_ai.model import ChatMessageUser
@@ -8,7 +11,6 @@ from inspect_ai.solver import Generate, Solver, TaskState, solver
 
 from dualcog_tasks.hosts.inspect.calling import Caller
 from dualcog_tasks.hosts.inspect.missions.cockpit import Cockpit, in_thread
-from dualcog_tasks.hosts.inspect.task import asked_to_log_images
 from dualcog_tasks.missions.arena import arena_for
 from dualcog_tasks.missions.files import read_missions
 from dualcog_tasks.missions.flight import Flight
@@ -17,26 +19,49 @@ from dualcog_tasks.missions.making.order import Order
 from dualcog_tasks.missions.mission import Briefing
 from dualcog_tasks.missions.options import MissionOptions
 from dualcog_tasks.missions.pilots.reference import new_flight
+from dualcog_tasks.missions.record import FLIGHT_KEY, Record, fingerprint
 
 
-def prepare(options: MissionOptions) -> tuple[list[Sample], Solver]:
+class Missions:
     """Missions in towns are made when they are flown. A user's file or scene may be at fault, so that is tried now."""
-    missions: list[Briefing | Order] = [*(read_missions(Path(options.file)) if options.file else options.orders())]
-    by_id = {mission.id: briefed(mission) if options.scene else mission for mission in missions}
-    caller = Caller(options.mode, options.log_media or asked_to_log_images())
 
-    def start(mission: Briefing) -> Flight:
-        return new_flight(mission, arena_for(mission.world))
+    def __init__(self, options: MissionOptions) -> None:
+        missions: list[Briefing | Order] = [*(read_missions(Path(options.file)) if options.file else options.orders())]
+        self._by_id = {mission.id: briefed(mission) if options.scene else mission for mission in missions}
+        self._fingerprints = {
+            name: fingerprint(mission, arena_for(mission.world).digest if mission.world.scene else "")
+            for name, mission in self._by_id.items()
+            if isinstance(mission, Briefing)
+        }
 
-    @solver(name="take_off")
-    def registered() -> Solver:  # takes no arguments, because Inspect writes a solver's arguments to the log
-        async def solve(state: TaskState, generate: Generate) -> TaskState:
-            flight = await in_thread(lambda: start(briefed(by_id[str(state.sample_id)])))
-            Cockpit(flight, state, caller)
-            state.messages = [ChatMessageUser(content=flight.instruments().instruction)]
-            return state
+    @property
+    def digest(self) -> str | None:
+        """Of what a user's file or scene holds. The options say all about other missions."""
+        listed = str(sorted(self._fingerprints.items()))
+        return hashlib.sha256(listed.encode()).hexdigest()[:12] if self._fingerprints else None
 
-        return solve
+    def match(self, metadata: Mapping[str, Any]) -> bool:
+        """Whether a finished sample flew its mission as that is now."""
+        if not self._fingerprints or FLIGHT_KEY not in metadata:
+            return True
+        record = Record.from_json(metadata[FLIGHT_KEY])
+        return record.fingerprint == self._fingerprints.get(record.mission.id)
 
-    samples = [Sample(f"Mission {one.id}", id=one.id, metadata={"family": one.family}) for one in missions]
-    return samples, registered()
+    def samples(self) -> list[Sample]:
+        return [Sample(f"Mission {one.id}", id=one.id, metadata={"family": one.family}) for one in self._by_id.values()]
+
+    def take_off(self, caller: Caller) -> Solver:
+        def start(mission: Briefing) -> Flight:
+            return new_flight(mission, arena_for(mission.world))
+
+        @solver(name="take_off")
+        def registered() -> Solver:  # takes no arguments, because Inspect writes a solver's arguments to the log
+            async def solve(state: TaskState, generate: Generate) -> TaskState:
+                flight = await in_thread(lambda: start(briefed(self._by_id[str(state.sample_id)])))
+                Cockpit(flight, state, caller)
+                state.messages = [ChatMessageUser(content=flight.instruments().instruction)]
+                return state
+
+            return solve
+
+        return registered()

@@ -1,0 +1,134 @@
+"""Make runs of parts, for questions and missions alike. Only equal identities are joined, unless the user asks."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from pathlib import Path
+from typing import Generic
+
+from dualcog_tasks.analysis.runs.part import Kind, Part, some
+from dualcog_tasks.run.identity import Identity, differing, grouped, is_derived, marks, shown
+
+JOIN_ALL = "all"
+
+
+@dataclass(slots=True)
+class Run(Generic[Kind]):
+    """One model under one set of settings. It has one outcome for each item and epoch."""
+
+    source: Path
+    parts: list[Part[Kind]] = field(default_factory=list)
+    responses: dict[tuple[str, int], Kind] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+    name: str = ""
+    pooled: list[str] = field(default_factory=list)  # the settings in which its parts differ, by the user's wish
+
+    @property
+    def model(self) -> str:
+        return self.parts[0].model
+
+    @property
+    def identity(self) -> Identity:
+        return Identity.of_all([part.identity for part in self.parts])
+
+    @property
+    def joined(self) -> str | None:
+        """Which files it was made of, if there are several."""
+        files = list(dict.fromkeys(str(part.path) for part in self.parts))
+        return f"{self.name} is joined from {len(files)} files: {some(files, 12)}." if len(files) > 1 else None
+
+    def add(self, part: Part[Kind]) -> None:
+        """A later answer replaces what came before it, but a later failure replaces no answer."""
+        responses = {(response.id, response.epoch): response for response in part.responses}
+        answered = {key for key in responses if key in self.responses and not self.responses[key].failed}
+        lost = {key for key in answered if responses[key].failed}
+        # A retry's log holds copies of the earlier answers, which are no news.
+        if repeated := sum(responses[key] != self.responses[key] for key in answered - lost):
+            self.warnings.append(f"{part.path}: {part.responses[0].REPEATED.format(repeated)}")
+        if lost:
+            self.warnings.append(f"{part.path}: {part.responses[0].KEPT.format(len(lost))}")
+        for earlier in self.parts:  # that a host's run did not finish is past, once a retry holds all of it
+            if earlier.attempt_of and all((one.id, one.epoch) in responses for one in earlier.responses):
+                self.warnings = [warning for warning in self.warnings if warning not in earlier.warnings]
+        self.parts.append(part)
+        self.responses |= {key: response for key, response in responses.items() if key not in lost}
+        self.warnings += part.warnings
+
+    def continues(self, other: "Run[Kind]") -> bool:
+        """Whether it has other items than `other`, or retries them."""
+        retried = {part.attempt_of for part in other.parts} - {""}
+        new = (one for part in self.parts if part.attempt_of not in retried for one in part.responses)
+        return all((one.id, one.epoch) not in other.responses for one in new)
+
+
+def join(parts: Mapping[Path, Sequence[Part[Kind]]], asked: Collection[str] = ()) -> list[Run[Kind]]:
+    """`parts` are by the path that the user named. `asked` are the settings in which one run's parts may differ.
+
+    Within one folder a later file is a retry. Named apart, two files on the same items are two runs.
+    """
+    found: list[Run[Kind]] = []
+    for source, of_source in parts.items():
+        in_order = sorted(of_source, key=lambda part: part.created)
+        commands = grouped(in_order, lambda a, b: a.identity.is_of_the_same_command(b.identity))
+        for alike in _of_equal_identity([_run(source, of_command) for of_command in commands]):
+            found.append(_run(source, [part for run in alike for part in run.parts]))
+    runs: list[Run[Kind]] = []
+    for alike in _of_equal_identity(found):
+        start = len(runs)
+        for run in alike:
+            if (place := next((n for n in range(start, len(runs)) if run.continues(runs[n])), None)) is None:
+                runs.append(run)
+            else:
+                runs[place] = _run(runs[place].source, [*runs[place].parts, *run.parts])
+    runs.sort(key=lambda run: list(parts).index(run.source))
+    return [_pooled(group) for group in grouped(runs, lambda a, b: _is_asked(a, b, asked))]
+
+
+def _of_equal_identity(runs: Sequence[Run[Kind]]) -> list[list[Run[Kind]]]:
+    known = [(run, run.identity) for run in runs]
+    return [[run for run, _ in group] for group in grouped(known, lambda a, b: not a[1].differences(b[1]))]
+
+
+def _run(source: Path, parts: Sequence[Part[Kind]]) -> Run[Kind]:
+    run = Run[Kind](source)
+    for part in sorted(parts, key=lambda part: part.created):
+        run.add(part)
+    return run
+
+
+def _is_asked(first: Run[Kind], second: Run[Kind], asked: Collection[str]) -> bool:
+    if not asked or JOIN_ALL in asked:
+        return bool(asked)
+    found = first.identity.differences(second.identity)
+    return any(name in asked for name in found) and all(name in asked or is_derived(name) for name in found)
+
+
+def _pooled(runs: Sequence[Run[Kind]]) -> Run[Kind]:
+    """Nothing is replaced: a second outcome of an item counts as a further epoch of it."""
+    if len(runs) == 1:
+        return runs[0]
+    identities = [run.identity for run in runs]
+    pool = Run[Kind](runs[0].source, [part for run in runs for part in run.parts], pooled=differing(identities))
+    epochs: Counter[str] = Counter()
+    for response in chain.from_iterable(run.responses.values() for run in runs):
+        epochs[response.id] += 1
+        pool.responses[response.id, epochs[response.id]] = replace(response, epoch=epochs[response.id])
+    values = {name: dict.fromkeys(shown(identity.get(name)) for identity in identities) for name in pool.pooled}
+    listed = "; ".join(f"{name} ({', '.join(found)})" for name, found in values.items())
+    said = f"As asked, {len(runs)} runs count as one" + (f", though they differ in {listed}." if listed else ".")
+    pool.warnings = [said, *(warning for run in runs for warning in run.warnings)]
+    return pool
+
+
+def name_runs(runs: Sequence[Run[Kind]], bases: Sequence[tuple[str, list[str]]]) -> None:
+    """Each run's base is a name and the marks that it always has. Runs that share a base show how they differ."""
+    names = []
+    for run, base in zip(runs, bases, strict=True):
+        alike = [other for other, its_base in zip(runs, bases, strict=True) if its_base == base]
+        settings = [name for name in differing([other.identity for other in alike]) if name not in run.pooled]
+        listed = ", ".join([*base[1], *marks(run.identity, settings), *["joined"] * bool(run.pooled)])
+        names.append(f"{base[0]} ({listed})" if listed else base[0])
+    names = [name + f" [{run.source.name}]" * (names.count(name) > 1) for name, run in zip(names, runs, strict=True)]
+    for count, (name, run) in enumerate(zip(names, runs, strict=True), 1):
+        run.name = name + f" #{names[:count].count(name)}" * (names.count(name) > 1)

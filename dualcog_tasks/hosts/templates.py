@@ -1,0 +1,80 @@
+"""Find out what a checkpoint's chat template can carry, and fit messages to it."""
+
+from functools import cached_property
+from typing import Any
+
+from jinja2 import TemplateError
+
+from dualcog_tasks.run.switches import Row
+from dualcog_tasks.scorers.thinking import leaves_thinking_open
+
+Message = dict[str, Any]
+"""A role and a content, which is a list of parts as transformers takes them."""
+
+_SWITCHES = ("enable_thinking", "thinking")
+
+
+def text_part(text: str) -> dict[str, Any]:
+    return {"type": "text", "text": text}
+
+
+def with_system_inline(messages: list[Message]) -> list[Message]:
+    """The system message as the start of the user's first."""
+    if len(messages) < 2 or messages[0]["role"] != "system":
+        return messages
+    system, first, *rest = messages
+    text = "".join(part["text"] for part in system["content"])
+    return [first | {"content": [text_part(f"{text}\n\n"), *first["content"]]}, *rest]
+
+
+class ChatTemplate:
+    """All that it tells comes from rendering the template, so it holds whatever the checkpoint is called."""
+
+    def __init__(self, processor: Any) -> None:
+        self._processor = processor
+
+    def rows(self) -> list[Row]:
+        """Its switch between the modes, or that it always thinks."""
+        question = [{"role": "user", "content": [text_part("A")]}]
+        # transformers would take a variable that the template lacks for an argument of the processor.
+        for name in (name for name in _SWITCHES if name in str(self._processor.chat_template)):
+            if self.render(question, **{name: False}) != self.render(question, **{name: True}):
+                off, on = ({"body": {"chat_template_kwargs": {name: value}}} for value in (False, True))
+                return [Row.model_validate({"instant": off, "thinking": on})]
+        return [Row(only="thinking")] * leaves_thinking_open(self.render(question))
+
+    def render(self, messages: list[Message], **switches: Any) -> str:
+        return str(
+            self._processor.apply_chat_template(messages, add_generation_prompt=True, tokenize=False, **switches)
+        )
+
+    def fit(self, messages: list[Message]) -> list[Message]:
+        """The messages in a form of which the template loses nothing."""
+        if self._gathers_pictures:
+            messages = [message | {"content": _with_numbered_captions(message["content"])} for message in messages]
+        return messages if self._keeps_system else with_system_inline(messages)
+
+    @cached_property
+    def _keeps_system(self) -> bool:
+        messages = [{"role": role, "content": [text_part(f"[{role}'s]")]} for role in ("system", "user")]
+        try:
+            rendered = self.render(messages)
+        except (TemplateError, TypeError):  # it has no such role, or wants a plain text there
+            return False
+        return "[system's]" in rendered and "'type'" not in rendered
+
+    @cached_property
+    def _gathers_pictures(self) -> bool:
+        """LLaVA's templates put all pictures first, which parts each frame from its time."""
+        parts = [text_part("A"), {"type": "image"}]
+        return len({self.render([{"role": "user", "content": content}]) for content in (parts, parts[::-1])}) == 1
+
+
+def _with_numbered_captions(parts: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    numbered, pictures = [], 0
+    for part, following in zip(parts, [*parts[1:], {}], strict=True):
+        pictures += part["type"] == "image"
+        if following.get("type") == "image" and part.get("text", "").endswith(":"):
+            part = text_part(f"\nImage {pictures + 1}: {part['text'].removesuffix(':')}.\n")
+        numbered.append(part)
+    return numbered

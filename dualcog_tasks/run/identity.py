@@ -1,0 +1,111 @@
+"""The identity of a run: its data, and everything that changes what the model is sent or how it samples.
+
+All that a host records is part of it, except what is listed here as having no bearing on the replies. So a new
+option, of ours or of a host's, keeps runs apart without further code.
+"""
+
+import json
+import re
+import zlib
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+Member = TypeVar("Member")
+
+_WITHOUT_BEARING = {
+    # Bookkeeping, scoring, and what is known only afterwards. The switch that was sent stands for `switches`.
+    *("format", "package", "box_format", "log_media", "switches", "asked", "task", "digest", "dataset"),
+    *("mode_applied", "mode_note", "mode_caveat", "mode_observed", "thought"),
+    # How requests are scheduled, retried and cached
+    *("max_retries", "timeout", "attempt_timeout", "stream_idle_timeout", "client_timeout", "retry_backoff_s"),
+    *("max_connections", "adaptive_connections", "num_concurrent", "num_cpus", "stream", "httpx_trust_env"),
+    *("batch", "cache", "cache_prompt", "prefix_aware_queue", "prefix_hash_chars", "work_dir"),
+    # Where a model runs
+    *("batch_size", "device", "device_map", "gpu_memory_utilization", "tensor_parallel_size", "data_parallel_size"),
+}
+_SECRET_OR_TUNING = re.compile(r"(^|_)(key|token)$|secret|password|^adaptive_", re.IGNORECASE)
+OF_CLIPS = ("video", "frames", "frame_spacing")
+_DERIVED = ("server", "switch", "frame_spacing", "weights")
+"""These follow from other settings as a rule, so a name shows them only if nothing else tells two runs apart."""
+_LONGEST_VALUE = 32
+
+
+def significant(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """The settings that are set, and may bear on the replies."""
+    return {
+        prefix + name: value
+        for name, value in settings.items()
+        if value not in (None, "", [], (), {}) and name not in _WITHOUT_BEARING and not _SECRET_OR_TUNING.search(name)
+    }
+
+
+@dataclass(frozen=True, slots=True)
+class Identity:
+    """`settings` must be equal within a run. `where_known` need agree only between files that both have them.
+
+    Those are what one task or mission has, as `<name>:<task or mission>`, and what not every file records.
+    `unused` holds options that a command gave to a task on which they have no bearing.
+    """
+
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    where_known: Mapping[str, Any] = field(default_factory=dict)
+    unused: Mapping[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def of_all(cls, identities: Sequence["Identity"]) -> "Identity":
+        known = {name: value for identity in identities for name, value in identity.where_known.items()}
+        return cls({name: value for identity in identities for name, value in identity.settings.items()}, known)
+
+    def get(self, name: str) -> Any:
+        return self.settings.get(name, self.where_known.get(name))
+
+    def names(self) -> list[str]:
+        return [*self.settings, *self.where_known]
+
+    def differences(self, other: "Identity") -> list[str]:
+        compared = [*self.settings, *other.settings, *(name for name in self.where_known if name in other.where_known)]
+        return [name for name in dict.fromkeys(compared) if self.get(name) != other.get(name)]
+
+    def is_of_the_same_command(self, other: "Identity") -> bool:
+        ours, theirs = (Identity(one.settings, {**one.unused, **one.where_known}) for one in (self, other))
+        return not ours.differences(theirs)
+
+
+def grouped(members: Sequence[Member], fit: Callable[[Member, Member], bool]) -> list[list[Member]]:
+    """Groups of members that fit each other. One that fits two which do not fit each other goes with neither."""
+    groups: dict[tuple[bool, ...], list[Member]] = {}
+    for member in members:
+        groups.setdefault(tuple(other is member or fit(member, other) for other in members), []).append(member)
+    return list(groups.values())
+
+
+def differing(identities: Sequence[Identity]) -> list[str]:
+    """The settings in which any two differ, for a reader: without those that only follow from the others."""
+    names: dict[str, None] = {}
+    for place, first in enumerate(identities):
+        for second in identities[place + 1 :]:
+            found = first.differences(second)
+            found = [name for name in found if name != "service" or "host" not in found]  # each host has its own
+            names |= dict.fromkeys([name for name in found if not is_derived(name)] or found[:1])
+    return list(names)
+
+
+def is_derived(name: str) -> bool:
+    return name in _DERIVED or ":" in name
+
+
+def marks(identity: Identity, names: Collection[str]) -> list[str]:
+    """`name=value` for each of `names` that is set."""
+    return [f"{name}={shown(value)}" for name in names if (value := identity.get(name)) is not None]
+
+
+def shown(value: Any) -> str:
+    """A short text. Two long values that end alike still get different ones."""
+    if isinstance(value, list | tuple) and all(isinstance(entry, str) for entry in value):
+        value = ",".join(value)
+    text = " ".join((value if isinstance(value, str) else json.dumps(value, sort_keys=True, default=str)).split())
+    if len(text) <= _LONGEST_VALUE:
+        return text
+    kept = f"...{text[-20:]}" if "/" in text and " " not in text else f"{text[:20]}..."
+    return f"{kept}#{zlib.crc32(text.encode(errors='replace')) & 0xFFFF:04x}"

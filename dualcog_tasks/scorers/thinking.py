@@ -1,0 +1,90 @@
+"""Tell a reply's thinking from its answer, and whether the thinking ever finished."""
+
+import re
+
+from dualcog_tasks.scorers.reply import Reply
+
+_TAGS = "think|thinking|thoughts?|reason|reasoning|analysis|scratchpad|reflection|seed:think"
+_OPENS = (
+    rf"<(?:{_TAGS})>|◁think▷|\[THINK\]|<\|(?:begin_of_thought|START_THINKING|think)\|>"
+    r"|<\|channel\|?>(?:analysis|thought)|<unused94>"
+)
+_CLOSES = (
+    rf"</(?:{_TAGS})>|◁/think▷|\[/THINK\]|<\|(?:end_of_thought|END_THINKING|/think)\|>"
+    r"|<\|channel\|>final(?:<\|message\|>)?|assistantfinal|<channel\|>|<unused95>"
+)
+THINKING_MARK = re.compile(rf"(?P<opens>{_OPENS})|{_CLOSES}", re.IGNORECASE)
+ANSWER_TAG = re.compile(r"<(?:final_answer|answer|conclusion)>|<\|begin_of_(?:box|solution)\|>", re.IGNORECASE)
+END_TOKEN = re.compile(
+    r"</(?:final_answer|answer|conclusion)>|<\|(?:end_of_\w{1,12}|im_end|endoftext|end|eot_id|return|end▁of▁sentence)\|>"
+    r"|<(?:eos|end_of_turn|end_of_utterance|/s|turn\|)>",
+    re.IGNORECASE,
+)
+_OPENS_WITH_ANSWER = re.compile(
+    r"(?i:[\s*#>`:：]|json\b|<answer>|<\|begin_of_box\|>|答案是?|here(?:'s| is)?\b"
+    r"|(?:the|my|final|correct|answer|option|result|is)\b){0,24}+"
+    r"(?:[{\[]|\(?[A-Z](?:[.):,*]|\s*+(?:\n|\Z|[(\[{-]))|\d++(?!\. ))"  # "1. " starts a list of steps
+)
+_SECOND_THOUGHTS = re.compile(
+    r"\b(?:but|however|maybe|might|perhaps|wait|hmm+|actually|let me|let's|guess|draft|unless|reconsider\w*"
+    r"|(?:double-|re-?)?check\w*|verify\w*|I(?:'ll| (?:need|should|still|have to|must|will)))\b|\?|也许|等等|让我|但",
+    re.IGNORECASE,
+)
+_MID_SENTENCE = re.compile(r"(?:[^\W\d]+\s+){3}[a-z]+,?\s*\Z")
+
+
+def split_thinking(text: str) -> tuple[str, bool]:
+    """The text outside thinking blocks, and whether the last block was left open."""
+    outside: list[str] = []
+    position, thinking = 0, False
+    for mark in THINKING_MARK.finditer(text):
+        if mark["opens"] and not thinking:
+            outside.append(text[position : mark.start()])
+        elif not mark["opens"] and not thinking:
+            outside.clear()  # the chat template opened the block, so all that came before was thinking
+        position, thinking = mark.end(), bool(mark["opens"])
+    rest = text[position:]
+    if thinking and (tag := ANSWER_TAG.search(rest)) and END_TOKEN.search(rest, tag.end()):
+        return rest[tag.start() :], False
+    return " ".join(outside if thinking else [*outside, rest]), thinking
+
+
+def shows_thinking(reply: Reply) -> bool:
+    """Whether the host reported reasoning, or the text has a thinking block with something in it."""
+    if reply.reasoned or (reply.from_reasoning and not reply.truncated):
+        return True
+    text, position, thinking = reply.text or "", 0, None
+    for mark in THINKING_MARK.finditer(text):
+        # Text before a first mark that closes is thinking too: the chat template opened the block.
+        if (thinking or (thinking is None and not mark["opens"])) and text[position : mark.start()].strip():
+            return True
+        position, thinking = mark.end(), bool(mark["opens"])
+    return bool(thinking and text[position:].strip())
+
+
+def leaves_thinking_open(text: str) -> bool:
+    marks = list(THINKING_MARK.finditer(text))
+    return bool(marks and marks[-1]["opens"])
+
+
+def is_cut_thought(reply: Reply) -> bool:
+    """Whether the token limit ended the reply while the model was still thinking. Any answer in it is then a draft.
+
+    Many chat templates open the thinking block themselves, so a thought may have no tag. An untagged text therefore
+    counts as an answer only if it starts with one, and shows no second thoughts.
+    """
+    text = reply.text or ""
+    if not reply.truncated:
+        return False
+    if reply.from_reasoning or not text.strip():
+        return True
+    if THINKING_MARK.search(text):
+        return leaves_thinking_open(text) or not split_thinking(text)[0].strip()
+    if reply.reasoned:  # the server took the thinking out, so it had finished
+        return False
+    return not _OPENS_WITH_ANSWER.match(text) or bool(_SECOND_THOUGHTS.search(text))
+
+
+def stops_mid_sentence(text: str) -> bool:
+    """A sign that a text was cut off, for when nothing tells why it ended."""
+    return bool(_MID_SENTENCE.search(text[-120:]))
