@@ -4,7 +4,7 @@ import hashlib
 import json
 from pathlib import Path
 
-from dualcog_tasks.evaluation import Evaluation
+from dualcog_tasks.run.evaluation import Evaluation
 
 INSPECT_TASK = """
 import json

@@ -36,13 +36,13 @@ def measure(folder: Path) -> dict[str, float]:
 
 
 def write_copies(tiles: list[Path], folder: Path, *, dense: bool) -> None:
-    clouds, dice = [laspy.read(tile) for tile in tiles], np.random.default_rng(0)
+    clouds, rng = [laspy.read(tile) for tile in tiles], np.random.default_rng(0)
     size = np.max([cloud.header.maxs for cloud in clouds], 0) - np.min([cloud.header.mins for cloud in clouds], 0)
     folder.mkdir()
     for number, cloud in enumerate(clouds):
         x, y = np.array(cloud.x), np.array(cloud.y)
         for copy in range(10):
-            shift = dice.normal(0, 0.1, (2, len(x))) if dense else size[:2] * divmod(copy, 2)
+            shift = rng.normal(0, 0.1, (2, len(x))) if dense else size[:2] * divmod(copy, 2)
             cloud.x, cloud.y = x + shift[0], y + shift[1]
             cloud.write(folder / f"{number}-{copy}.laz")
 

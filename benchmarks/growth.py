@@ -11,13 +11,15 @@ from pathlib import Path
 
 from benchmarks.scoring import replies_to
 from benchmarks.workload import REPLIES, items
-from dualcog_tasks.limits import MAX_REPLY_CHARS
+from dualcog_tasks._io.limits import MAX_REPLY_CHARS
+from dualcog_tasks.run.scoring import score_reply
 from dualcog_tasks.scorers.reply import Reply
-from dualcog_tasks.scorers.scoring import score_reply
 from tests.support.release import clock_clip, jpeg, put, write_release
 
 DUALCOG = Path(sys.executable).with_name("dualcog")
-LOAD = "import sys; from dualcog_tasks.data.loading import load_data; load_data(sys.argv[1], media=len(sys.argv) > 2)"
+LOAD = (
+    "import sys; from dualcog_tasks.datasets.loading import load_data; load_data(sys.argv[1], media=len(sys.argv) > 2)"
+)
 STEPS = {
     "manifests": [sys.executable, "-c", LOAD, "release"],
     "import": [DUALCOG, "import", "release"],

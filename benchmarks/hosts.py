@@ -12,8 +12,8 @@ from pathlib import Path
 
 from benchmarks.bare import write_bare_task
 from benchmarks.workload import instant_server, write_workload
+from dualcog_tasks.data.frames import DEFAULT_FRAMES
 from dualcog_tasks.tasks import TASKS
-from dualcog_tasks.video.frames import DEFAULT_FRAMES
 
 
 @dataclass

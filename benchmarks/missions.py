@@ -15,10 +15,10 @@ from inspect_ai import eval as run_eval
 from inspect_ai.solver import solver
 from PIL import Image
 
+from dualcog_tasks.data.pictures import encode_image
 from dualcog_tasks.hosts.inspect.missions.agent import model_pilot
 from dualcog_tasks.hosts.inspect.missions.cockpit import view_of
 from dualcog_tasks.hosts.inspect.registry import mission
-from dualcog_tasks.image.encoding import encode_image
 from dualcog_tasks.missions import prompts
 from dualcog_tasks.missions.arena import arena_for
 from dualcog_tasks.missions.flight import Flight

@@ -12,8 +12,8 @@ from pathlib import Path
 
 from benchmarks.workload import REPLIES, items
 from dualcog_tasks.data.item import Item
+from dualcog_tasks.run.scoring import score_reply
 from dualcog_tasks.scorers.reply import Reply
-from dualcog_tasks.scorers.scoring import score_reply
 from tests.support.release import write_release
 
 HABITS = (  # half of the replies need repair

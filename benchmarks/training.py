@@ -13,8 +13,8 @@ from statistics import median
 from benchmarks.scoring import replies_to
 from benchmarks.workload import REPLIES, items, write_workload
 from dualcog_tasks import rewards
+from dualcog_tasks.run.scoring import score_reply
 from dualcog_tasks.scorers.reply import Reply
-from dualcog_tasks.scorers.scoring import score_reply
 
 
 def cpu_s(work: Callable[[], object]) -> float:

@@ -7,12 +7,12 @@ import av
 import numpy as np
 from PIL import Image
 
-from dualcog_tasks.data.card import Origin
 from dualcog_tasks.data.item import Item, Media
-from dualcog_tasks.data.manifest import entry_from_row
-from dualcog_tasks.data.rows import with_media_facts
-from dualcog_tasks.data.writer import write_dataset
-from dualcog_tasks.image.encoding import encode_image
+from dualcog_tasks.data.pictures import encode_image
+from dualcog_tasks.datasets.card import Origin
+from dualcog_tasks.datasets.manifest import entry_from_row
+from dualcog_tasks.datasets.rows import with_media_facts
+from dualcog_tasks.datasets.writer import write_dataset
 from tests.support.release import image_rows, video_rows
 from tests.support.server import LoopbackHandler, LoopbackServer
 

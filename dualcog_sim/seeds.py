@@ -6,23 +6,23 @@ from typing import TypeVar
 
 import numpy as np
 
-Dice = np.random.Generator
+Rng = np.random.Generator
 Value = TypeVar("Value")
 
 
-def dice_for(*purpose: object) -> Dice:
+def rng_for(*purpose: object) -> Rng:
     return np.random.default_rng(int.from_bytes(hashlib.sha256(repr(purpose).encode()).digest()[:16]))
 
 
-def pick(dice: Dice, values: Sequence[Value]) -> Value:
-    return values[int(dice.integers(len(values)))]
+def pick(rng: Rng, values: Sequence[Value]) -> Value:
+    return values[int(rng.integers(len(values)))]
 
 
-def shuffled(dice: Dice, values: Sequence[Value]) -> list[Value]:
-    return [values[index] for index in dice.permutation(len(values))]
+def shuffled(rng: Rng, values: Sequence[Value]) -> list[Value]:
+    return [values[index] for index in rng.permutation(len(values))]
 
 
-def dealt(values: Sequence[Value], turn: int, *purpose: object) -> Value:
-    """Card number `turn` of a deck that is shuffled whenever it runs out: as fair as a die, and far more even."""
-    deck, card = divmod(turn, len(values))
-    return shuffled(dice_for(*purpose, deck), values)[card]
+def stratified(values: Sequence[Value], turn: int, *purpose: object) -> Value:
+    """Draw number `turn` without replacement, and start afresh when the values run out. All come equally often."""
+    cycle, place = divmod(turn, len(values))
+    return shuffled(rng_for(*purpose, cycle), values)[place]

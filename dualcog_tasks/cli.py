@@ -7,14 +7,14 @@ import sys
 import typer
 
 from dualcog_builder import commands as builder
-from dualcog_builder.export.command import export
 from dualcog_builder.scan.command import scan
 from dualcog_sim.errors import SceneError
+from dualcog_tasks._io.locales import adapt_to_locale
 from dualcog_tasks.analysis import commands as analysis
-from dualcog_tasks.data import commands as data
+from dualcog_tasks.datasets import commands as data
 from dualcog_tasks.errors import InputError
+from dualcog_tasks.export.command import export
 from dualcog_tasks.hosts.inspect import commands as inspect
-from dualcog_tasks.locales import adapt_to_locale
 from dualcog_tasks.missions import commands as missions
 from dualcog_tasks.pages import commands as pages
 

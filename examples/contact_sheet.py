@@ -7,9 +7,9 @@ import textwrap
 
 from PIL import Image, ImageDraw, ImageFont
 
+from dualcog_tasks.data.frames import sample_frames
 from dualcog_tasks.data.item import Item
-from dualcog_tasks.data.loading import Data, load_data
-from dualcog_tasks.video.frames import sample_frames
+from dualcog_tasks.datasets.loading import Data, load_data
 
 TILE, CAPTION_PX, GAP_PX = (300, 225), 92, 16
 FONT = ImageFont.load_default(14)

@@ -21,9 +21,9 @@ from peft import LoraConfig
 from transformers import AutoModelForImageTextToText, AutoProcessor, set_seed
 from trl import GRPOConfig, GRPOTrainer, SFTConfig, SFTTrainer
 
-from dualcog_tasks.data.loading import load_data
+from dualcog_tasks._io.files import write_atomically
+from dualcog_tasks.datasets.loading import load_data
 from dualcog_tasks.errors import InputError
-from dualcog_tasks.files import write_atomically
 from dualcog_tasks.rewards import answer_reward, box_reward, format_reward, interval_reward, with_stop_reason
 
 REWARDS = [format_reward, answer_reward, box_reward, interval_reward]

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from dualcog_tasks.data.card import Origin, card_body, front_matter
-from dualcog_tasks.data.hub import OFFICIAL_REPO, OFFICIAL_REVISION
-from dualcog_tasks.files import write_atomically
+from dualcog_tasks._io.files import write_atomically
+from dualcog_tasks.datasets.card import Origin, card_body, front_matter
+from dualcog_tasks.datasets.hub import OFFICIAL_REPO, OFFICIAL_REVISION
 from dualcog_tasks.tasks import RELEASE_ITEMS_PER_TASK, RELEASE_SCENES, TASKS
 
 

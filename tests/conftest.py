@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from dualcog_tasks.data.importer import import_release
-from dualcog_tasks.data.loading import load_data
+from dualcog_tasks.datasets.importer import import_release
+from dualcog_tasks.datasets.loading import load_data
 from tests.support.checkpoints import write_checkpoint
 from tests.support.hosts import in_inspect, in_lmms  # noqa: F401
 from tests.support.release import write_release

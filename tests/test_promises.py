@@ -14,16 +14,16 @@ import yaml
 import dualcog_tasks
 from dualcog_tasks import cli
 from dualcog_tasks.analysis.flights.runs import read_flight_runs
-from dualcog_tasks.data.loading import load_data
-from dualcog_tasks.data.rows import arrow_schema
-from dualcog_tasks.evaluation import Evaluation
+from dualcog_tasks.datasets.loading import load_data
+from dualcog_tasks.datasets.rows import arrow_schema
 from dualcog_tasks.hosts.inspect.missions.task import VERSION as MISSION_VERSION
 from dualcog_tasks.missions.actions import ACTIONS
 from dualcog_tasks.missions.options import MissionOptions
 from dualcog_tasks.missions.prompts import system_prompt
-from dualcog_tasks.options import Options
+from dualcog_tasks.run.evaluation import Evaluation
+from dualcog_tasks.run.options import Options
+from dualcog_tasks.run.summary import flatten, summarize
 from dualcog_tasks.scorers.reply import Reply
-from dualcog_tasks.scorers.summary import flatten, summarize
 from dualcog_tasks.tasks import TASKS
 from tests.support.commands import ideal
 from tests.support.items import score

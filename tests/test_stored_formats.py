@@ -13,7 +13,6 @@ from inspect_ai.log import read_eval_log, write_eval_log
 
 from dualcog_builder import describing
 from dualcog_builder.entries import Entry
-from dualcog_builder.export.exporting import export_split
 from dualcog_builder.review.desk import Desk
 from dualcog_sim.errors import SceneError
 from dualcog_sim.places.clouds.tables import read_tables
@@ -21,10 +20,11 @@ from dualcog_sim.places.source import Source
 from dualcog_tasks.analysis.flights.runs import read_flight_runs
 from dualcog_tasks.analysis.rescoring import score_runs
 from dualcog_tasks.analysis.runs.finding import read_runs
-from dualcog_tasks.data.card import read_card
-from dualcog_tasks.data.loading import load_data
-from dualcog_tasks.data.rows import digest
+from dualcog_tasks.datasets.card import read_card
+from dualcog_tasks.datasets.loading import load_data
+from dualcog_tasks.datasets.rows import digest
 from dualcog_tasks.errors import InputError
+from dualcog_tasks.export.exporting import export_split
 from dualcog_tasks.hosts.inspect.scores import REPLY_KEY
 from dualcog_tasks.missions.files import read_missions
 from dualcog_tasks.missions.record import FLIGHT_KEY

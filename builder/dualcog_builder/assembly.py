@@ -11,13 +11,13 @@ from dualcog_builder.landmark_table import withheld_path, write_landmarks
 from dualcog_builder.questions import Draft, draft_items
 from dualcog_builder.recipes import Recipe
 from dualcog_builder.records import Flight
-from dualcog_tasks.data.card import Card, Origin
+from dualcog_tasks._io.files import atomic_file
+from dualcog_tasks._io.parallel import map_with_progress
 from dualcog_tasks.data.item import Item, Media
-from dualcog_tasks.data.rows import with_media_facts
-from dualcog_tasks.data.writer import write_dataset
+from dualcog_tasks.datasets.card import Card, Origin
+from dualcog_tasks.datasets.rows import with_media_facts
+from dualcog_tasks.datasets.writer import write_dataset
 from dualcog_tasks.errors import InputError, Problems
-from dualcog_tasks.files import atomic_file
-from dualcog_tasks.parallel import map_with_progress
 
 
 def assemble(out: Path, recipe: Recipe, entries: Sequence[Entry], origin: Origin) -> Card:

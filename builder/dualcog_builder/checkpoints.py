@@ -15,9 +15,9 @@ from pydantic import ValidationError
 from dualcog_builder.jobs import VERDICT, Job
 from dualcog_builder.media import DOUBT
 from dualcog_builder.records import Landmark
+from dualcog_tasks._io.files import cache_dir, write_atomically
+from dualcog_tasks._io.progress import progress
 from dualcog_tasks.errors import InputError
-from dualcog_tasks.files import cache_dir, write_atomically
-from dualcog_tasks.progress import progress
 
 _OWNER = ".out"  # holds the path of the dataset, once there is one
 

@@ -7,9 +7,9 @@ import typer
 
 from dualcog_builder.settings import QualityName, RecipeName, Settings, Syllabus
 from dualcog_sim.places.source import UNITS_M, Source, Up, parse_crop, parse_units
-from dualcog_tasks.data.commands import DATASET
+from dualcog_tasks._io.files import naming_interruption
+from dualcog_tasks.datasets.commands import DATASET
 from dualcog_tasks.errors import InputError, require_sim
-from dualcog_tasks.files import naming_interruption
 from dualcog_tasks.pages.commands import OpenBrowser, Port
 
 

@@ -16,11 +16,11 @@ from dualcog_builder.entries import Entry
 from dualcog_builder.media import marked_name
 from dualcog_builder.review.decisions import Labels, review_folder
 from dualcog_sim.scene import AUTHOR, CATEGORIES, MODEL
+from dualcog_tasks._io.journal import Journal
+from dualcog_tasks._io.progress import progress
+from dualcog_tasks.data.pictures import encode_image
 from dualcog_tasks.errors import InputError
-from dualcog_tasks.image.encoding import encode_image
-from dualcog_tasks.journal import Journal
-from dualcog_tasks.messages import File
-from dualcog_tasks.progress import progress
+from dualcog_tasks.run.messages import File
 from dualcog_tasks.scorers.thinking import split_thinking
 
 logger = logging.getLogger(__name__)

@@ -8,7 +8,7 @@ from dualcog_builder.checkpoints import read_files
 from dualcog_builder.records import Landmark
 from dualcog_sim.geometry import OrientedBox
 from dualcog_sim.scene import Thing
-from dualcog_tasks.scorers.diagnostic.vocabulary import DIRECTIONS
+from dualcog_tasks.data.directions import DIRECTIONS
 
 
 @dataclass(frozen=True, slots=True)

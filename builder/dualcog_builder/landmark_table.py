@@ -14,8 +14,8 @@ from pydantic import TypeAdapter, ValidationError
 from dualcog_builder.entries import Entry
 from dualcog_builder.records import MAP, RECORD_FORMAT, Landmark
 from dualcog_builder.review.decisions import review_folder
+from dualcog_tasks.data.directions import DIRECTIONS
 from dualcog_tasks.errors import InputError
-from dualcog_tasks.scorers.diagnostic.vocabulary import DIRECTIONS
 
 _RECORD = TypeAdapter(Landmark)
 _SCHEMA = pa.schema(

@@ -13,9 +13,9 @@ from dualcog_sim.camera import Camera
 from dualcog_sim.render.renderer import Renderer
 from dualcog_sim.render.video import encode_clip
 from dualcog_tasks.data.answer import Box
+from dualcog_tasks.data.directions import DIRECTIONS
+from dualcog_tasks.data.pictures import encode_image
 from dualcog_tasks.errors import InputError
-from dualcog_tasks.image.encoding import encode_image
-from dualcog_tasks.scorers.diagnostic.vocabulary import DIRECTIONS
 
 DOUBT = "doubt"
 _LINE_PX = 3

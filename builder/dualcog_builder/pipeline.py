@@ -22,7 +22,7 @@ from dualcog_builder.settings import Settings
 from dualcog_builder.sites import Candidate, place_candidates, town_candidates
 from dualcog_builder.workers import local_workers
 from dualcog_sim.places.source import Source
-from dualcog_tasks.data.card import Card
+from dualcog_tasks.datasets.card import Card
 
 
 def build(

@@ -15,10 +15,10 @@ from rich.console import Console
 from dualcog_sim.places.districts import districts_of
 from dualcog_sim.places.source import Source, place_name
 from dualcog_sim.scene import Scene
-from dualcog_sim.seeds import dice_for, shuffled
+from dualcog_sim.seeds import rng_for, shuffled
 from dualcog_sim.worlds.guests import Guests
+from dualcog_tasks._io.files import atomic_file
 from dualcog_tasks.errors import InputError
-from dualcog_tasks.files import atomic_file
 
 Content = TypeVar("Content", Scene, Guests)
 Keep = Callable[[str], Path]
@@ -86,10 +86,10 @@ def read_guests(folder: Path, keep: Keep) -> Parcel[Guests]:
 
 def _spots(scene: Scene, parcel: Parcel[Scene], seed: int) -> list[Spot]:
     """A district at a time, since each takes a while to set up. Twins and things without a front come last."""
-    dice, ranked = dice_for("spots", scene.name, seed), []
+    rng, ranked = rng_for("spots", scene.name, seed), []
     for district in sorted(districts_of(scene), key=lambda district: -len(district.things)):
         uses = Counter(thing.description for thing in district.things)
-        for thing in shuffled(dice, district.things):
+        for thing in shuffled(rng, district.things):
             spot = Spot(parcel, scene.name, district.number, thing.instance_id, uses[thing.description] > 1)
             ranked.append(((spot.has_twin, thing.symmetry != 1), spot))
     return [spot for _, spot in sorted(ranked, key=lambda entry: entry[0])]

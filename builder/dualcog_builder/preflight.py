@@ -7,10 +7,10 @@ from dualcog_builder.media import check_simulator
 from dualcog_builder.review.decisions import DecisionLog, review_folder
 from dualcog_builder.settings import Settings
 from dualcog_sim.places.source import Source, place_name
-from dualcog_tasks.data.card import Origin, read_card
-from dualcog_tasks.data.writer import check_replaceable
+from dualcog_tasks._io.files import check_writable
+from dualcog_tasks.datasets.card import Origin, read_card
+from dualcog_tasks.datasets.writer import check_replaceable
 from dualcog_tasks.errors import InputError
-from dualcog_tasks.files import check_writable
 
 
 def check_first(

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from dualcog_builder.records import IN_VIEW, Flight, ImageQuestion
+from dualcog_builder.records import Flight, ImageQuestion
 from dualcog_sim.camera import FOV_DEG
+from dualcog_tasks.data.directions import IN_VIEW
 from dualcog_tasks.data.item import Option, option_lines
 
 _HEADING = f" Image 2 is {FOV_DEG:g} degrees wide, and your heading is its middle."

@@ -12,7 +12,7 @@ from dualcog_builder.jobs import code_fingerprint
 from dualcog_builder.places import Place
 from dualcog_builder.records import FPS
 from dualcog_builder.settings import Settings
-from dualcog_tasks.data.card import Origin
+from dualcog_tasks.datasets.card import Origin
 
 CANARY = "dualcog-canary-8e9bae87-1e8d-4773-8e9e-f943f7f3392a"
 """The same in every build, so that a training corpus can be searched for it."""

@@ -10,7 +10,7 @@ from dualcog_builder import prompts
 from dualcog_builder.media import marked_name
 from dualcog_builder.recipes import Recipe
 from dualcog_builder.records import FPS, Flight, ImageQuestion, Landmark
-from dualcog_sim.seeds import dice_for, shuffled
+from dualcog_sim.seeds import rng_for, shuffled
 from dualcog_tasks.data.answer import Answer, Event
 from dualcog_tasks.data.item import Item, Option, Question
 from dualcog_tasks.image.prompts import system_prompt as image_system_prompt
@@ -76,11 +76,11 @@ def _image_item(landmark: Landmark, asked: ImageQuestion, number: int) -> Draft:
 def _behavior(
     landmark: Landmark, flight: Flight, recipe: Recipe, scene_flights: Sequence[Flight]
 ) -> tuple[Question, Answer]:
-    dice = dice_for(landmark.scene, landmark.id, "options", flight.name)
+    rng = rng_for(landmark.scene, landmark.id, "options", flight.name)
     flown = {recipe.leg_label(leg): leg.interval for leg in flight.legs}
     if flight.composite:
         flown[recipe.composite_label(flight)] = flight.legs[0].interval[0], flight.legs[-1].interval[1]
-    options = _lettered(shuffled(dice, [*flown, *recipe.distractors(flight, scene_flights, dice)]))
+    options = _lettered(shuffled(rng, [*flown, *recipe.distractors(flight, scene_flights, rng)]))
     prompt = prompts.behavior_prompt(flight, landmark.thing.description, options)
     events = tuple(Event(option.id, (flown[option.label],)) for option in options if option.label in flown)
     return _video_question("flight_behavior", flight, prompt, options), Answer(events=events)

@@ -13,8 +13,6 @@ RECORD_FORMAT = 1
 FPS = 10
 MAP = "map"
 _MAP_PX, _MAP_FOV_DEG = 400, 40
-IN_VIEW = {"4way": ("Left", "Front", "Right"), "8way": ("Front-Left", "Front", "Front-Right")}
-"""The directions that a forward camera can show, from left to right."""
 
 Pose = tuple[float, float, float, float, float]
 """x, y, z, yaw and pitch."""

@@ -12,7 +12,7 @@ from dualcog_sim.clearance import Airspace
 from dualcog_sim.places.districts import districts_of
 from dualcog_sim.render.renderer import Renderer
 from dualcog_sim.scene import CATEGORIES, Scene, Thing
-from dualcog_sim.seeds import Dice, Value, dealt, dice_for
+from dualcog_sim.seeds import Rng, Value, rng_for, stratified
 from dualcog_sim.worlds.guests import Guests
 from dualcog_sim.worlds.town import procedural_scene
 
@@ -97,7 +97,7 @@ class Site:
     rounds: int = 1
 
     def each_round(self) -> list["Site"]:
-        """The same place, with other dice and the next cards for each round of image questions."""
+        """The same place, with other rng and the next cards for each round of image questions."""
         rounds = self.candidate.syllabus.rounds
         return [replace(self, round=number, rounds=rounds) for number in range(rounds)]
 
@@ -112,16 +112,16 @@ class Site:
     def is_real(self) -> bool:
         return self.candidate.spot is not None
 
-    def dice(self, *purpose: object) -> Dice:
+    def rng(self, *purpose: object) -> Rng:
         seed = (self.candidate.settings.seed,) * self.is_real  # a town has it in its name
         later = ("round", self.round) if self.round else ()
-        return dice_for(self.world.scene.name, self.thing.instance_id, *seed, *later, *purpose)
+        return rng_for(self.world.scene.name, self.thing.instance_id, *seed, *later, *purpose)
 
     def deal(self, values: Sequence[Value], *purpose: object, every: int = 1) -> Value:
         """A fair draw that also comes out even over the build, if one in `every` candidates draws for this purpose."""
         whose = self.candidate
         turn = whose.number * self.rounds + self.round
-        return dealt(values, turn // every, whose.settings.seed, whose.split, *whose.deck, *purpose)
+        return stratified(values, turn // every, whose.settings.seed, whose.split, *whose.deck, *purpose)
 
 
 _loading = threading.Lock()

@@ -8,7 +8,7 @@ from dualcog_builder.recipes import RECIPES
 from dualcog_builder.records import Landmark
 from dualcog_builder.sites import Dropped, Site
 from dualcog_builder.views import first_good_view
-from dualcog_tasks.scorers.diagnostic.vocabulary import DIRECTIONS
+from dualcog_tasks.data.directions import DIRECTIONS
 
 DIFFICULTIES = ("4way", "8way")
 

@@ -10,7 +10,7 @@ from dualcog_builder.sites import Dropped, Site
 from dualcog_sim.camera import Camera
 from dualcog_sim.geometry import Array, turn_about_z
 from dualcog_sim.scene import Thing
-from dualcog_tasks.scorers.diagnostic.vocabulary import DIRECTIONS
+from dualcog_tasks.data.directions import DIRECTIONS
 
 MIN_AREA = 0.002  # of the picture: 614 pixels at 640x480
 MIN_SIDE = 0.03  # of the picture's width: 19 pixels

@@ -7,13 +7,13 @@ from PIL import Image
 from dualcog_sim.camera import Camera
 from dualcog_sim.errors import SceneError
 from dualcog_sim.geometry import Array
-from dualcog_sim.render.renderer import Frame
+from dualcog_sim.render.renderer import Rendering
 
 
 class Backend(Protocol):
     """Each method gives the view of exactly that camera, at its size, or raises `SceneError`."""
 
-    def render(self, camera: Camera) -> Frame:
+    def render(self, camera: Camera) -> Rendering:
         """Colours, depths and the back end's own labels, which are 0 for the sky and for what has none."""
 
     def colours(self, camera: Camera) -> Array:

@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 
 from dualcog_sim.geometry import Array, OrientedBox, area_vectors, turn_about_z
 from dualcog_sim.scene import FIRST_PICTURE, Mesh, Points
-from dualcog_sim.seeds import dice_for
+from dualcog_sim.seeds import rng_for
 
 _SAMPLES = 3000
 _HUES_DEG = {14: "red", 42: "orange", 70: "yellow", 165: "green", 190: "turquoise", 255: "blue", 295: "purple"}
@@ -19,12 +19,12 @@ _ODD_SHARE = 0.02  # of the surface, which may differ between two sides that cou
 
 def sampled(shape: Mesh | Points, pictures: Sequence[Array]) -> Points:
     """Coloured points spread evenly over the surface."""
-    dice = dice_for("surface")
+    rng = rng_for("surface")
     if isinstance(shape, Points):
-        rows = dice.permutation(len(shape.positions))[:_SAMPLES]
+        rows = rng.permutation(len(shape.positions))[:_SAMPLES]
         return Points(shape.positions[rows], shape.colours[rows])
     areas = np.linalg.norm(area_vectors(shape.triangles), axis=1) + 1e-12
-    rows, weights = dice.choice(len(areas), _SAMPLES, p=areas / areas.sum()), dice.dirichlet((1, 1, 1), _SAMPLES)
+    rows, weights = rng.choice(len(areas), _SAMPLES, p=areas / areas.sum()), rng.dirichlet((1, 1, 1), _SAMPLES)
     positions, uv = (np.einsum("nc,ncd->nd", weights, corners[rows]) for corners in (shape.triangles, shape.uv))
     colours, surfaces = shape.colours[rows].astype(float), shape.surfaces[rows]
     for surface in np.unique(surfaces[surfaces >= FIRST_PICTURE]):

@@ -7,7 +7,7 @@ import numpy as np
 
 from dualcog_sim.geometry import Array, area_vectors, turn_about_z
 from dualcog_sim.scene import Mesh, Scene, Surface, Thing
-from dualcog_sim.seeds import dice_for, pick
+from dualcog_sim.seeds import pick, rng_for
 from dualcog_sim.worlds.kinds.kind import COLOURS
 from dualcog_sim.worlds.shapes import Paint, level_uv
 
@@ -43,10 +43,10 @@ def patterned(triangles: Array, paint: Paint, foot_m: float = 0) -> Mesh:
 
 def muted(triangles: Array, name: str, *, windows: bool, roof: Array | None = None) -> Mesh:
     """`name` decides the shades. `roof` says which triangles are, if not just those that face up."""
-    dice, roof = dice_for("muted", name), is_roof(triangles) if roof is None else roof
-    walls = Paint(pick(dice, _WALLS), Surface.WINDOWS if windows else Surface.PLAIN)
+    rng, roof = rng_for("muted", name), is_roof(triangles) if roof is None else roof
+    walls = Paint(pick(rng, _WALLS), Surface.WINDOWS if windows else Surface.PLAIN)
     mesh = patterned(triangles, walls, triangles[..., 2].min())
-    mesh.colours[roof], mesh.surfaces[roof] = pick(dice, _ROOFS), _ROOFING
+    mesh.colours[roof], mesh.surfaces[roof] = pick(rng, _ROOFS), _ROOFING
     return mesh
 
 

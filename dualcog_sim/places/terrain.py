@@ -8,7 +8,7 @@ from dualcog_sim.geometry import Array
 from dualcog_sim.places.paint import GRASS
 from dualcog_sim.places.rasters import filled_smoothly
 from dualcog_sim.scene import Mesh, Surface
-from dualcog_sim.seeds import dice_for, pick
+from dualcog_sim.seeds import pick, rng_for
 from dualcog_sim.worlds import scenery
 from dualcog_sim.worlds.shapes import Colour, repainted
 
@@ -42,13 +42,13 @@ def terrain(
 
 def _trees(xs: Array, ys: Array, height_at: RegularGridInterpolator) -> list[Mesh]:
     """Copses outside the data. Without them, nothing would show how a camera that looks outwards moves."""
-    dice, low, high = dice_for("copses"), np.array([xs[0], ys[0]]), np.array([xs[-1], ys[-1]])
-    middles = dice.uniform(low - _COPSES_OUT_M, high + _COPSES_OUT_M, (_COPSES, 1, 2))
-    spots = (middles + dice.normal(0, 9, (len(middles), 4, 2))).reshape(-1, 2)
+    rng, low, high = rng_for("copses"), np.array([xs[0], ys[0]]), np.array([xs[-1], ys[-1]])
+    middles = rng.uniform(low - _COPSES_OUT_M, high + _COPSES_OUT_M, (_COPSES, 1, 2))
+    spots = (middles + rng.normal(0, 9, (len(middles), 4, 2))).reshape(-1, 2)
     spots = spots[((spots < low - 12) | (spots > high + 12)).any(1)]
     kinds = [repainted(scenery.tree(conifer), crown) for conifer in (False, True) for crown in scenery.CROWNS]
     places = np.column_stack([spots, height_at(spots)]).tolist()
-    return [pick(dice, kinds).placed((x, y, z), dice.uniform(0, 360), dice.uniform(0.7, 1.4)) for x, y, z in places]
+    return [pick(rng, kinds).placed((x, y, z), rng.uniform(0, 360), rng.uniform(0.7, 1.4)) for x, y, z in places]
 
 
 def underlay(lows: Array, highs: Array) -> Mesh:

@@ -23,7 +23,7 @@ _SHADOW_STEPS = np.iinfo(np.uint16).max
 
 
 @dataclass(frozen=True, slots=True)
-class Frame:
+class Rendering:
     rgba: Array  # (height, width, 4) uint8
     depth_m: Array  # along the camera's axis; infinite for the sky
     instance_ids: Array
@@ -83,9 +83,11 @@ class Renderer:
         twin._looks, twin._shadows, twin._corners = self._looks, self._shadows, {}
         return twin
 
-    def render(self, camera: Camera) -> Frame:
+    def render(self, camera: Camera) -> Rendering:
         keys = self._draw(camera)
-        return Frame(self._shade(camera, keys), raster.depths_of(keys), raster.instances_of(keys, self._instance_ids))
+        return Rendering(
+            self._shade(camera, keys), raster.depths_of(keys), raster.instances_of(keys, self._instance_ids)
+        )
 
     def colours(self, camera: Camera) -> Array:
         """The `rgba` of `render` alone."""

@@ -8,7 +8,7 @@ import numpy as np
 from dualcog_sim.geometry import Array
 from dualcog_sim.render.textures import DEFAULT_REPEAT_M, REPEAT_M
 from dualcog_sim.scene import Mesh, Surface
-from dualcog_sim.seeds import Dice, pick
+from dualcog_sim.seeds import Rng, pick
 from dualcog_sim.worlds.land import BLOCKS, ROAD_M, WATER_LEVEL_M, Land
 from dualcog_sim.worlds.shapes import Model, Paint, Span
 
@@ -34,21 +34,21 @@ class _Axis:
     roads: list[slice]  # the cells of each paved road
 
 
-def ground_mesh(land: Land, dice: Dice) -> Mesh:
+def ground_mesh(land: Land, rng: Rng) -> Mesh:
     xs, ys = _axis(land.columns, land.paved[0], None), _axis(land.rows, land.paved[1], land.river_row)
     x, y = np.meshgrid(xs.lines, ys.lines, indexing="ij")
     grid = np.dstack([x, y, land.height_m(x, y)])
     quads = np.stack([grid[:-1, :-1], grid[1:, :-1], grid[1:, 1:], grid[:-1, 1:]], 2)
     cells = _Cells(quads)
     cells.cover((slice(None), slice(None)), _GRASS)
-    _cover_outskirts(cells, dice, ys.blocks[land.river_row])
+    _cover_outskirts(cells, rng, ys.blocks[land.river_row])
     for (column, row), block in land.blocks.items():
         whole = xs.blocks[column], ys.blocks[row]
         if block.use != "river":
             cells.cover(whole, _PAVEMENT if land.urban else _GRASS)
             inner = slice(whole[0].start + 1, whole[0].stop - 1), slice(whole[1].start + 1, whole[1].stop - 1)
-            field = Paint(pick(dice, _CROPS), Surface.CROPS)
-            cells.cover(inner, field if block.use == "field" else _COVERS.get(block.use, _GRASS), dice.random() < 0.5)
+            field = Paint(pick(rng, _CROPS), Surface.CROPS)
+            cells.cover(inner, field if block.use == "field" else _COVERS.get(block.use, _GRASS), rng.random() < 0.5)
     _cover_roads(cells, xs, ys, land.river_row)
     halves = [0, 1, 2, 0, 2, 3]
     terrain = Mesh(
@@ -90,7 +90,7 @@ def _axis(spans: list[Span], paved: list[bool], fine_block: int | None) -> _Axis
     return _Axis(np.array(lines), blocks, [slice(roads[n], roads[n] + 1) for n in range(BLOCKS + 1) if paved[n]])
 
 
-def _cover_outskirts(cells: _Cells, dice: Dice, valley: slice) -> None:
+def _cover_outskirts(cells: _Cells, rng: Rng, valley: slice) -> None:
     """A patchwork of fields. Inside the grid of roads, the blocks are laid over it."""
     edge, (columns, rows) = len(_OUTSKIRTS_M), cells.xy.shape[:2]
 
@@ -100,8 +100,8 @@ def _cover_outskirts(cells: _Cells, dice: Dice, valley: slice) -> None:
 
     for across, along in product(patches(columns), patches(rows)):
         outside = not (edge <= across.start < columns - edge and edge <= along.start < rows - edge)
-        if outside and (along.stop <= valley.start or along.start >= valley.stop) and dice.random() < 0.55:
-            cells.cover((across, along), Paint(pick(dice, _CROPS), Surface.CROPS), dice.random() < 0.5)
+        if outside and (along.stop <= valley.start or along.start >= valley.stop) and rng.random() < 0.55:
+            cells.cover((across, along), Paint(pick(rng, _CROPS), Surface.CROPS), rng.random() < 0.5)
 
 
 def _cover_roads(cells: _Cells, xs: _Axis, ys: _Axis, river_row: int) -> None:

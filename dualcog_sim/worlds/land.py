@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from dualcog_sim.geometry import Array
-from dualcog_sim.seeds import Dice, pick
+from dualcog_sim.seeds import Rng, pick
 from dualcog_sim.worlds.shapes import Span
 
 BLOCKS = 7
@@ -28,22 +28,22 @@ class Block:
 
 
 class Land:
-    def __init__(self, dice: Dice, setting: str) -> None:
+    def __init__(self, rng: Rng, setting: str) -> None:
         self.urban = setting == "urban"
-        self.columns, self.rows = _spans(dice), _spans(dice)
-        self.river_row = pick(dice, (2, 3, 4))
+        self.columns, self.rows = _spans(rng), _spans(rng)
+        self.river_row = pick(rng, (2, 3, 4))
         # The road before each block, and one after the last. In the country some are only strips of grass.
         self.paved = [
-            [self.urban or (road + skip) % 3 == 0 for road in range(BLOCKS + 1)] for skip in dice.integers(3, size=2)
+            [self.urban or (road + skip) % 3 == 0 for road in range(BLOCKS + 1)] for skip in rng.integers(3, size=2)
         ]
         self.blocks = {
-            (column, row): Block(self.columns[column], self.rows[row], self._use(dice, setting, column, row))
+            (column, row): Block(self.columns[column], self.rows[row], self._use(rng, setting, column, row))
             for column, row in product(range(BLOCKS), repeat=2)
         }
-        bearings = dice.uniform(0, 2 * np.pi, _WAVES)
-        self._waves = 2 * np.pi / dice.uniform(230, 460, _WAVES) * np.array([np.cos(bearings), np.sin(bearings)])
-        self._phases = dice.uniform(0, 2 * np.pi, _WAVES)
-        self._meander = dice.uniform(0, 2 * np.pi), 2 * np.pi / dice.uniform(170, 280)
+        bearings = rng.uniform(0, 2 * np.pi, _WAVES)
+        self._waves = 2 * np.pi / rng.uniform(230, 460, _WAVES) * np.array([np.cos(bearings), np.sin(bearings)])
+        self._phases = rng.uniform(0, 2 * np.pi, _WAVES)
+        self._meander = rng.uniform(0, 2 * np.pi), 2 * np.pi / rng.uniform(170, 280)
 
     @property
     def extent_m(self) -> float:
@@ -71,16 +71,16 @@ class Land:
         bed = 2 * WATER_LEVEL_M * _ramp((RIVER_HALF_WIDTH_M + 4 - abs(y - self.river_y(x))) / 8)
         return np.asarray(swell * _ramp(from_valley / 130) + hills * _ramp(from_valley / 260) + bed)
 
-    def _use(self, dice: Dice, setting: str, column: int, row: int) -> str:
+    def _use(self, rng: Rng, setting: str, column: int, row: int) -> str:
         if row == self.river_row:
             return "river"
         if self.urban and {column, row} & {0, BLOCKS - 1}:
-            return pick(dice, ("houses", "houses", "field", "park", "flats"))
-        return str(dice.choice(list(_USES[setting]), p=list(_USES[setting].values())))
+            return pick(rng, ("houses", "houses", "field", "park", "flats"))
+        return str(rng.choice(list(_USES[setting]), p=list(_USES[setting].values())))
 
 
-def _spans(dice: Dice) -> list[Span]:
-    widths = dice.uniform(60, 78, BLOCKS)
+def _spans(rng: Rng) -> list[Span]:
+    widths = rng.uniform(60, 78, BLOCKS)
     ends = np.cumsum(widths + ROAD_M)
     ends -= (ends[-1] + ROAD_M) / 2
     return list(zip((ends - widths).tolist(), ends.tolist(), strict=True))

@@ -8,7 +8,7 @@ import numpy as np
 
 from dualcog_sim.geometry import OrientedBox
 from dualcog_sim.scene import Mesh, Scene, Sky, Surface, Thing
-from dualcog_sim.seeds import Dice, dice_for, pick, shuffled
+from dualcog_sim.seeds import Rng, pick, rng_for, shuffled
 from dualcog_sim.worlds import scenery
 from dualcog_sim.worlds.ground import ground_mesh
 from dualcog_sim.worlds.guests import Guest, Guests
@@ -27,8 +27,8 @@ _PLINTH = Paint((168, 164, 154), Surface.GRAIN)
 
 def procedural_scene(name: str, *, setting: str, night: bool, guests: Guests | None = None) -> Scene:
     """`setting` is "urban" or "rural". The name is the seed of everything else."""
-    dice = dice_for("world", name)
-    town = _Town(Land(dice, setting), dice)
+    rng = rng_for("world", name)
+    town = _Town(Land(rng, setting), rng)
     invited = _invited(guests.models, name) if guests else []
     for guest in invited:
         town.add_landmark(guest.thing, guest.mesh, floats=guest.floats)
@@ -42,33 +42,33 @@ def procedural_scene(name: str, *, setting: str, night: bool, guests: Guests | N
         town.add_buildings(block)
         town.add_trees(block)
     town.add_streets()
-    sky = Sky(night, float(dice.uniform(0, 360)), float(dice.uniform(38, 62)))
+    sky = Sky(night, float(rng.uniform(0, 360)), float(rng.uniform(38, 62)))
     scene = Scene(name, Mesh.joined(town.meshes), tuple(town.things), sky=sky, radius_m=town.land.extent_m + 60)
     return replace(scene, pictures=guests.pictures) if guests else scene
 
 
 def land_of(name: str, setting: str) -> Land:
     """The roads and river of `procedural_scene`."""
-    return Land(dice_for("world", name), setting)
+    return Land(rng_for("world", name), setting)
 
 
 def _invited(guests: Sequence[Guest], name: str) -> list[Guest]:
     """Of several that one description or one name fits, a town has one."""
-    unlike = {guest.thing.description: guest for guest in shuffled(dice_for("guests", name), guests)}
+    unlike = {guest.thing.description: guest for guest in shuffled(rng_for("guests", name), guests)}
     return list({guest.thing.source_id: guest for guest in unlike.values()}.values())[:_MOST_GUESTS]
 
 
 class _Town:
-    def __init__(self, land: Land, dice: Dice) -> None:
-        self.land, self.dice = land, dice
-        self.meshes = [ground_mesh(land, dice)]
+    def __init__(self, land: Land, rng: Rng) -> None:
+        self.land, self.rng = land, rng
+        self.meshes = [ground_mesh(land, rng)]
         self.things: list[Thing] = []
         self._taken = np.zeros((0, 3))  # circles: x, y and radius
 
     def add_landmarks(self, kinds: Sequence[Kind], count: int) -> None:
         """Each kind comes once before any comes twice, and then in another colour."""
-        palettes = {kind.name: shuffled(self.dice, kind.colours) for kind in kinds}
-        for turn, kind in [(turn, kind) for turn in (0, 1) for kind in shuffled(self.dice, kinds)][:count]:
+        palettes = {kind.name: shuffled(self.rng, kind.colours) for kind in kinds}
+        for turn, kind in [(turn, kind) for turn in (0, 1) for kind in shuffled(self.rng, kinds)][:count]:
             colour = palettes[kind.name][turn]
             thing = Thing(0, kind.category, kind.name, kind.described(colour), _UNPLACED, kind.symmetry)
             self.add_landmark(thing, repainted(kind.mesh, COLOURS[colour]), floats=kind.site == "water")
@@ -80,55 +80,55 @@ class _Town:
         radius_m = float(np.linalg.norm(mesh.triangles[..., :2], axis=-1).max())
         for _ in range(30):
             if floats:
-                x = self.dice.uniform(-0.85, 0.85) * self.land.extent_m
+                x = self.rng.uniform(-0.85, 0.85) * self.land.extent_m
                 y, fits = float(self.land.river_y(x)), all(abs(x - road) > 20 for road in self.land.roads(0))
             else:
-                block = open_blocks[self.dice.choice(len(open_blocks), p=odds / odds.sum())]
+                block = open_blocks[self.rng.choice(len(open_blocks), p=odds / odds.sum())]
                 (x, y), fits = self._spot(block, radius_m + 3), True
             if fits and self._claim(x, y, radius_m + _ELBOW_ROOM_M):
                 self._put_up(thing, mesh, x, y, floats)
                 return
 
     def add_buildings(self, block: Block) -> None:
-        dice, lots = self.dice, 3 if block.use == "houses" else 2
+        rng, lots = self.rng, 3 if block.use == "houses" else 2
         if block.use not in ("flats", "houses"):
             return
         for along_x, along_y in product((np.arange(lots) + 0.5) / lots, repeat=2):
             x, y = float(np.interp(along_x, (0, 1), block.x)), float(np.interp(along_y, (0, 1), block.y))
             if block.use == "flats":
-                downtown = np.hypot(x, y) < 130 and dice.random() < 0.3
-                length_m, floors = pick(dice, (15, 18, 24)), pick(dice, (8, 10, 13) if downtown else (2, 3, 4, 5))
-                mesh, radius_m = scenery.flats(length_m, pick(dice, (12, 18)), floors), length_m / 2 + 4
+                downtown = np.hypot(x, y) < 130 and rng.random() < 0.3
+                length_m, floors = pick(rng, (15, 18, 24)), pick(rng, (8, 10, 13) if downtown else (2, 3, 4, 5))
+                mesh, radius_m = scenery.flats(length_m, pick(rng, (12, 18)), floors), length_m / 2 + 4
             else:
-                mesh, radius_m = scenery.cottage(pick(dice, (9, 12)), pick(dice, (1, 2)), int(dice.integers(3))), 7.5
-            if (self.land.urban or dice.random() < 0.6) and self._claim(x, y, radius_m):
-                self._stand(mesh, pick(dice, scenery.WALLS), x, y, pick(dice, (0, 90, 180, 270)), lift_m=0.5)
+                mesh, radius_m = scenery.cottage(pick(rng, (9, 12)), pick(rng, (1, 2)), int(rng.integers(3))), 7.5
+            if (self.land.urban or rng.random() < 0.6) and self._claim(x, y, radius_m):
+                self._stand(mesh, pick(rng, scenery.WALLS), x, y, pick(rng, (0, 90, 180, 270)), lift_m=0.5)
 
     def add_trees(self, block: Block) -> None:
-        dice, conifers = self.dice, pick(self.dice, (0.05, 0.2, 0.8))
+        rng, conifers = self.rng, pick(self.rng, (0.05, 0.2, 0.8))
         for _ in range(_TREES_PER_BLOCK.get(block.use, 0)):
-            (x, y), scale = self._spot(block, 3), dice.uniform(0.7, 1.4)
+            (x, y), scale = self._spot(block, 3), rng.uniform(0.7, 1.4)
             dry = block.use != "river" or abs(y - self.land.river_y(x)) > RIVER_HALF_WIDTH_M + 3
             if dry and self._claim(x, y, 1.5 * scale):
-                mesh = scenery.tree(bool(dice.random() < conifers))
-                self._stand(mesh, pick(dice, scenery.CROWNS), x, y, dice.uniform(0, 360), scale)
+                mesh = scenery.tree(bool(rng.random() < conifers))
+                self._stand(mesh, pick(rng, scenery.CROWNS), x, y, rng.uniform(0, 360), scale)
 
     def add_streets(self) -> None:
-        land, dice = self.land, self.dice
+        land, rng = self.land, self.rng
         self.meshes += [scenery.bridge(land.rows[land.river_row]).placed((x, 0, 0)) for x in land.roads(0)]
         for axis, spans in enumerate((land.rows, land.columns)):
             dry_spans = [span for number, span in enumerate(spans) if axis or number != land.river_row]
             for road, (start, end), side in product(land.roads(axis), dry_spans, (-1, 1)):
                 for along in np.arange(start + 10 + 4 * side, end - 4, 8.0):
-                    if dice.random() < (0.16 if land.urban else 0.05):
+                    if rng.random() < (0.16 if land.urban else 0.05):
                         x, y = (road + 2.4 * side, along)[:: -1 if axis else 1]
-                        self._stand(scenery.car(), pick(dice, scenery.CAR_PAINTS), x, y, 90 * (side + axis))
+                        self._stand(scenery.car(), pick(rng, scenery.CAR_PAINTS), x, y, 90 * (side + axis))
                 for along in np.arange(start + 18 + 9 * side, end, 36.0) if land.urban else ():
                     x, y = (road + (ROAD_M / 2 + 0.6) * side, along)[:: -1 if axis else 1]
                     self._stand(scenery.street_lamp(), (0, 0, 0), x, y, 90 + 90 * side + 90 * axis)
 
     def _put_up(self, thing: Thing, mesh: Mesh, x: float, y: float, floats: bool) -> None:
-        facing_deg, z = float(self.dice.uniform(0, 360)), WATER_LEVEL_M
+        facing_deg, z = float(self.rng.uniform(0, 360)), WATER_LEVEL_M
         if not floats:
             low, high = mesh.triangles.min((0, 1)) - 0.8, mesh.triangles.max((0, 1)) + 0.8
             plinth = Model()
@@ -143,7 +143,7 @@ class _Town:
         self.things.append(replace(thing, instance_id=number, box=box))
 
     def _spot(self, block: Block, margin_m: float) -> tuple[float, float]:
-        x, y = (self.dice.uniform(start + margin_m, end - margin_m) for start, end in (block.x, block.y))
+        x, y = (self.rng.uniform(start + margin_m, end - margin_m) for start, end in (block.x, block.y))
         return x, y
 
     def _claim(self, x: float, y: float, radius_m: float) -> bool:

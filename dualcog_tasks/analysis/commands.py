@@ -54,7 +54,7 @@ def score(
 
     Example: dualcog score logs/ --json
     """
-    from dualcog_tasks.files import naming_interruption
+    from dualcog_tasks._io.files import naming_interruption
 
     _prepare(items, runs)
     with naming_interruption(items):
@@ -92,7 +92,7 @@ def report(
 
     Example: dualcog report logs/instant logs/thinking --out report.html
     """
-    from dualcog_tasks.files import naming_interruption
+    from dualcog_tasks._io.files import naming_interruption
 
     _prepare(out, runs)
     with naming_interruption(out):
@@ -118,7 +118,7 @@ def audit(
     """
     from dualcog_tasks.analysis.blind.audit import audit_data
     from dualcog_tasks.analysis.terminal import print_audit, say
-    from dualcog_tasks.data.loading import load_data
+    from dualcog_tasks.datasets.loading import load_data
 
     loaded = load_data(data, media=False)
     for warning in loaded.warnings:
@@ -148,7 +148,7 @@ def _read(
 
 
 def _prepare(out: Path | None, runs: list[Path]) -> None:
-    from dualcog_tasks.files import prepare_file
+    from dualcog_tasks._io.files import prepare_file
 
     if out is None:
         return
@@ -158,8 +158,8 @@ def _prepare(out: Path | None, runs: list[Path]) -> None:
 
 
 def _write_items(out: Path, scored: list["ScoredRun"], flown: list["FlightRun"]) -> None:
+    from dualcog_tasks._io.files import atomic_file
     from dualcog_tasks.analysis.rescoring import SCORES_FORMAT
-    from dualcog_tasks.files import atomic_file
 
     with atomic_file(out) as file:
         for flight_line in (line for pilot in flown for line in pilot.lines()):

@@ -11,16 +11,16 @@ from dualcog_tasks.analysis.runs.finding import read_runs
 from dualcog_tasks.analysis.runs.joining import Run
 from dualcog_tasks.analysis.runs.part import Response, some
 from dualcog_tasks.data.item import Item
-from dualcog_tasks.data.loading import DEFAULT_FOLDER, Data, load_data
-from dualcog_tasks.data.rows import digest, same_data
+from dualcog_tasks.datasets.loading import DEFAULT_FOLDER, Data, load_data
+from dualcog_tasks.datasets.rows import digest, same_data
 from dualcog_tasks.errors import InputError, Problems
-from dualcog_tasks.options import Options, parse_options
-from dualcog_tasks.probes import probed_items
 from dualcog_tasks.run.identity import Identity
 from dualcog_tasks.run.observations import as_happened, request_notes
+from dualcog_tasks.run.options import Options, parse_options
+from dualcog_tasks.run.probes import probed_items
+from dualcog_tasks.run.scoring import ItemScore, score_reply
+from dualcog_tasks.run.summary import summarize
 from dualcog_tasks.scorers.reply import Reply
-from dualcog_tasks.scorers.scoring import ItemScore, score_reply
-from dualcog_tasks.scorers.summary import summarize
 from dualcog_tasks.tasks import PROTOCOL, TASKS
 
 SCORES_FORMAT = 1

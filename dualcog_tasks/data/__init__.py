@@ -1,1 +1,1 @@
-"""The item record, datasets and the official release."""
+"""The records that all else passes around: items, answers, pictures and frames."""

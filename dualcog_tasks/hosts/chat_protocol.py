@@ -7,7 +7,7 @@ from typing import Any
 
 import openai
 
-from dualcog_tasks.messages import File, Request
+from dualcog_tasks.run.messages import File, Request
 from dualcog_tasks.scorers.reply import Reply
 from dualcog_tasks.scorers.thinking import THINKING_MARK
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from jinja2 import TemplateError
 
-from dualcog_tasks.run.switches import Row
+from dualcog_tasks.run.switches import SwitchRow
 from dualcog_tasks.scorers.thinking import leaves_thinking_open
 
 Message = dict[str, Any]
@@ -33,15 +33,15 @@ class ChatTemplate:
     def __init__(self, processor: Any) -> None:
         self._processor = processor
 
-    def rows(self) -> list[Row]:
+    def rows(self) -> list[SwitchRow]:
         """Its switch between the modes, or that it always thinks."""
         question = [{"role": "user", "content": [text_part("A")]}]
         # transformers would take a variable that the template lacks for an argument of the processor.
         for name in (name for name in _SWITCHES if name in str(self._processor.chat_template)):
             if self.render(question, **{name: False}) != self.render(question, **{name: True}):
                 off, on = ({"body": {"chat_template_kwargs": {name: value}}} for value in (False, True))
-                return [Row.model_validate({"instant": off, "thinking": on})]
-        return [Row(only="thinking")] * leaves_thinking_open(self.render(question))
+                return [SwitchRow.model_validate({"instant": off, "thinking": on})]
+        return [SwitchRow(only="thinking")] * leaves_thinking_open(self.render(question))
 
     def render(self, messages: list[Message], **switches: Any) -> str:
         return str(

@@ -22,17 +22,17 @@ def missions(
     Example: dualcog missions --family land,patrol --missions 4
     """
     require_sim("dualcog missions")
-    from dualcog_tasks.files import naming_interruption, prepare_file
+    from dualcog_tasks._io.files import naming_interruption, prepare_file
 
     if out.exists() and not overwrite:
         raise InputError(f"{out}: it exists; choose another --out, or add --overwrite")
     prepare_file(out)
     with naming_interruption(out):
+        from dualcog_tasks._io.progress import tracked
         from dualcog_tasks.missions.arena import arena_for
         from dualcog_tasks.missions.files import write_missions
         from dualcog_tasks.missions.making.maker import make_mission
         from dualcog_tasks.missions.options import MissionOptions
-        from dualcog_tasks.progress import tracked
 
         given = {"family": family, "missions": count, "seed": seed, "conditions": conditions, "scene": scene}
         orders = tracked(MissionOptions.parse(given).orders(), "Making missions")

@@ -8,10 +8,10 @@ import yaml
 from pydantic import ValidationError
 
 from dualcog_sim.errors import SceneError
-from dualcog_tasks.documents import LimitedLoader, decoded, located, read_limited
+from dualcog_tasks._io.documents import LimitedLoader, decoded, located, read_limited
+from dualcog_tasks._io.files import write_atomically
+from dualcog_tasks._io.limits import MAX_MISSIONS_BYTES
 from dualcog_tasks.errors import InputError, Problems
-from dualcog_tasks.files import write_atomically
-from dualcog_tasks.limits import MAX_MISSIONS_BYTES
 from dualcog_tasks.missions.arena import arena_for
 from dualcog_tasks.missions.briefing import Place, Unflyable, brief
 from dualcog_tasks.missions.mission import FORMAT, Briefing, Mission

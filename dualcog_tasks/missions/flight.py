@@ -9,7 +9,7 @@ import numpy as np
 
 from dualcog_sim.camera import Camera
 from dualcog_sim.geometry import Array, Point, as_point
-from dualcog_sim.seeds import dice_for
+from dualcog_sim.seeds import rng_for
 from dualcog_tasks.missions import actions
 from dualcog_tasks.missions.actions import Action, Choice, read_choice
 from dualcog_tasks.missions.arena import Arena
@@ -66,7 +66,7 @@ class Flight:
 
     def instruments(self) -> Instruments:
         mission, record = self.mission, self.record
-        noise_m = mission.conditions.noise_m * dice_for("noise", mission.id, len(record.steps)).normal(size=3)
+        noise_m = mission.conditions.noise_m * rng_for("noise", mission.id, len(record.steps)).normal(size=3)
         return Instruments(
             instruction=mission.orders_at(record.time_s)[0],
             position=as_point((self.pose[:3] - mission.origin + noise_m).round(1)),

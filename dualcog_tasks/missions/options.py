@@ -10,7 +10,7 @@ from dualcog_sim.places.source import Up, parse_crop, parse_units
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.missions.making.order import CONDITIONS, FAMILIES, TOWN_FAMILIES, Order, order_for
 from dualcog_tasks.missions.mission import World
-from dualcog_tasks.modes import Mode
+from dualcog_tasks.run.modes import Mode
 
 _PER_FAMILY = 10
 _OF_A_SCENE = {"units", "up", "crop", "thin"}

@@ -1,1 +1,1 @@
-"""What a run is, whichever host makes it: its switches, its identity, and what its replies and failures show."""
+"""One run of a task, in any host: its options, requests, scores and identity."""

@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 
+from dualcog_tasks.scorers.reply import Reply
+
 TRIAL_REQUESTS = 8
 """A task stops when this many of its requests have been refused, and none has been answered."""
 IN_PROCESS, TOO_LONG = "in process: ", "the context is too short: "
@@ -36,11 +38,17 @@ _OTHER_REMEDIES = {
     r"image|vision|multi.?modal": "The model may take no pictures. Choose one that does.",
 }
 _OTHERWISE = f"Mend what the message names. If that is a field which dualcog added, {_SWITCHES}."
+_LMMS_ERRORS = ("[LMMS_EVAL_REQUEST_FAILED", "[LMMS_EVAL_BUDGET_EXCEEDED]", "[SAFETY_BLOCKED", "[GENERATION_FAILED")
 _FEW_FRAMES = 8
 
 
 class RequestFailed(RuntimeError):
     """The provider gave no reply that could be scored."""
+
+
+def reply_from_text(text: str) -> Reply:
+    """A model's text as a reply, or a failed request if it is an error that lmms-eval wrote in its place."""
+    return Reply(None, error=text) if text.lstrip().startswith(_LMMS_ERRORS) else Reply(text)
 
 
 def is_refusal(error: str | None) -> bool:

@@ -11,9 +11,9 @@ from typing import Annotated, Any, Literal
 import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, JsonValue, ValidationError, model_validator
 
-from dualcog_tasks.documents import LimitedLoader, decoded, located, read_limited
+from dualcog_tasks._io.documents import LimitedLoader, decoded, located, read_limited
+from dualcog_tasks._io.limits import MAX_SWITCHES_BYTES
 from dualcog_tasks.errors import InputError, Problems
-from dualcog_tasks.limits import MAX_SWITCHES_BYTES
 from dualcog_tasks.run.servers import Server
 
 Mode = Literal["instant", "thinking"]
@@ -52,7 +52,7 @@ class Switch(_Fields):
     system_prefix: str = ""
 
 
-class Row(_Fields):
+class SwitchRow(_Fields):
     model: Annotated[re.Pattern[str], BeforeValidator(_pattern)] = re.compile("")
     server: Annotated[tuple[str, ...], BeforeValidator(_names)] = ()
     only: Annotated[Mode | None, BeforeValidator(_lower)] = None
@@ -61,7 +61,7 @@ class Row(_Fields):
     fixed_temperature: bool = False
 
     @model_validator(mode="after")
-    def _says_something(self) -> "Row":
+    def _says_something(self) -> "SwitchRow":
         if not (self.only or self.has_switches or self.fixed_temperature):
             raise ValueError("needs `instant`, `thinking`, `only` or `fixed_temperature`")
         return self
@@ -75,11 +75,11 @@ class Row(_Fields):
 
 
 @cache
-def built_in_rows() -> tuple[Row, ...]:
+def built_in_rows() -> tuple[SwitchRow, ...]:
     return _rows(files(__package__).joinpath("switches.yaml").read_text("utf-8"))
 
 
-def read_rows(path: str | None) -> tuple[Row, ...]:
+def read_rows(path: str | None) -> tuple[SwitchRow, ...]:
     """The rows of a user's YAML or JSON file, or none without one."""
     if not path:
         return ()
@@ -87,11 +87,11 @@ def read_rows(path: str | None) -> tuple[Row, ...]:
         return _rows(decoded(read_limited(Path(path).expanduser(), MAX_SWITCHES_BYTES, "a file of switches")))
 
 
-def digest_of(rows: Sequence[Row]) -> str | None:
+def digest_of(rows: Sequence[SwitchRow]) -> str | None:
     return hashlib.sha256("".join(row.model_dump_json() for row in rows).encode()).hexdigest()[:12] if rows else None
 
 
-def _rows(text: str) -> tuple[Row, ...]:
+def _rows(text: str) -> tuple[SwitchRow, ...]:
     try:
         document = yaml.load(text, LimitedLoader)
     except (yaml.YAMLError, ValueError) as error:
@@ -102,7 +102,7 @@ def _rows(text: str) -> tuple[Row, ...]:
     rows, problems = [], Problems()
     for number, fields in enumerate(document if isinstance(document, list) else [document], 1):
         try:
-            rows.append(Row.model_validate(fields))
+            rows.append(SwitchRow.model_validate(fields))
         except ValidationError as error:
             for found in error.errors():
                 place = ", ".join([f"row {number}", *filter(None, [".".join(map(str, found["loc"]))])])

@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+from dualcog_tasks._io.limits import MAX_REPLY_DEPTH
+from dualcog_tasks._io.nesting import decode_json, with_room_for
 from dualcog_tasks.data.answer import Answer, Box, Event, Interval
-from dualcog_tasks.limits import MAX_REPLY_DEPTH
-from dualcog_tasks.nesting import decode_json, with_room_for
 from dualcog_tasks.scorers.reply import Reading
 from dualcog_tasks.tasks import Kind
 

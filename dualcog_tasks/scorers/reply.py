@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from dualcog_tasks._io.limits import MAX_REPLY_CHARS
 from dualcog_tasks.data.answer import Answer
-from dualcog_tasks.limits import MAX_REPLY_CHARS
 
 
 @dataclass(frozen=True, slots=True)

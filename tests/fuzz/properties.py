@@ -4,8 +4,8 @@ import json
 import math
 
 from dualcog_tasks.data.answer import Answer
-from dualcog_tasks.data.manifest import read_manifest
-from dualcog_tasks.data.rows import item_to_row
+from dualcog_tasks.datasets.manifest import read_manifest
+from dualcog_tasks.datasets.rows import item_to_row
 from dualcog_tasks.errors import Problems
 from dualcog_tasks.scorers.metrics import item_metrics
 from dualcog_tasks.scorers.official import read_official

@@ -2,8 +2,8 @@
 
 from dualcog_tasks.data.answer import Answer, Event
 from dualcog_tasks.data.item import Item, Option, Question
+from dualcog_tasks.run.scoring import score_reply
 from dualcog_tasks.scorers.reply import Reply
-from dualcog_tasks.scorers.scoring import score_reply
 
 BOX = (0.4, 0.35, 0.6, 0.68)
 SIDES = tuple(map(Option, "ABCD", ["Front", "Front-Left", "Left", "Back-Right"]))

@@ -38,18 +38,18 @@ def ground_m(x, y, slope):
 
 def survey(slope=0.0, density=5):
     """As from the air, so without walls: positions, ASPRS classes, house numbers and colours."""
-    dice = np.random.default_rng(0)
-    xy = dice.uniform(0, (80, 72), (80 * 72 * density, 2))
-    points = np.column_stack([xy, ground_m(*xy.T, slope) + dice.normal(0, 0.02, len(xy))])
+    rng = np.random.default_rng(0)
+    xy = rng.uniform(0, (80, 72), (80 * 72 * density, 2))
+    points = np.column_stack([xy, ground_m(*xy.T, slope) + rng.normal(0, 0.02, len(xy))])
     classes, numbers = np.full(len(xy), 2), np.zeros(len(xy), int)
-    colours = dice.integers(100, 130, (len(xy), 3))
+    colours = rng.integers(100, 130, (len(xy), 3))
     for number, house in enumerate(HOUSES, 1):
         along, across, _ = ((points - (house.x, house.y, 0)) @ turn_about_z(-house.yaw_deg)).T
         under = (abs(along) < house.length / 2) & (abs(across) < house.width / 2)
         points[under, 2] = ground_m(house.x, house.y, slope) + house.height - 0.4 * abs(across[under])
         classes[under], numbers[under], colours[under] = 6, number, house.colour
-    in_crown = (np.hypot(*(xy - (70, 60)).T) < 4) & (dice.random(len(xy)) < 0.7)
-    points[in_crown, 2] += dice.uniform(4, 11, in_crown.sum())
+    in_crown = (np.hypot(*(xy - (70, 60)).T) < 4) & (rng.random(len(xy)) < 0.7)
+    points[in_crown, 2] += rng.uniform(4, 11, in_crown.sum())
     classes[in_crown], colours[in_crown] = 5, (50, 120, 50)
     return points, classes, numbers, colours
 

@@ -58,9 +58,9 @@ def _listing(options):
     return "\n\nOptions:\n" + "\n".join(f"{option['option_id']}. {option['label']}" for option in options)
 
 
-def _choice(dice, gold, pool, question):
-    labels = [gold, *dice.sample([label for label in pool if label != gold], 3)]
-    dice.shuffle(labels)
+def _choice(rng, gold, pool, question):
+    labels = [gold, *rng.sample([label for label in pool if label != gold], 3)]
+    rng.shuffle(labels)
     options = _lettered(labels)
     return {
         "label_options": options,
@@ -70,31 +70,31 @@ def _choice(dice, gold, pool, question):
 
 
 def image_rows(scene, landmark, level):
-    dice = random.Random(f"{scene}{landmark}{level}")
+    rng = random.Random(f"{scene}{landmark}{level}")
     views = f"scene_data/airsim_{scene}/landmarks_raw/rgb_views/{landmark}"
     assets = f"{BENCHMARK}/airsim_{scene}/image_tasks/assets"
     pool = SIDES[::2] if level == "4way" else SIDES
-    shown = dice.choice(pool)
+    shown = rng.choice(pool)
     common = {
         "scene_id": scene,
         "landmark_id": landmark,
-        "landmark_category": dice.choice(["building", "vehicle"]),
+        "landmark_category": rng.choice(["building", "vehicle"]),
         "difficulty": level,
         "system_prompt": IMAGE_SYSTEM,
         "reference_image_with_bbox": f"{assets}/reference_bbox/{landmark}/ref.jpg",
         "reference_bbox_xyxy_norm": [0.4, 0.35, 0.6, 0.65],
         "target_image": f"{views}/view_1.jpg",
-        "answer_bbox_xyxy_norm": [round(value + dice.uniform(-0.02, 0.02), 3) for value in (0.4, 0.35, 0.6, 0.65)],
+        "answer_bbox_xyxy_norm": [round(value + rng.uniform(-0.02, 0.02), 3) for value in (0.4, 0.35, 0.6, 0.65)],
     }
     opening = f"Image 1 shows the {shown} side of landmark {scene}/{landmark} ({level})."
     name = f"{scene}_{landmark}_%s_shared_{level}_%s"
-    gold_side = dice.choice([side for side in pool if side != shown])
+    gold_side = rng.choice([side for side in pool if side != shown])
     yield (
         common
         | {"sample_id": name % ("self", "where"), "task_type": "self_where"}
-        | _choice(dice, gold_side, pool, f"{opening} Where are you? Select one option and box it.")
+        | _choice(rng, gold_side, pool, f"{opening} Where are you? Select one option and box it.")
     )
-    letter = dice.choice("ABCD")
+    letter = rng.choice("ABCD")
     yield common | {
         "sample_id": name % ("self", "what"),
         "task_type": "self_what",
@@ -104,28 +104,28 @@ def image_rows(scene, landmark, level):
         "answer_option_ids": [letter],
         "prompt_text": f"{opening} Which view follows?" + _listing(_lettered(f"Image {n}" for n in range(2, 6))),
     }
-    turn = dice.randrange(3)
+    turn = rng.randrange(3)
     gold = (["Left", "Front", "Right"] if level == "4way" else ["Front-Left", "Front", "Front-Right"])[turn]
-    x, y = 0.05 + 0.35 * turn + dice.uniform(0, 0.04), dice.uniform(0.1, 0.6)
+    x, y = 0.05 + 0.35 * turn + rng.uniform(0, 0.04), rng.uniform(0.1, 0.6)
     seen = {
         "target_image": f"{assets}/env_observations/{landmark}/{level}.jpg",
         "answer_bbox_xyxy_norm": [round(value, 3) for value in (x, y, x + 0.15, y + 0.2)],
     }
     for kind, question in (("where", "Where is it?"), ("how", "Which way to it?")):
         named = {"sample_id": name % ("env", kind), "task_type": f"env_{kind}"}
-        yield common | seen | named | _choice(dice, gold, pool, f"{opening} {question} Select one option and box it.")
+        yield common | seen | named | _choice(rng, gold, pool, f"{opening} {question} Select one option and box it.")
 
 
 def video_rows(scene, landmark, composite):
-    dice = random.Random(f"{scene}{landmark}{composite}")
+    rng = random.Random(f"{scene}{landmark}{composite}")
     frames = 130 if composite else 24
-    end, shape = (frames - 1) / 10, dice.choice(SHAPES)
+    end, shape = (frames - 1) / 10, rng.choice(SHAPES)
 
     def mission(shape):
         return f"an inspection mission along a {shape} route"
 
     def lap(shape, camera):
-        return f"fly a {shape} loop for {dice.randrange(2, 9) * 45} degrees while {camera}"
+        return f"fly a {shape} loop for {rng.randrange(2, 9) * 45} degrees while {camera}"
 
     gold = {lap(shape, "keeping the landmark in view"): [5.0 * composite, 9.9 if composite else end]}
     if composite:
@@ -133,12 +133,12 @@ def video_rows(scene, landmark, composite):
         gold |= {"move away from the landmark and rise": [10.0, end], mission(shape): [0, end]}
     others = [other for other in SHAPES if other != shape]
     spare = [*map(mission, others), *(f"scan back and forth in {n} passes" for n in range(3, 8))]
-    labels = [*gold, *dice.sample(spare, 8 - len(gold))]
-    dice.shuffle(labels)
+    labels = [*gold, *rng.sample(spare, 8 - len(gold))]
+    rng.shuffle(labels)
     options = _lettered(labels)
     mission_id = f"{landmark}_{'composite' if composite else 'atomic'}"
     folder = f"{BENCHMARK}/airsim_{scene}/video_tasks"
-    seen = [[0.0, 3.0], [7.0, 11.0]][: dice.choice([1, 2, 2])] if composite else [[0.0, end]]
+    seen = [[0.0, 3.0], [7.0, 11.0]][: rng.choice([1, 2, 2])] if composite else [[0.0, end]]
     common = {
         "scene_id": scene,
         "landmark_id": landmark,

@@ -11,40 +11,40 @@ from dualcog_builder.flights.sightings import in_frame, runs_of
 from dualcog_builder.records import FPS
 from dualcog_builder.sites import Site
 from dualcog_sim.geometry import Array, wrapped_deg, yaw_pitch_deg
-from dualcog_sim.seeds import Dice, pick
+from dualcog_sim.seeds import Rng, pick
 
 _TRIES = 16
 # With less, a clip's length would hint at its count.
 _LEAST_ATOMIC_S, _LEAST_COMPOSITE_S = 5, 2.5
 
 
-def paddings(site: Site, programme: Programme, core: Array, dice: Dice, slack: int) -> Iterator[tuple[int, Array]]:
+def paddings(site: Site, programme: Programme, core: Array, rng: Rng, slack: int) -> Iterator[tuple[int, Array]]:
     """The number of frames put before `core`, and all the poses, where that promises a count within `slack`."""
     if programme.sightings is None:
         yield 0, core
         return
     least_s = _LEAST_COMPOSITE_S if programme.composite else _LEAST_ATOMIC_S
     for _ in range(_TRIES):
-        lead, tail = (_looking_about(site, programme, pose, dice) for pose in core[[0, -1]])
+        lead, tail = (_looking_about(site, programme, pose, rng) for pose in core[[0, -1]])
         poses = np.vstack([lead[::-1], core, tail])
         count = len(runs_of(in_frame(poses, site.thing.box, site.quality.clip_size)))
         if len(lead) + len(tail) >= least_s * FPS and abs(count - programme.sightings) <= slack:
             yield len(lead), poses
 
 
-def _looking_about(site: Site, programme: Programme, pose: Array, dice: Dice) -> Array:
+def _looking_about(site: Site, programme: Programme, pose: Array, rng: Rng) -> Array:
     """A hover with a few glances, by turns at the landmark and away from it."""
-    glances = pick(dice, (0, 0, 1, 1, 2) if programme.composite else (0, 0, 1, 1, 2, 2))
-    poses = hovered(pose, pose[3:], dice.uniform(0.5, 1.2 if glances or programme.composite else 3.5))
+    glances = pick(rng, (0, 0, 1, 1, 2) if programme.composite else (0, 0, 1, 1, 2, 2))
+    poses = hovered(pose, pose[3:], rng.uniform(0.5, 1.2 if glances or programme.composite else 3.5))
     yaw_deg, pitch_deg = map(float, yaw_pitch_deg(site.thing.box.center - pose[:3]))
     for _ in range(glances):
         if programme.sightings == 0:
-            aside_deg = math.copysign(dice.uniform(85, 175), wrapped_deg(poses[-1, 3] - yaw_deg))
-            gaze = yaw_deg + aside_deg, dice.uniform(-30, -8)
+            aside_deg = math.copysign(rng.uniform(85, 175), wrapped_deg(poses[-1, 3] - yaw_deg))
+            gaze = yaw_deg + aside_deg, rng.uniform(-30, -8)
         elif in_frame(poses[-1:], site.thing.box, site.quality.clip_size)[0]:
-            gaze = yaw_deg + pick(dice, (-1, 1)) * dice.uniform(75, 100), dice.uniform(-25, -8)
+            gaze = yaw_deg + pick(rng, (-1, 1)) * rng.uniform(75, 100), rng.uniform(-25, -8)
         else:
-            gaze = yaw_deg + dice.uniform(-18, 18), pitch_deg + dice.uniform(-5, 12)
-        poses = np.vstack([poses, hovered(poses[-1], np.array(gaze), dice.uniform(0.3, 1.3))])
-    rest_s = dice.uniform(0, 3) * pick(dice, (0, 1)) * (glances < 2)
+            gaze = yaw_deg + rng.uniform(-18, 18), pitch_deg + rng.uniform(-5, 12)
+        poses = np.vstack([poses, hovered(poses[-1], np.array(gaze), rng.uniform(0.3, 1.3))])
+    rest_s = rng.uniform(0, 3) * pick(rng, (0, 1)) * (glances < 2)
     return np.vstack([poses, hovered(poses[-1], poses[-1, 3:], rest_s)])

@@ -8,7 +8,7 @@ import numpy as np
 
 from dualcog_builder.flights.moves import APPROACH, DEPART, MAPPING, Move
 from dualcog_sim.geometry import Array, turn_about_z
-from dualcog_sim.seeds import Dice, pick
+from dualcog_sim.seeds import Rng, pick
 
 Shape = tuple[Array, dict[str, int]]
 """Points from (radius, 0, 0) on, counterclockwise, with the landmark on the z axis; and the figures of the label."""
@@ -16,35 +16,35 @@ Shape = tuple[Array, dict[str, int]]
 _COMET_RATIO = 3.2  # its first distance from the landmark over its least
 
 
-def first_radius_m(moves: tuple[Move, ...], near_m: float, dice: Dice) -> float:
+def first_radius_m(moves: tuple[Move, ...], near_m: float, rng: Rng) -> float:
     """Far enough out that the flight comes no nearer than `near_m`, but for the manoeuvres that cross overhead."""
     kinds = [move.kind for move in moves]
     if APPROACH in kinds and DEPART not in kinds[: kinds.index(APPROACH)]:
-        return near_m + _leg_m(near_m, dice)
+        return near_m + _leg_m(near_m, rng)
     return near_m * {"comet": _COMET_RATIO, "triangular_orbit": 1.2, "square_orbit": 1.1}.get(kinds[0], 1)
 
 
-def path_of(move: Move, start: Array, near_m: float, dice: Dice, *, brief: bool) -> Shape:
+def path_of(move: Move, start: Array, near_m: float, rng: Rng, *, brief: bool) -> Shape:
     """In the frame of `start`, whose origin is at the landmark."""
     radius_m, bearing_deg = math.hypot(*start[:2]), math.degrees(math.atan2(start[1], start[0]))
     if move.kind == APPROACH:
-        points, figures = _approach(radius_m, near_m, dice)
+        points, figures = _approach(radius_m, near_m, rng)
     elif move.kind == "sky_rise":
-        points, figures = _rise(radius_m, move.tracks, dice)
+        points, figures = _rise(radius_m, move.tracks, rng)
     elif move.kind == DEPART:
-        points, figures = _depart(radius_m, dice)
+        points, figures = _depart(radius_m, rng)
     else:
         shape, extents = _LAPS[move.kind]
-        points, figures = shape(radius_m, pick(dice, extents[:2] if brief else extents))
+        points, figures = shape(radius_m, pick(rng, extents[:2] if brief else extents))
     mirrored = points * (1, -1 if move.clockwise else 1, 1)
     return mirrored @ turn_about_z(bearing_deg) + (0, 0, start[2]), figures
 
 
-def _leg_m(near_m: float, dice: Dice) -> float:
-    return max(near_m, 20) * dice.uniform(1, 1.6)
+def _leg_m(near_m: float, rng: Rng) -> float:
+    return max(near_m, 20) * rng.uniform(1, 1.6)
 
 
-def _approach(radius_m: float, near_m: float, dice: Dice) -> Shape:
+def _approach(radius_m: float, near_m: float, rng: Rng) -> Shape:
     """It aims a little to one side, so that the two camera modes look different."""
     end_m = min(near_m, radius_m / 1.8)
     miss_m = 0.45 * end_m
@@ -52,17 +52,17 @@ def _approach(radius_m: float, near_m: float, dice: Dice) -> Shape:
         math.asin(miss_m / radius_m),
         math.sqrt(radius_m**2 - miss_m**2) - math.sqrt(end_m**2 - miss_m**2),
     )
-    step = length_m * np.array([-math.cos(heading), math.sin(heading), -dice.uniform(0.1, 0.3)])
+    step = length_m * np.array([-math.cos(heading), math.sin(heading), -rng.uniform(0.1, 0.3)])
     return _line(radius_m, step)
 
 
-def _depart(radius_m: float, dice: Dice) -> Shape:
-    return _line(radius_m, _leg_m(radius_m, dice) * np.array([1, dice.uniform(0, 0.15), dice.uniform(0.15, 0.35)]))
+def _depart(radius_m: float, rng: Rng) -> Shape:
+    return _line(radius_m, _leg_m(radius_m, rng) * np.array([1, rng.uniform(0, 0.15), rng.uniform(0.15, 0.35)]))
 
 
-def _rise(radius_m: float, inward: bool, dice: Dice) -> Shape:
+def _rise(radius_m: float, inward: bool, rng: Rng) -> Shape:
     drift_m = radius_m * (-0.55 if inward else 0.2)
-    return _line(radius_m, np.array([drift_m, 0, max(30, 1.6 * radius_m) * dice.uniform(1, 1.5)]))
+    return _line(radius_m, np.array([drift_m, 0, max(30, 1.6 * radius_m) * rng.uniform(1, 1.5)]))
 
 
 def _line(radius_m: float, step: Array) -> Shape:

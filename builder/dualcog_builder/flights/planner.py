@@ -17,7 +17,7 @@ from dualcog_builder.sites import Dropped, Site
 from dualcog_sim.camera import Camera
 from dualcog_sim.geometry import Array, turn_about_z, wrapped_deg
 from dualcog_sim.render.renderer import Sight
-from dualcog_sim.seeds import Dice
+from dualcog_sim.seeds import Rng
 
 _ATTEMPTS = 60
 _CHECKS_PER_ATTEMPT = 5
@@ -31,48 +31,48 @@ _OVERHEAD = (MAPPING, "figure8_orbit")
 def plan_flight(site: Site, programme: Programme) -> Flight:
     reason = "a flight finds no clear path"
     for attempt in range(_ATTEMPTS):
-        dice = site.dice("flight", programme.name, attempt)
-        if not (shapes := _clear_paths(site, programme, dice, room=1 + attempt / _ATTEMPTS)):
+        rng = site.rng("flight", programme.name, attempt)
+        if not (shapes := _clear_paths(site, programme, rng, room=1 + attempt / _ATTEMPTS)):
             continue
         reason = "no flight gives a clear-cut count of sightings"
-        core, legs = _timed(site, programme, shapes, dice)
+        core, legs = _timed(site, programme, shapes, rng)
         sight = cache(partial(site.world.renderer.sight, thing=site.thing))
-        padded = paddings(site, programme, core, dice, slack=attempt // _ATTEMPTS_PER_CONCESSION)
+        padded = paddings(site, programme, core, rng, slack=attempt // _ATTEMPTS_PER_CONCESSION)
         for lead, poses in islice(padded, _CHECKS_PER_ATTEMPT):
             if flight := _checked(site, programme, legs, lead, poses, sight):
                 return flight
     raise Dropped(reason)
 
 
-def _clear_paths(site: Site, programme: Programme, dice: Dice, room: float) -> list[Shape] | None:
+def _clear_paths(site: Site, programme: Programme, rng: Rng, room: float) -> list[Shape] | None:
     """The whole flight is lifted over its obstacles as one, so that each manoeuvre keeps its shape."""
     box = site.thing.box
-    near_m = (8 + 0.55 * box.diagonal_m) * dice.uniform(1, 1.25) * room
-    radius_m = first_radius_m(programme.moves, near_m, dice)
-    start = np.array([radius_m, 0, 0]) @ turn_about_z(box.yaw_deg + dice.uniform(0, 360))
+    near_m = (8 + 0.55 * box.diagonal_m) * rng.uniform(1, 1.25) * room
+    radius_m = first_radius_m(programme.moves, near_m, rng)
+    start = np.array([radius_m, 0, 0]) @ turn_about_z(box.yaw_deg + rng.uniform(0, 360))
     shapes = []
     for move in programme.moves:
-        corners, figures = path_of(move, start, near_m, dice, brief=programme.brief)
+        corners, figures = path_of(move, start, near_m, rng, brief=programme.brief)
         shapes.append((motion.rounded(corners) + box.center, figures))
         start = corners[-1]
     points = np.vstack([path for path, _ in shapes])
     lowest_m = points[:, 2].min() - box.center[2]
     overhead = any(move.kind in _OVERHEAD for move in programme.moves)
-    wanted_deg = dice.uniform(38, 48) if overhead else dice.uniform(14, 34) + site.is_real * room * _OVER_THE_STREET_DEG
+    wanted_deg = rng.uniform(38, 48) if overhead else rng.uniform(14, 34) + site.is_real * room * _OVER_THE_STREET_DEG
     wanted_m = near_m * math.tan(math.radians(wanted_deg))
-    lift_m = max(wanted_m - lowest_m, (site.world.airspace.floor_m(points) - points[:, 2]).max() + dice.uniform(0.5, 2))
+    lift_m = max(wanted_m - lowest_m, (site.world.airspace.floor_m(points) - points[:, 2]).max() + rng.uniform(0.5, 2))
     if lowest_m + lift_m > near_m * math.tan(math.radians(_STEEPEST_DEG)):
         return None
     return [(path + np.array([0, 0, lift_m]), figures) for path, figures in shapes]
 
 
-def _timed(site: Site, programme: Programme, shapes: list[Shape], dice: Dice) -> tuple[Array, list[Leg]]:
+def _timed(site: Site, programme: Programme, shapes: list[Shape], rng: Rng) -> tuple[Array, list[Leg]]:
     """Between manoeuvres the drone hovers while its camera swings round."""
     poses, legs = np.zeros((0, 5)), []
     for move, (path, figures) in zip(programme.moves, shapes, strict=True):
-        flown = motion.flown(path, move, site.thing.box.center, cruise_mps=dice.uniform(15, 24.5))
+        flown = motion.flown(path, move, site.thing.box.center, cruise_mps=rng.uniform(15, 24.5))
         if len(poses):
-            pause_s = 0 if programme.sightings is None else dice.uniform(0, 0.6)
+            pause_s = 0 if programme.sightings is None else rng.uniform(0, 0.6)
             poses = np.vstack([poses, motion.hovered(poses[-1], flown[0, 3:], pause_s)])
         legs.append(Leg(move, figures, (len(poses) / FPS, (len(poses) + len(flown) - 1) / FPS)))
         poses = np.vstack([poses, flown])

@@ -9,8 +9,8 @@ from dualcog_builder.records import FPS
 from dualcog_sim.camera import focal_length_px
 from dualcog_sim.geometry import Array, OrientedBox
 from dualcog_sim.render.renderer import Sight
+from dualcog_tasks.data.frames import DEFAULT_FRAMES, sampled_indices
 from dualcog_tasks.data.item import Size
-from dualcog_tasks.video.frames import DEFAULT_FRAMES, sampled_indices
 
 Run = tuple[int, int]
 """The first and the last frame."""

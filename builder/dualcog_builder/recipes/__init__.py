@@ -9,7 +9,7 @@ from dualcog_builder.records import Flight, ImageQuestion, Leg, View
 from dualcog_builder.settings import RecipeName
 from dualcog_builder.sites import Site
 from dualcog_sim.camera import Camera
-from dualcog_sim.seeds import Dice
+from dualcog_sim.seeds import Rng
 
 
 class Recipe(Protocol):
@@ -26,7 +26,7 @@ class Recipe(Protocol):
 
     def composite_label(self, flight: Flight) -> str: ...
 
-    def distractors(self, flight: Flight, scene_flights: Sequence[Flight], dice: Dice) -> list[str]: ...
+    def distractors(self, flight: Flight, scene_flights: Sequence[Flight], rng: Rng) -> list[str]: ...
 
 
 RECIPES: dict[RecipeName, Recipe] = {"balanced": balanced, "paper": paper}

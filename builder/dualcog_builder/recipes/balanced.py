@@ -11,12 +11,12 @@ from itertools import permutations, product
 import numpy as np
 
 from dualcog_builder.flights.moves import APPROACH, COMPOSITES, DEPART, HANDED, MANOEUVRES, Move, Programme
-from dualcog_builder.records import IN_VIEW, Flight, ImageQuestion, Leg, View
+from dualcog_builder.records import Flight, ImageQuestion, Leg, View
 from dualcog_builder.sites import Site
 from dualcog_builder.views import eye_at, first_good_view, side_bearing_deg
 from dualcog_sim.camera import Camera, focal_length_px
-from dualcog_sim.seeds import Dice, pick, shuffled
-from dualcog_tasks.scorers.diagnostic.vocabulary import DIRECTIONS
+from dualcog_sim.seeds import Rng, pick, shuffled
+from dualcog_tasks.data.directions import DIRECTIONS, IN_VIEW
 
 _TRIES = 60
 _STEEP_TRIES = 40  # to see over the neighbours in a real street
@@ -25,10 +25,10 @@ _CAN_MISS_THE_LANDMARK = (DEPART, "circular_orbit", "spiral_orbit", "sky_rise")
 
 
 def ring_cameras(site: Site, side: str) -> Iterator[Camera]:
-    dice = site.dice("ring", side)
+    rng = site.rng("ring", side)
     for elevations_deg in [(12, 40)] * _TRIES + [(40, 55)] * _STEEP_TRIES * site.is_real:
-        camera = _aimed(site, dice, side_bearing_deg(site.thing, side), dice.uniform(*elevations_deg), span=(0.17, 0.5))
-        yield _turned(camera, dice.uniform(-26, 26), dice.uniform(-18, 18))
+        camera = _aimed(site, rng, side_bearing_deg(site.thing, side), rng.uniform(*elevations_deg), span=(0.17, 0.5))
+        yield _turned(camera, rng.uniform(-26, 26), rng.uniform(-18, 18))
 
 
 def image_questions(site: Site, views: dict[str, View], difficulty: str) -> list[ImageQuestion]:
@@ -44,11 +44,11 @@ def image_questions(site: Site, views: dict[str, View], difficulty: str) -> list
     options, gold = _dealt_options(site, list(sides), "rel_position", difficulty, reference, every=len(references))
     questions = [ImageQuestion("rel_position", difficulty, reference, (gold,), options, gold)]
     options, gold = _dealt_options(site, list(sides), "future_view", difficulty, reference, every=len(references))
-    turn_deg = sides[gold] * (pick(site.dice("half turn"), (1, -1)) if sides[gold] == 180 else 1)
+    turn_deg = sides[gold] * (pick(site.rng("half turn"), (1, -1)) if sides[gold] == 180 else 1)
     questions.append(ImageQuestion("future_view", difficulty, reference, options, options, gold, turn_deg))
     for task in ("landmark_direction", "action_decision"):
         options, gold = _dealt_options(site, IN_VIEW[difficulty], task, difficulty)
-        cameras = _observers(site, site.dice(task, difficulty), _OFF_HEADING_DEG[IN_VIEW[difficulty].index(gold)])
+        cameras = _observers(site, site.rng(task, difficulty), _OFF_HEADING_DEG[IN_VIEW[difficulty].index(gold)])
         name = site.view_name(f"{task} {difficulty}")
         views[name] = first_good_view(site, cameras, "no view fits a question of direction")
         questions.append(ImageQuestion(task, difficulty, reference, (name,), options, gold))
@@ -56,15 +56,15 @@ def image_questions(site: Site, views: dict[str, View], difficulty: str) -> list
 
 
 def programmes(site: Site) -> tuple[Programme, Programme]:
-    dice = site.dice("programmes")
+    rng = site.rng("programmes")
     kind, tracks = site.deal(list(product(MANOEUVRES, (True, False))), "manoeuvre")
     unseen = not tracks and kind in _CAN_MISS_THE_LANDMARK
     count = 0 if unseen else site.deal((1, 1, 1, 2, 2, 2, 3), "atomic sightings")
-    atomic = Programme("atomic", (Move(kind, tracks, _coin(dice)),), sightings=count)
+    atomic = Programme("atomic", (Move(kind, tracks, _coin(rng)),), sightings=count)
 
     main = site.deal(list(COMPOSITES), "composite")
-    moves = [*_main_part(main, dice), *(Move(kind, _coin(dice), _coin(dice)) for kind in (APPROACH, DEPART))]
-    order = pick(dice, [order for order in permutations(moves) if _laps_are_near(order)])
+    moves = [*_main_part(main, rng), *(Move(kind, _coin(rng), _coin(rng)) for kind in (APPROACH, DEPART))]
+    order = pick(rng, [order for order in permutations(moves) if _laps_are_near(order)])
     return atomic, Programme("composite", order, main, site.deal((1, 2, 3, 4, 4, 5), "composite sightings"), brief=True)
 
 
@@ -77,38 +77,38 @@ def composite_label(flight: Flight) -> str:
     return COMPOSITES[str(flight.composite)]
 
 
-def distractors(flight: Flight, scene_flights: Sequence[Flight], dice: Dice) -> list[str]:
+def distractors(flight: Flight, scene_flights: Sequence[Flight], rng: Rng) -> list[str]:
     """Rivals are drawn just as the truth was: five pairs of twins, or two whole composites.
 
     With the official eight options, ticking them all would earn nearly a quarter of the grounded score.
     """
     if flight.composite is None:
         flown = flight.legs[0].move
-        kinds = shuffled(dice, [kind for kind in MANOEUVRES if kind != flown.kind])[:4]
-        rivals = [Move(kind, _coin(dice), _coin(dice)) for kind in kinds]
+        kinds = shuffled(rng, [kind for kind in MANOEUVRES if kind != flown.kind])[:4]
+        rivals = [Move(kind, _coin(rng), _coin(rng)) for kind in kinds]
         return [move.label() for move in (*rivals, *map(_twin, (flown, *rivals)))]
-    rival = pick(dice, [kind for kind in COMPOSITES if kind != flight.composite])
+    rival = pick(rng, [kind for kind in COMPOSITES if kind != flight.composite])
     twins = [_twin(leg.move) for leg in flight.legs if leg.move.kind != flight.composite]
-    return [COMPOSITES[rival], *(move.label() for move in (*_main_part(rival, dice), *twins))]
+    return [COMPOSITES[rival], *(move.label() for move in (*_main_part(rival, rng), *twins))]
 
 
 def _dealt_options(site: Site, labels: Sequence[str], *purpose: str, every: int = 1) -> tuple[tuple[str, ...], str]:
     gold, place = site.deal(list(product(labels, range(len(labels)))), *purpose, every=every)
-    options = shuffled(site.dice("options", *purpose), [label for label in labels if label != gold])
+    options = shuffled(site.rng("options", *purpose), [label for label in labels if label != gold])
     options.insert(place, gold)
     return tuple(options), gold
 
 
-def _observers(site: Site, dice: Dice, to_the_left_deg: tuple[float, float]) -> Iterator[Camera]:
+def _observers(site: Site, rng: Rng, to_the_left_deg: tuple[float, float]) -> Iterator[Camera]:
     for _ in range(_TRIES):
-        camera = _aimed(site, dice, site.thing.facing_deg + dice.uniform(0, 360), dice.uniform(8, 30), (0.11, 0.4))
-        yield _turned(camera, -dice.uniform(*to_the_left_deg), dice.uniform(-18, 18))
+        camera = _aimed(site, rng, site.thing.facing_deg + rng.uniform(0, 360), rng.uniform(8, 30), (0.11, 0.4))
+        yield _turned(camera, -rng.uniform(*to_the_left_deg), rng.uniform(-18, 18))
 
 
-def _aimed(site: Site, dice: Dice, bearing_deg: float, elevation_deg: float, span: tuple[float, float]) -> Camera:
+def _aimed(site: Site, rng: Rng, bearing_deg: float, elevation_deg: float, span: tuple[float, float]) -> Camera:
     """`span` is the range of the share of the picture's width that the landmark's diagonal would fill."""
     box, size = site.thing.box, site.quality.still_size
-    share = math.exp(dice.uniform(*np.log(span)))
+    share = math.exp(rng.uniform(*np.log(span)))
     distance_m = box.diagonal_m * focal_length_px(size[0]) / (share * size[0])
     return Camera.aimed(eye_at(np.array(box.center), bearing_deg, elevation_deg, distance_m), box.center, size)
 
@@ -117,16 +117,16 @@ def _turned(camera: Camera, left_deg: float, up_deg: float) -> Camera:
     return replace(camera, yaw_deg=camera.yaw_deg + left_deg, pitch_deg=camera.pitch_deg + up_deg)
 
 
-def _coin(dice: Dice) -> bool:
-    return bool(dice.integers(2))
+def _coin(rng: Rng) -> bool:
+    return bool(rng.integers(2))
 
 
 def _twin(move: Move) -> Move:
     return replace(move, clockwise=not move.clockwise) if move.kind in HANDED else replace(move, tracks=not move.tracks)
 
 
-def _main_part(kind: str, dice: Dice) -> list[Move]:
-    return [Move(kind, tracks, _coin(dice)) for tracks in (False, True)]
+def _main_part(kind: str, rng: Rng) -> list[Move]:
+    return [Move(kind, tracks, _coin(rng)) for tracks in (False, True)]
 
 
 def _laps_are_near(order: Sequence[Move]) -> bool:

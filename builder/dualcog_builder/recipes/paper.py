@@ -12,8 +12,8 @@ from dualcog_builder.sites import Site
 from dualcog_builder.views import eye_at, first_good_view, side_bearing_deg
 from dualcog_sim.camera import FOV_DEG, Camera
 from dualcog_sim.geometry import wrapped_deg
-from dualcog_sim.seeds import Dice, pick, shuffled
-from dualcog_tasks.scorers.diagnostic.vocabulary import DIRECTIONS
+from dualcog_sim.seeds import Rng, pick, shuffled
+from dualcog_tasks.data.directions import DIRECTIONS
 
 _STORED_ORDER = ("Front", "Back", "Left", "Right", "Front-Left", "Front-Right", "Back-Left", "Back-Right")
 _RAISES_DEG = (0, 8, 16, 24)
@@ -34,20 +34,20 @@ def ring_cameras(site: Site, side: str) -> Iterator[Camera]:
 
 
 def image_questions(site: Site, views: dict[str, View], difficulty: str) -> list[ImageQuestion]:
-    dice, labels = site.dice("questions", difficulty), DIRECTIONS[:: 2 if difficulty == "4way" else 1]
+    rng, labels = site.rng("questions", difficulty), DIRECTIONS[:: 2 if difficulty == "4way" else 1]
     main = max(DIRECTIONS, key=lambda side: views[side].pixels)  # stands in for a reviewer's clearest view
-    reference = main if main in labels else pick(dice, labels)
+    reference = main if main in labels else pick(rng, labels)
     others = [side for side in labels if side != reference]
 
     def options(gold: str) -> tuple[str, ...]:
-        return tuple(shuffled(dice, [gold, *shuffled(dice, [label for label in labels if label != gold])[:3]]))
+        return tuple(shuffled(rng, [gold, *shuffled(rng, [label for label in labels if label != gold])[:3]]))
 
-    query, target = pick(dice, others), pick(dice, others)
+    query, target = pick(rng, others), pick(rng, others)
     candidates = tuple(
-        shuffled(dice, [target, *[side for side in _STORED_ORDER if side not in (reference, target)][:3]])
+        shuffled(rng, [target, *[side for side in _STORED_ORDER if side not in (reference, target)][:3]])
     )
     clockwise_deg = -round(wrapped_deg(45 * (DIRECTIONS.index(reference) - DIRECTIONS.index(target))))
-    ring_camera, turn_deg = views[pick(dice, others)].camera, pick(dice, (30, 0, -30))
+    ring_camera, turn_deg = views[pick(rng, others)].camera, pick(rng, (30, 0, -30))
     turned = (replace(ring_camera, yaw_deg=ring_camera.yaw_deg + turn_deg + change) for change in _CORRECTIONS_DEG)
     name = site.view_name(f"observation {difficulty}")
     views[name] = first_good_view(site, turned, "no view fits a question of direction")
@@ -63,11 +63,11 @@ def image_questions(site: Site, views: dict[str, View], difficulty: str) -> list
 
 
 def programmes(site: Site) -> tuple[Programme, Programme]:
-    dice = site.dice("programmes")
+    rng = site.rng("programmes")
     kind, main = site.deal(MANOEUVRES, "manoeuvre"), site.deal(list(COMPOSITES), "composite")
 
     def move(kind: str, tracks: bool) -> Move:
-        return Move(kind, tracks, clockwise=kind != "comet" and bool(dice.integers(2)))
+        return Move(kind, tracks, clockwise=kind != "comet" and bool(rng.integers(2)))
 
     laps = [move(main, False)] if main == MAPPING else [move(main, False), move(main, True)]
     return (
@@ -85,9 +85,9 @@ def composite_label(flight: Flight) -> str:
     return COMPOSITES[str(flight.composite)] + (f" of {arcs} degrees" if arcs else "")
 
 
-def distractors(flight: Flight, scene_flights: Sequence[Flight], dice: Dice) -> list[str]:
+def distractors(flight: Flight, scene_flights: Sequence[Flight], rng: Rng) -> list[str]:
     def labels(flight: Flight) -> set[str]:
         return {*map(leg_label, flight.legs), *([composite_label(flight)] if flight.composite else [])}
 
     pool = sorted({label for other in scene_flights for label in labels(other)} - labels(flight))
-    return shuffled(dice, pool)[: _BEHAVIOR_OPTIONS - len(labels(flight))]
+    return shuffled(rng, pool)[: _BEHAVIOR_OPTIONS - len(labels(flight))]

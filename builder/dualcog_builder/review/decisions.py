@@ -13,8 +13,8 @@ from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError,
 
 from dualcog_builder.records import Landmark
 from dualcog_sim.scene import REVIEWER, Thing
+from dualcog_tasks._io.journal import Journal
 from dualcog_tasks.errors import InputError
-from dualcog_tasks.journal import Journal
 
 FORMAT = 1
 _SAME_PLACE_M = 2

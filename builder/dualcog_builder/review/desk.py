@@ -13,11 +13,11 @@ from dualcog_builder.review.decisions import Decision, DecisionLog, Labels, plan
 from dualcog_builder.review.outcomes import flaw
 from dualcog_builder.views import side_bearing_deg
 from dualcog_sim.scene import MODEL, Thing
-from dualcog_tasks.data.card import read_card
+from dualcog_tasks.data.directions import DIRECTIONS
 from dualcog_tasks.data.item import Item
-from dualcog_tasks.data.reader import StoredDataset
+from dualcog_tasks.datasets.card import read_card
+from dualcog_tasks.datasets.reader import StoredDataset
 from dualcog_tasks.errors import InputError, Problems
-from dualcog_tasks.scorers.diagnostic.vocabulary import DIRECTIONS
 from dualcog_tasks.tasks import TASKS
 
 

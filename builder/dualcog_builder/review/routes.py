@@ -13,9 +13,9 @@ from dualcog_builder.records import FPS, MAP, Flight, Landmark
 from dualcog_builder.review.desk import Change, Desk
 from dualcog_sim.geometry import Array
 from dualcog_sim.scene import CATEGORIES
+from dualcog_tasks.data.directions import DIRECTIONS
 from dualcog_tasks.data.item import Item
 from dualcog_tasks.pages.server import make_app, media_response
-from dualcog_tasks.scorers.diagnostic.vocabulary import DIRECTIONS
 
 Json = dict[str, Any]
 Member = TypeVar("Member")

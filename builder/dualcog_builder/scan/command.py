@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
+from dualcog_tasks._io.files import atomic_file, naming_interruption, prepare_file
 from dualcog_tasks.errors import InputError, require_sim
-from dualcog_tasks.files import atomic_file, naming_interruption, prepare_file
 
 
 def scan(

@@ -10,9 +10,9 @@ from dualcog_builder.scan.grid import Grid
 from dualcog_sim.backends.interface import Backend, BlackPicture
 from dualcog_sim.camera import Camera
 from dualcog_sim.geometry import Point
-from dualcog_sim.render.renderer import Frame
+from dualcog_sim.render.renderer import Rendering
+from dualcog_tasks._io.progress import progress
 from dualcog_tasks.errors import InputError
-from dualcog_tasks.progress import progress
 
 _YAWS_DEG = range(0, 360, 60)
 _PITCH_DEG = -20.0
@@ -54,7 +54,7 @@ class _Scanner:
             for yaw_deg in _YAWS_DEG:
                 self._look((x, y, z), yaw_deg, _PITCH_DEG)
 
-    def _look(self, position: Point, yaw_deg: float, pitch_deg: float) -> Frame | None:
+    def _look(self, position: Point, yaw_deg: float, pitch_deg: float) -> Rendering | None:
         camera = Camera(position, yaw_deg, pitch_deg, *self._size)
         try:
             frame = self._backend.render(camera)

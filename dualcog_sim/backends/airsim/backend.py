@@ -18,7 +18,7 @@ from dualcog_sim.backends.interface import Backend, BlackPicture
 from dualcog_sim.camera import Camera
 from dualcog_sim.errors import SceneError
 from dualcog_sim.geometry import Array
-from dualcog_sim.render.renderer import Frame
+from dualcog_sim.render.renderer import Rendering
 
 _TOLERANCE_M = 0.02
 _TOLERANCE_DEG = 0.05  # under half a pixel at 640x480
@@ -53,12 +53,12 @@ class AirSim:
             self._vehicle_from_camera = self._last_view.inverse().carrying(self._found_pose)
             self._found_fov_deg = self._read_fov_deg()
 
-    def render(self, camera: Camera) -> Frame:
+    def render(self, camera: Camera) -> Rendering:
         with self._reading():
             scene, depth, segmentation = self._capture(camera, *ImageType)
             rgba = np.array(self._lit(scene, camera).convert("RGBA"))
             depth_m = pictures.depths_m(depth, camera)
-            return Frame(rgba, depth_m, np.where(np.isinf(depth_m), 0, pictures.labels(segmentation, camera)))
+            return Rendering(rgba, depth_m, np.where(np.isinf(depth_m), 0, pictures.labels(segmentation, camera)))
 
     def colours(self, camera: Camera) -> Array:
         return np.array(self.still(camera).convert("RGBA"))

@@ -7,8 +7,8 @@ from typing import Any
 from dualcog_tasks.analysis.blind import guesses, patterns
 from dualcog_tasks.data.answer import Answer
 from dualcog_tasks.data.item import Item
-from dualcog_tasks.data.loading import Data
-from dualcog_tasks.data.rows import digest
+from dualcog_tasks.datasets.loading import Data
+from dualcog_tasks.datasets.rows import digest
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.scorers.diagnostic.examples import prompt_examples
 from dualcog_tasks.scorers.estimates import Estimate, estimate, mean

@@ -36,15 +36,15 @@ def duration_s(item: Item) -> float:
 
 
 def random_answer(item: Item, seed: int = 0) -> Answer:
-    dice = random.Random(f"{seed}/{item.id}")
+    rng = random.Random(f"{seed}/{item.id}")
 
     def rising(count: int, top: float) -> list[float]:
-        return sorted(round(dice.uniform(0, top), 3) for _ in range(count))
+        return sorted(round(rng.uniform(0, top), 3) for _ in range(count))
 
     if item.question.kind == "visibility":
-        times = rising(2 * dice.randrange(5), duration_s(item))
+        times = rising(2 * rng.randrange(5), duration_s(item))
         return Answer(count=len(times) // 2, intervals=tuple(zip(times[::2], times[1::2], strict=True)))
-    option_id = dice.choice(item.question.options).id
+    option_id = rng.choice(item.question.options).id
     if item.question.kind == "behavior":
         start, end = rising(2, duration_s(item))
         return Answer(events=(Event(option_id, ((start, end),)),))

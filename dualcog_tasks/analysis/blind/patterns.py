@@ -13,7 +13,7 @@ from dualcog_tasks.analysis.blind.guesses import duration_s, out_of_fold
 from dualcog_tasks.analysis.blind.text_model import stem
 from dualcog_tasks.data.answer import Box
 from dualcog_tasks.data.item import Item
-from dualcog_tasks.data.loading import Data
+from dualcog_tasks.datasets.loading import Data
 from dualcog_tasks.scorers.metrics import is_composite
 from dualcog_tasks.scorers.overlap import interval_iou
 

@@ -9,13 +9,13 @@ from typing import Any
 from PIL import Image
 
 from dualcog_sim.camera import Camera
+from dualcog_tasks._io.progress import tracked
 from dualcog_tasks.errors import InputError
-from dualcog_tasks.messages import File
 from dualcog_tasks.missions.mission import Conditions
 from dualcog_tasks.missions.record import Record, camera_at
 from dualcog_tasks.missions.reflying import arena_of
 from dualcog_tasks.missions.stage import Stage
-from dualcog_tasks.progress import tracked
+from dualcog_tasks.run.messages import File
 
 _FRAME_SIZE, _MAP_PX, _MAP_FOV_DEG = (384, 288), 480, 6
 _FRAME_BYTES = 16_000  # about the most, in base64

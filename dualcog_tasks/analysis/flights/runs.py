@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from dualcog_tasks._io.documents import located
 from dualcog_tasks.analysis.rescoring import SCORES_FORMAT
 from dualcog_tasks.analysis.runs import joining
 from dualcog_tasks.analysis.runs.finding import files_in
@@ -13,7 +14,6 @@ from dualcog_tasks.analysis.runs.host_logs import UNREADABLE, read_log, request_
 from dualcog_tasks.analysis.runs.identities import of_inspect, solver_of
 from dualcog_tasks.analysis.runs.joining import Run
 from dualcog_tasks.analysis.runs.part import Part
-from dualcog_tasks.documents import located
 from dualcog_tasks.errors import InputError, Problems, require_sim
 from dualcog_tasks.missions.record import FLIGHT_KEY, SETTINGS_KEY, Record, replies_of
 from dualcog_tasks.missions.scoring.scores import FlightScore, score_flight

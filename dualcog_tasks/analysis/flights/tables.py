@@ -8,8 +8,8 @@ from dualcog_tasks.analysis.report.table import Cell, Row, Section, Table
 from dualcog_tasks.analysis.rescoring import ScoredRun
 from dualcog_tasks.missions.scoring.scores import DEDUCTIONS
 from dualcog_tasks.missions.scoring.summary import FRACTIONS, Flights, by_family, failure_counts, mean_of
+from dualcog_tasks.run.summary import grounded_estimate, task_estimates
 from dualcog_tasks.scorers.metrics import HEADLINES
-from dualcog_tasks.scorers.summary import grounded_estimate, task_estimates
 from dualcog_tasks.tasks import TASKS
 
 _GROUPS = {

@@ -12,9 +12,9 @@ from dualcog_tasks.analysis.report.failures import failure_class
 from dualcog_tasks.analysis.report.previews import Previews
 from dualcog_tasks.analysis.rescoring import Result, ScoredRun
 from dualcog_tasks.data.item import Item
-from dualcog_tasks.data.loading import Data, load_data
+from dualcog_tasks.datasets.loading import Data, load_data
 from dualcog_tasks.errors import InputError
-from dualcog_tasks.probes import original_id, rotated_media
+from dualcog_tasks.run.probes import original_id, rotated_media
 
 _PLAIN_BYTES = 2_000_000
 _REPLY_CHARS = (20_000, 2000, 600, 200)

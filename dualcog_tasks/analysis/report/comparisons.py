@@ -10,11 +10,11 @@ import yaml
 from dualcog_tasks.analysis.report.scores import is_baseline, metric_cells, metric_columns, tasks_of
 from dualcog_tasks.analysis.report.table import Cell, Row, Section, Table
 from dualcog_tasks.analysis.rescoring import ScoredRun
-from dualcog_tasks.data.rows import same_data
+from dualcog_tasks.datasets.rows import same_data
 from dualcog_tasks.run.identity import is_derived, shown
+from dualcog_tasks.run.scoring import ItemScore
+from dualcog_tasks.run.summary import READINGS, ReadingName, grounded_estimate, task_estimates
 from dualcog_tasks.scorers.estimates import Estimate, weighted_sum
-from dualcog_tasks.scorers.scoring import ItemScore
-from dualcog_tasks.scorers.summary import READINGS, ReadingName, grounded_estimate, task_estimates
 from dualcog_tasks.tasks import RELEASE_ITEMS_PER_TASK, RELEASE_SCENES, TASKS
 
 _COMPARED = (

@@ -7,12 +7,12 @@ from dualcog_tasks.analysis.report.failures import RULES, chosen_labels, failure
 from dualcog_tasks.analysis.report.scores import is_baseline, run_row
 from dualcog_tasks.analysis.report.table import Cell, Row, Section, Table
 from dualcog_tasks.analysis.rescoring import Result, ScoredRun
+from dualcog_tasks.data.directions import DIRECTIONS
 from dualcog_tasks.data.item import Item
+from dualcog_tasks.run.summary import READINGS, grounded_estimate
 from dualcog_tasks.scorers.diagnostic.notes import ABSTENTIONS, REPAIRS
-from dualcog_tasks.scorers.diagnostic.vocabulary import DIRECTIONS
 from dualcog_tasks.scorers.estimates import Estimate, mean, weighted_sum
 from dualcog_tasks.scorers.metrics import HEADLINES
-from dualcog_tasks.scorers.summary import READINGS, grounded_estimate
 from dualcog_tasks.tasks import TASKS
 
 _OVERLAPS = {"image": "miou", "behavior": "atomic_mtiou", "visibility": "mtiou"}

@@ -2,8 +2,8 @@
 
 from dualcog_tasks.analysis.rescoring import Result
 from dualcog_tasks.data.answer import Answer
+from dualcog_tasks.data.directions import DIRECTIONS
 from dualcog_tasks.data.item import Item
-from dualcog_tasks.scorers.diagnostic.vocabulary import DIRECTIONS
 
 RULES = {
     "failed request": "no reply came",

@@ -9,6 +9,7 @@ from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 
+from dualcog_tasks._io.files import atomic_files, prepare_file
 from dualcog_tasks.analysis.flights.replay import replay_data
 from dualcog_tasks.analysis.flights.runs import FlightRun
 from dualcog_tasks.analysis.flights.tables import mission_section
@@ -16,9 +17,8 @@ from dualcog_tasks.analysis.report import comparisons, explanations, scores
 from dualcog_tasks.analysis.report.browser import browser_data
 from dualcog_tasks.analysis.report.table import Cell, Section, to_csv, to_markdown
 from dualcog_tasks.analysis.rescoring import ScoredRun
-from dualcog_tasks.files import atomic_files, prepare_file
+from dualcog_tasks.run.summary import READINGS, grounded_estimate, task_estimates
 from dualcog_tasks.scorers.metrics import HEADLINES
-from dualcog_tasks.scorers.summary import READINGS, grounded_estimate, task_estimates
 from dualcog_tasks.tasks import PROTOCOL, TASKS
 
 MAX_PAGE_BYTES = 24_000_000

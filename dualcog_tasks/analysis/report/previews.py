@@ -10,7 +10,7 @@ import av
 from PIL import Image
 
 from dualcog_tasks.data.item import Media
-from dualcog_tasks.messages import File
+from dualcog_tasks.run.messages import File
 
 _MOST_CLIPS = 48  # each must be decoded in full, which takes seconds
 _CLIP_WIDTH = 320

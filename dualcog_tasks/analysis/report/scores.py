@@ -10,11 +10,8 @@ from dualcog_tasks.analysis.report.table import Cell, Row, Section, Table
 from dualcog_tasks.analysis.rescoring import Result, ScoredRun, TaskResults
 from dualcog_tasks.analysis.runs.part import Response
 from dualcog_tasks.data.item import Item
-from dualcog_tasks.scorers.estimates import average
-from dualcog_tasks.scorers.metrics import HEADLINES, METRICS
-from dualcog_tasks.scorers.reply import Reply
-from dualcog_tasks.scorers.scoring import STATUSES, score_reply
-from dualcog_tasks.scorers.summary import (
+from dualcog_tasks.run.scoring import STATUSES, score_reply
+from dualcog_tasks.run.summary import (
     READINGS,
     ReadingName,
     consistency,
@@ -22,6 +19,9 @@ from dualcog_tasks.scorers.summary import (
     group_estimates,
     task_estimates,
 )
+from dualcog_tasks.scorers.estimates import average
+from dualcog_tasks.scorers.metrics import HEADLINES, METRICS
+from dualcog_tasks.scorers.reply import Reply
 from dualcog_tasks.tasks import TASKS
 
 

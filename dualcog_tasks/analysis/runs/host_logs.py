@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from dualcog_tasks.analysis.runs import identities
 from dualcog_tasks.analysis.runs.part import Part, Response, check_format
-from dualcog_tasks.data.rows import same_data
+from dualcog_tasks.datasets.rows import same_data
 from dualcog_tasks.errors import InputError
-from dualcog_tasks.hosts.inspect.keys import DIGEST_KEY, REPLY_KEY, REQUEST_KEY, request_in
+from dualcog_tasks.run.log_keys import DIGEST_KEY, REPLY_KEY, REQUEST_KEY, request_in
 from dualcog_tasks.scorers.reply import Reply
 
 if TYPE_CHECKING:

@@ -8,10 +8,10 @@ from dataclasses import replace
 from pathlib import PureWindowsPath
 from typing import TYPE_CHECKING, Any
 
-from dualcog_tasks import modes
 from dualcog_tasks.analysis.runs.part import Part, Response
-from dualcog_tasks.options import Options
+from dualcog_tasks.run import modes
 from dualcog_tasks.run.identity import OF_CLIPS, Identity, significant
+from dualcog_tasks.run.options import Options
 
 if TYPE_CHECKING:
     from inspect_ai.log import EvalLog

@@ -7,19 +7,19 @@ from itertools import chain
 from pathlib import Path
 from typing import Generic
 
-from dualcog_tasks.analysis.runs.part import Kind, Part, some
+from dualcog_tasks.analysis.runs.part import AttemptT, Part, some
 from dualcog_tasks.run.identity import Identity, differing, grouped, is_derived, marks, shown
 
 JOIN_ALL = "all"
 
 
 @dataclass(slots=True)
-class Run(Generic[Kind]):
+class Run(Generic[AttemptT]):
     """One model under one set of settings. It has one outcome for each item and epoch."""
 
     source: Path
-    parts: list[Part[Kind]] = field(default_factory=list)
-    responses: dict[tuple[str, int], Kind] = field(default_factory=dict)
+    parts: list[Part[AttemptT]] = field(default_factory=list)
+    responses: dict[tuple[str, int], AttemptT] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     name: str = ""
     pooled: list[str] = field(default_factory=list)  # the settings in which its parts differ, by the user's wish
@@ -38,7 +38,7 @@ class Run(Generic[Kind]):
         files = list(dict.fromkeys(str(part.path) for part in self.parts))
         return f"{self.name} is joined from {len(files)} files: {some(files, 12)}." if len(files) > 1 else None
 
-    def add(self, part: Part[Kind]) -> None:
+    def add(self, part: Part[AttemptT]) -> None:
         """A later answer replaces what came before it, but a later failure replaces no answer."""
         responses = {(response.id, response.epoch): response for response in part.responses}
         answered = {key for key in responses if key in self.responses and not self.responses[key].failed}
@@ -55,25 +55,25 @@ class Run(Generic[Kind]):
         self.responses |= {key: response for key, response in responses.items() if key not in lost}
         self.warnings += part.warnings
 
-    def continues(self, other: "Run[Kind]") -> bool:
+    def continues(self, other: "Run[AttemptT]") -> bool:
         """Whether it has other items than `other`, or retries them."""
         retried = {part.attempt_of for part in other.parts} - {""}
         new = (one for part in self.parts if part.attempt_of not in retried for one in part.responses)
         return all((one.id, one.epoch) not in other.responses for one in new)
 
 
-def join(parts: Mapping[Path, Sequence[Part[Kind]]], asked: Collection[str] = ()) -> list[Run[Kind]]:
+def join(parts: Mapping[Path, Sequence[Part[AttemptT]]], asked: Collection[str] = ()) -> list[Run[AttemptT]]:
     """`parts` are by the path that the user named. `asked` are the settings in which one run's parts may differ.
 
     Within one folder a later file is a retry. Named apart, two files on the same items are two runs.
     """
-    found: list[Run[Kind]] = []
+    found: list[Run[AttemptT]] = []
     for source, of_source in parts.items():
         in_order = sorted(of_source, key=lambda part: part.created)
         commands = grouped(in_order, lambda a, b: a.identity.is_of_the_same_command(b.identity))
         for alike in _of_equal_identity([_run(source, of_command) for of_command in commands]):
             found.append(_run(source, [part for run in alike for part in run.parts]))
-    runs: list[Run[Kind]] = []
+    runs: list[Run[AttemptT]] = []
     for alike in _of_equal_identity(found):
         start = len(runs)
         for run in alike:
@@ -85,31 +85,31 @@ def join(parts: Mapping[Path, Sequence[Part[Kind]]], asked: Collection[str] = ()
     return [_pooled(group) for group in grouped(runs, lambda a, b: _is_asked(a, b, asked))]
 
 
-def _of_equal_identity(runs: Sequence[Run[Kind]]) -> list[list[Run[Kind]]]:
+def _of_equal_identity(runs: Sequence[Run[AttemptT]]) -> list[list[Run[AttemptT]]]:
     known = [(run, run.identity) for run in runs]
     return [[run for run, _ in group] for group in grouped(known, lambda a, b: not a[1].differences(b[1]))]
 
 
-def _run(source: Path, parts: Sequence[Part[Kind]]) -> Run[Kind]:
-    run = Run[Kind](source)
+def _run(source: Path, parts: Sequence[Part[AttemptT]]) -> Run[AttemptT]:
+    run = Run[AttemptT](source)
     for part in sorted(parts, key=lambda part: part.created):
         run.add(part)
     return run
 
 
-def _is_asked(first: Run[Kind], second: Run[Kind], asked: Collection[str]) -> bool:
+def _is_asked(first: Run[AttemptT], second: Run[AttemptT], asked: Collection[str]) -> bool:
     if not asked or JOIN_ALL in asked:
         return bool(asked)
     found = first.identity.differences(second.identity)
     return any(name in asked for name in found) and all(name in asked or is_derived(name) for name in found)
 
 
-def _pooled(runs: Sequence[Run[Kind]]) -> Run[Kind]:
+def _pooled(runs: Sequence[Run[AttemptT]]) -> Run[AttemptT]:
     """Nothing is replaced: a second outcome of an item counts as a further epoch of it."""
     if len(runs) == 1:
         return runs[0]
     identities = [run.identity for run in runs]
-    pool = Run[Kind](runs[0].source, [part for run in runs for part in run.parts], pooled=differing(identities))
+    pool = Run[AttemptT](runs[0].source, [part for run in runs for part in run.parts], pooled=differing(identities))
     epochs: Counter[str] = Counter()
     for response in chain.from_iterable(run.responses.values() for run in runs):
         epochs[response.id] += 1
@@ -121,7 +121,7 @@ def _pooled(runs: Sequence[Run[Kind]]) -> Run[Kind]:
     return pool
 
 
-def name_runs(runs: Sequence[Run[Kind]], bases: Sequence[tuple[str, list[str]]]) -> None:
+def name_runs(runs: Sequence[Run[AttemptT]], bases: Sequence[tuple[str, list[str]]]) -> None:
     """Each run's base is a name and the marks that it always has. Runs that share a base show how they differ."""
     names = []
     for run, base in zip(runs, bases, strict=True):

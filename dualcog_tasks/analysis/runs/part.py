@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 from dualcog_tasks.errors import InputError
-from dualcog_tasks.evaluation import RECORD_FORMAT
+from dualcog_tasks.run.evaluation import RECORD_FORMAT
 from dualcog_tasks.run.identity import Identity
 from dualcog_tasks.scorers.diagnostic.notes import ABSTENTIONS
 from dualcog_tasks.scorers.reply import Reply
 
 
-class Outcome(Protocol):
+class Attempt(Protocol):
     """What came of one item or mission in one epoch. It is a dataclass."""
 
     __dataclass_fields__: ClassVar[dict[str, Any]]
@@ -26,7 +26,7 @@ class Outcome(Protocol):
     def failed(self) -> bool: ...
 
 
-Kind = TypeVar("Kind", bound=Outcome)
+AttemptT = TypeVar("AttemptT", bound=Attempt)
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,9 +45,9 @@ class Response:
 
 
 @dataclass(slots=True)
-class Part(Generic[Kind]):
+class Part(Generic[AttemptT]):
     path: Path
-    responses: list[Kind]
+    responses: list[AttemptT]
     model: str = ""
     settings: dict[str, Any] = field(default_factory=dict)  # what a host recorded; with "task" if it is of one task
     created: str = ""

@@ -8,7 +8,7 @@ from typing import Any
 from dualcog_tasks.analysis.runs.part import Part, Response, some
 from dualcog_tasks.analysis.runs.rows import Rows, read_text, rows_in
 from dualcog_tasks.errors import InputError, Problems
-from dualcog_tasks.hosts.lmms.replies import unpack
+from dualcog_tasks.run.failures import reply_from_text
 from dualcog_tasks.run.identity import Identity
 from dualcog_tasks.scorers.reply import Reply
 
@@ -62,7 +62,7 @@ def _response(row: dict[str, Any]) -> Response:
     if output is None or output != output:  # pandas writes NaN for null
         reply = Reply(None, error="null output")
     else:
-        reply = unpack(output if isinstance(output, str) else json.dumps(output), packed=False)
+        reply = reply_from_text(output if isinstance(output, str) else json.dumps(output))
     return Response(_id(row), reply, str(row.get("model") or "").strip())
 
 

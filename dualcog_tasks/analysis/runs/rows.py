@@ -11,9 +11,9 @@ from typing import Any
 
 from bs4.dammit import EncodingDetector, UnicodeDammit
 
-from dualcog_tasks.documents import located, parse_json, read_limited
+from dualcog_tasks._io.documents import located, parse_json, read_limited
+from dualcog_tasks._io.limits import MAX_RUN_BYTES
 from dualcog_tasks.errors import InputError, Problems
-from dualcog_tasks.limits import MAX_RUN_BYTES
 
 logger = logging.getLogger(__name__)
 

@@ -9,8 +9,8 @@ from inspect_ai.tool import ToolChoice, ToolInfo
 from dualcog_tasks.analysis.blind.baselines import BASELINES, baseline_replies
 from dualcog_tasks.data.item import Item
 from dualcog_tasks.errors import InputError
-from dualcog_tasks.evaluation import Evaluation
-from dualcog_tasks.hosts.inspect.keys import REPLY_KEY
+from dualcog_tasks.run.evaluation import Evaluation
+from dualcog_tasks.run.log_keys import REPLY_KEY
 from dualcog_tasks.scorers.reply import Reply
 
 asked: ContextVar[tuple[Evaluation, Item]] = ContextVar("dualcog_asked")

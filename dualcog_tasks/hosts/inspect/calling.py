@@ -27,15 +27,15 @@ from inspect_ai.solver import TaskState
 from inspect_ai.util import LimitExceededError
 from tenacity import RetryError
 
-from dualcog_tasks import modes
 from dualcog_tasks.hosts.inspect import providers, replies
 from dualcog_tasks.hosts.inspect.checkpoint import CheckpointAPI
-from dualcog_tasks.hosts.inspect.keys import REQUEST_KEY
 from dualcog_tasks.hosts.inspect.running import running
-from dualcog_tasks.hosts.inspect.wire import as_content, sending
-from dualcog_tasks.messages import Request
+from dualcog_tasks.hosts.inspect.transport import as_content, sending
+from dualcog_tasks.run import modes
 from dualcog_tasks.run.failures import RequestFailed
-from dualcog_tasks.run.switches import Row
+from dualcog_tasks.run.log_keys import REQUEST_KEY
+from dualcog_tasks.run.messages import Request
+from dualcog_tasks.run.switches import SwitchRow
 
 logger = logging.getLogger(__name__)
 
@@ -51,7 +51,7 @@ class _Setup:
 
     model: Model
     flags: GenerateConfig
-    plan: modes.Plan
+    plan: modes.RequestPlan
     record: dict[str, Any]
 
 
@@ -72,7 +72,7 @@ _subject: ContextVar[_Subject | None] = ContextVar("dualcog_subject", default=No
 class Caller:
     """One for each task. A task made in Python may meet several models and flags, so it keeps a setup for each."""
 
-    def __init__(self, settings: Mapping[str, Any], switches: Sequence[Row], log_media: bool) -> None:
+    def __init__(self, settings: Mapping[str, Any], switches: Sequence[SwitchRow], log_media: bool) -> None:
         self._settings, self._switches, self._log_media = settings, switches, log_media
         self._setups: list[_Setup] = []
         _wrap_model()

@@ -8,13 +8,13 @@ import pybase64
 from inspect_ai.model import ChatMessage, Content, GenerateConfig, ModelAPI, ModelOutput, ModelUsage
 from inspect_ai.tool import ToolChoice, ToolInfo
 
-from dualcog_tasks import modes
 from dualcog_tasks.errors import require_hf
 from dualcog_tasks.hosts.checkpoint import Checkpoint, Sampling
-from dualcog_tasks.hosts.inspect.keys import REPLY_KEY
 from dualcog_tasks.hosts.templates import Message, text_part
-from dualcog_tasks.messages import File
+from dualcog_tasks.run import modes
 from dualcog_tasks.run.failures import IN_PROCESS, RequestFailed
+from dualcog_tasks.run.log_keys import REPLY_KEY
+from dualcog_tasks.run.messages import File
 from dualcog_tasks.scorers.reply import Reply
 
 PREFIX = "hf/"

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
+from dualcog_tasks._io.files import check_writable, naming_interruption, prepare_file
 from dualcog_tasks.analysis.commands import ReportPath
 from dualcog_tasks.errors import InputError, Problems
-from dualcog_tasks.files import check_writable, naming_interruption, prepare_file
 from dualcog_tasks.tasks import TASKS
 
 
@@ -40,7 +40,7 @@ def _run_demo(model: str, model_args: list[str], frames: int | None, out: Path, 
     from dualcog_tasks.hosts.inspect.baseline import BaselineAPI
     from dualcog_tasks.hosts.inspect.providers import check_model
     from dualcog_tasks.hosts.inspect.refusal import PrerequisiteError
-    from dualcog_tasks.options import parse_options
+    from dualcog_tasks.run.options import parse_options
 
     prepare_file(out)
     check_writable(log_dir)

@@ -34,7 +34,7 @@ def keep_notes(numbers: Mapping[str, float], notes: Sequence[str], warnings: Seq
 
 
 @hooks(name="dualcog_notes", description="Explains dualcog's scores, and how to retry its failed requests.")
-class Notes(Hooks):
+class NotesHook(Hooks):
     async def on_task_end(self, data: TaskEnd) -> None:
         final, name = _numbers(data.log), data.log.eval.task
         if kept := next((kept for kept in _recent if kept.numbers == final), None):

@@ -8,7 +8,7 @@ from inspect_ai.model import ModelAPI, modelapi
 from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, metric, scorer
 from inspect_ai.solver import TaskState
 
-from dualcog_tasks.locales import adapt_host_to_locale
+from dualcog_tasks._io.locales import adapt_host_to_locale
 from dualcog_tasks.tasks import TASKS
 
 # Inspect imports this module in every run of any task, so the real work is imported only when it is needed.

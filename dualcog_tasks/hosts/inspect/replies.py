@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 from inspect_ai.model import ModelOutput
 from inspect_ai.solver import TaskState
 
-from dualcog_tasks.hosts.inspect.keys import REPLY_KEY, REQUEST_KEY
+from dualcog_tasks.run.log_keys import REPLY_KEY, REQUEST_KEY
 from dualcog_tasks.run.observations import as_sent
 from dualcog_tasks.scorers.reply import Reply
 

@@ -41,7 +41,7 @@ _trials: dict[tuple[str, str, str], list[Trial]] = {}
 
 
 @hooks(name="dualcog_running", description="Tells dualcog's tasks the generation flags of their run.")
-class Starts(Hooks):
+class StartHook(Hooks):
     async def on_task_start(self, data: TaskStart) -> None:
         trials = _trials.setdefault((data.run_id, data.spec.model, str(data.spec.model_base_url)), [])
         running.set(task := RunningTask(data.plan.config, trials))

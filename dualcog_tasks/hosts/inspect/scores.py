@@ -6,15 +6,15 @@ from dataclasses import replace
 from inspect_ai.scorer import SampleScore, Score, Target
 from inspect_ai.solver import TaskState
 
-from dualcog_tasks.data.rows import item_from_row
-from dualcog_tasks.hosts.inspect.keys import ITEM_KEY, REPLY_KEY, REQUEST_KEY, request_in
+from dualcog_tasks.datasets.rows import item_from_row
 from dualcog_tasks.hosts.inspect.notes import keep_notes
 from dualcog_tasks.hosts.inspect.replies import final_reply
+from dualcog_tasks.run.log_keys import ITEM_KEY, REPLY_KEY, REQUEST_KEY, request_in
 from dualcog_tasks.run.observations import as_happened, request_notes
+from dualcog_tasks.run.scoring import ItemScore, score_reply
+from dualcog_tasks.run.summary import flatten, summarize
 from dualcog_tasks.scorers.metrics import HEADLINES
 from dualcog_tasks.scorers.reply import Reply
-from dualcog_tasks.scorers.scoring import ItemScore, score_reply
-from dualcog_tasks.scorers.summary import flatten, summarize
 
 
 def sample_score(state: TaskState, target: Target, box_format: str) -> Score:

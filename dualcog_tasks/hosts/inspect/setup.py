@@ -6,10 +6,10 @@ import anyio
 from inspect_ai.model import ChatMessageSystem, ChatMessageUser, ContentText, get_model
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 
-from dualcog_tasks.evaluation import Evaluation
 from dualcog_tasks.hosts.inspect.baseline import BaselineAPI, asked
 from dualcog_tasks.hosts.inspect.calling import MARKER, Caller
-from dualcog_tasks.messages import Request, system_text
+from dualcog_tasks.run.evaluation import Evaluation
+from dualcog_tasks.run.messages import Request, system_text
 
 
 def pose_question(evaluation: Evaluation, log_media: bool) -> Solver:

@@ -12,14 +12,14 @@ from inspect_ai.dataset import MemoryDataset, Sample
 from inspect_ai.scorer import Scorer
 
 from dualcog_tasks.data.item import Item
-from dualcog_tasks.data.rows import item_to_row, same_data
+from dualcog_tasks.datasets.rows import item_to_row, same_data
 from dualcog_tasks.errors import InputError
-from dualcog_tasks.evaluation import Evaluation
-from dualcog_tasks.hosts.inspect.gate import Gate
-from dualcog_tasks.hosts.inspect.keys import DIGEST_KEY, ITEM_KEY
 from dualcog_tasks.hosts.inspect.providers import check_model
 from dualcog_tasks.hosts.inspect.refusal import refusing
 from dualcog_tasks.hosts.inspect.setup import pose_question
+from dualcog_tasks.hosts.inspect.stopping import Stopping
+from dualcog_tasks.run.evaluation import Evaluation
+from dualcog_tasks.run.log_keys import DIGEST_KEY, ITEM_KEY
 
 logger = logging.getLogger(__name__)
 
@@ -30,13 +30,13 @@ def build_task(name: str, options: Mapping[str, Any], log_media: object, scorer:
             raise InputError(f"log_media={log_media}: unknown value; choose from true, false")
         evaluation = Evaluation(name, options)
         digest = evaluation.settings["digest"]
-        gate = Gate(
+        stopping = Stopping(
             "dualcog",
             evaluation.settings,
             partial(check_model, native_video=evaluation.sends_native_video),
             lambda metadata: same_data(metadata.get(DIGEST_KEY, digest), digest),
         )
-        gate.check_model()
+        stopping.check_model()
     for warning in evaluation.warnings:
         logger.warning(warning)
     return Task(
@@ -50,7 +50,7 @@ def build_task(name: str, options: Mapping[str, Any], log_media: object, scorer:
         # A failed request is a wrong answer. It neither stops the run nor leaves the denominator.
         fail_on_error=False,
         score_on_error=True,
-        early_stopping=gate,
+        early_stopping=stopping,
         version=evaluation.spec.version,
         metadata={"dualcog": evaluation.settings},
     )

@@ -4,7 +4,7 @@ from functools import wraps
 from pathlib import Path
 from typing import Any
 
-from dualcog_tasks.locales import adapt_host_to_locale
+from dualcog_tasks._io.locales import adapt_host_to_locale
 
 TASK_FOLDER = Path(__file__).parent / "tasks"
 

@@ -1,4 +1,4 @@
-"""The built-in models `dualcog_random` and `dualcog_blind`. Their back ends supply the replies."""
+"""The built-in models `dualcog_random` and `dualcog_blind`. Their answerers supply the replies."""
 
 from collections.abc import Sequence
 from typing import Any, NoReturn
@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 from lmms_eval.api.model import lmms
 
 from dualcog_tasks.analysis.blind.baselines import baseline_replies
-from dualcog_tasks.hosts.lmms.backend import Backend, Job
+from dualcog_tasks.hosts.lmms.answerer import Answerer, Query
 from dualcog_tasks.run.servers import Server
 from dualcog_tasks.scorers.reply import Reply
 
@@ -14,7 +14,7 @@ from dualcog_tasks.scorers.reply import Reply
 class BuiltIn(lmms):  # type: ignore[misc]
     is_simple = True
     kind: str
-    backend: Backend
+    answerer: Answerer
 
     def generate_until(self, requests: Any) -> NoReturn:
         raise NotImplementedError(f"dualcog_{self.kind} answers the uav_dualcog tasks only.")
@@ -22,21 +22,21 @@ class BuiltIn(lmms):  # type: ignore[misc]
     loglikelihood = generate_until_multi_round = generate_until
 
 
-class _Guesses(Backend):
+class _Guesses(Answerer):
     server = Server("built-in")
 
     def __init__(self, kind: str) -> None:
         self._kind = kind
 
-    def ask(self, jobs: Sequence[Job], *, is_last: bool) -> list[Reply]:
-        texts = {found: baseline_replies(self._kind, found.items) for found in {job.evaluation for job in jobs}}
-        return [Reply(texts[job.evaluation][job.item.id]) for job in jobs]
+    def ask(self, queries: Sequence[Query], *, is_last: bool) -> list[Reply]:
+        texts = {found: baseline_replies(self._kind, found.items) for found in {query.evaluation for query in queries}}
+        return [Reply(texts[query.evaluation][query.item.id]) for query in queries]
 
 
 class Baseline(BuiltIn):
     def __init__(self, **_: Any) -> None:
         super().__init__()
-        self.model_version, self.device, self.backend = f"dualcog/{self.kind}", "cpu", _Guesses(self.kind)
+        self.model_version, self.device, self.answerer = f"dualcog/{self.kind}", "cpu", _Guesses(self.kind)
 
 
 class Random(Baseline):

@@ -16,7 +16,7 @@ from lmms_eval.api.instance import Instance
 from lmms_eval.caching.response_cache import ResponseCache
 from loguru import logger
 
-from dualcog_tasks.files import cache_dir
+from dualcog_tasks._io.files import cache_dir
 
 
 class Answers:

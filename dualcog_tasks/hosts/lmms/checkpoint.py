@@ -9,7 +9,7 @@ from tqdm import tqdm
 
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.hosts.checkpoint import Checkpoint, Sampling
-from dualcog_tasks.hosts.lmms.backend import Backend, Job
+from dualcog_tasks.hosts.lmms.answerer import Answerer, Query
 from dualcog_tasks.hosts.lmms.baseline import BuiltIn
 from dualcog_tasks.hosts.lmms.files import as_messages
 from dualcog_tasks.run.servers import Server
@@ -32,10 +32,10 @@ class CheckpointModel(BuiltIn):
             checkpoint = Checkpoint(self.model_version, arguments | ({"device": self.device} if on_gpu else {}))
         except InputError as error:
             raise SystemExit(f"dualcog: {error}") from None  # after any other exception lmms-eval exits with 0
-        self.backend = _InProcess(checkpoint)
+        self.answerer = _InProcess(checkpoint)
 
 
-class _InProcess(Backend):
+class _InProcess(Answerer):
     server = Server("template")
 
     def __init__(self, checkpoint: Checkpoint) -> None:
@@ -43,27 +43,27 @@ class _InProcess(Backend):
         self.rows, self.family = checkpoint.template.rows(), checkpoint.family
         self.facts = {"weights": checkpoint.weights}
 
-    def check(self, job: Job) -> None:
-        if job.evaluation.sends_native_video:
+    def check(self, query: Query) -> None:
+        if query.evaluation.sends_native_video:
             self.server.check_takes_video("dualcog_hf", can_send=False)
         if ignored := sorted(
-            job.generation.keys() - {*_SAMPLING, "max_new_tokens", "temperature", "do_sample", "until"}
+            query.generation.keys() - {*_SAMPLING, "max_new_tokens", "temperature", "do_sample", "until"}
         ):
             raise InputError(f"--gen_kwargs {ignored[0]}: dualcog_hf cannot honour it; leave it out")
 
-    def ask(self, jobs: Sequence[Job], *, is_last: bool) -> list[Reply]:
+    def ask(self, queries: Sequence[Query], *, is_last: bool) -> list[Reply]:
         size, replies = self._checkpoint.batch_size, list[Reply]()
-        for start in tqdm(range(0, len(jobs), size), desc="Model Responding", unit="batch"):
-            batch = jobs[start : start + size]
-            conversations = [as_messages(job.request(), source_key="image") for job in batch]
+        for start in tqdm(range(0, len(queries), size), desc="Model Responding", unit="batch"):
+            batch = queries[start : start + size]
+            conversations = [as_messages(query.request(), source_key="image") for query in batch]
             replies += self._checkpoint.replies(conversations, _sampling(batch[0]))
-            for job, reply in zip(batch, replies[start:], strict=True):
-                job.keep(reply)
+            for query, reply in zip(batch, replies[start:], strict=True):
+                query.keep(reply)
         return replies
 
 
-def _sampling(job: Job) -> Sampling:
-    generation, plan = job.generation, job.plan
+def _sampling(query: Query) -> Sampling:
+    generation, plan = query.generation, query.plan
     template: Mapping[str, Any] = plan.body(None).get("chat_template_kwargs", {})
     stop = generation.get("until") or ()
     return Sampling(

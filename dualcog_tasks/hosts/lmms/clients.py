@@ -1,8 +1,8 @@
 """lmms-eval's API models.
 
 Left alone, they re-encode images, drop the system prompt, cannot send most thinking switches and hide why a reply
-ended. So each is handed a ticket in place of a request. It schedules and retries the ticket as ever, and a layer over
-its own client swaps that for the real message on its way out.
+ended. So each is handed a short placeholder for a request. It schedules and retries that as ever, and a layer over its
+own client swaps it for the real message on its way out.
 """
 
 import copy
@@ -17,14 +17,14 @@ from functools import wraps
 from types import SimpleNamespace
 from typing import Any
 
-from dualcog_tasks import modes
 from dualcog_tasks.hosts.chat_protocol import chat_messages, make_reply, reply_from_completion, with_request
-from dualcog_tasks.hosts.lmms.backend import Backend, Job, generate
+from dualcog_tasks.hosts.lmms.answerer import Answerer, Query, generate
 from dualcog_tasks.hosts.lmms.files import clip_path
 from dualcog_tasks.hosts.lmms.replies import is_packed, pack, unpack
 from dualcog_tasks.hosts.templates import text_part
-from dualcog_tasks.messages import File, Request
+from dualcog_tasks.run import modes
 from dualcog_tasks.run.failures import is_refusal
+from dualcog_tasks.run.messages import File, Request
 from dualcog_tasks.run.servers import Server
 from dualcog_tasks.scorers.reply import Reply
 
@@ -33,33 +33,33 @@ _INLINE_LIMIT_BYTES = 14_000_000  # Gemini takes 20 MB a request, after base64
 
 @dataclass(slots=True)
 class _Attempt:
-    """One try at a job. `text` is what the host gets: the whole reply, as its cache keeps nothing else."""
+    """One try at a query. `text` is what the host gets: the whole reply, as its cache keeps nothing else."""
 
-    job: Job
+    query: Query
     request: Request
     started: float
     text: str = ""
 
     @property
     def effort(self) -> str | None:
-        return self.job.generation.get("reasoning_effort") or self.job.plan.switch.effort
+        return self.query.generation.get("reasoning_effort") or self.query.plan.switch.effort
 
     def answered(self, reply: Reply, sent: Mapping[str, Any], tokens: tuple[int | None, int | None]) -> None:
         reply = replace(
-            with_request(reply, sent, thinks=self.job.plan.thinks),
+            with_request(reply, sent, thinks=self.query.plan.thinks),
             input_tokens=tokens[0] or None,
             output_tokens=tokens[1] or None,
             latency_s=time.monotonic() - self.started,
             pixels=self.request.pixels() or None,
         )
-        self.job.keep(reply)
+        self.query.keep(reply)
         self.text = pack(reply)
 
 
 @contextmanager
-def _attempt(job: Job, *, host_retries: bool = True) -> Iterator[_Attempt]:
+def _attempt(query: Query, *, host_retries: bool = True) -> Iterator[_Attempt]:
     """A refusal becomes a failed reply at once. Other errors go on to the host, which tries again."""
-    attempt = _Attempt(job, job.request(), time.monotonic())
+    attempt = _Attempt(query, query.request(), time.monotonic())
     try:
         yield attempt
     except Exception as error:  # each SDK has its own
@@ -69,25 +69,25 @@ def _attempt(job: Job, *, host_retries: bool = True) -> Iterator[_Attempt]:
         attempt.text = pack(Reply(None, error=text))
 
 
-class ApiBackend(Backend):
+class ApiAnswerer(Answerer):
     def __init__(self, model: Any, server: Server) -> None:
         self._model, self.server = model, server
 
-    def ask(self, jobs: Sequence[Job], *, is_last: bool) -> list[Reply]:
-        by_ticket = {f"dualcog ticket {number}": job for number, job in enumerate(jobs)}
-        tickets, is_simple = list(by_ticket), self._model.is_simple
+    def ask(self, queries: Sequence[Query], *, is_last: bool) -> list[Reply]:
+        by_placeholder = {f"dualcog placeholder {number}": query for number, query in enumerate(queries)}
+        placeholders, is_simple = list(by_placeholder), self._model.is_simple
 
         def content(place: int) -> list[Any]:
-            return [] if is_simple else [{"role": "user", "content": [text_part(tickets[place])]}]
+            return [] if is_simple else [{"role": "user", "content": [text_part(placeholders[place])]}]
 
-        with self._layered(by_ticket, is_last) as model:
-            outputs = generate(model, jobs, tickets, content)
+        with self._layered(by_placeholder, is_last) as model:
+            outputs = generate(model, queries, placeholders, content)
         return [
             unpack(text) if is_packed(text) else Reply(None, error=str(text or "the host gave up on the request"))
             for text, _ in outputs
         ]
 
-    def _layered(self, jobs: Mapping[str, Job], is_last: bool) -> AbstractContextManager[Any]:
+    def _layered(self, queries: Mapping[str, Query], is_last: bool) -> AbstractContextManager[Any]:
         """The model to call, with the layer in place."""
         raise NotImplementedError
 
@@ -98,7 +98,7 @@ class ApiBackend(Backend):
         return model
 
 
-def api_backend(model: Any) -> ApiBackend | None:
+def api_answerer(model: Any) -> ApiAnswerer | None:
     """None for models that run in this process, or whose client we do not know."""
     classes = {f"{cls.__module__}.{cls.__name__}" for cls in type(model).__mro__}
     if any(name.startswith("lmms_eval.models.simple.claude.") for name in classes):
@@ -112,18 +112,18 @@ def api_backend(model: Any) -> ApiBackend | None:
     return None
 
 
-class _OpenAI(ApiBackend):
+class _OpenAI(ApiAnswerer):
     @contextmanager
-    def _layered(self, jobs: Mapping[str, Job], is_last: bool) -> Iterator[Any]:
+    def _layered(self, queries: Mapping[str, Query], is_last: bool) -> Iterator[Any]:
         create = self._model.client.chat.completions.create
 
-        def job_of(payload: dict[str, Any]) -> Job:
-            ticket = payload["messages"][-1]["content"]
-            return jobs[ticket if isinstance(ticket, str) else ticket[0]["text"]]
+        def query_of(payload: dict[str, Any]) -> Query:
+            placeholder = payload["messages"][-1]["content"]
+            return queries[placeholder if isinstance(placeholder, str) else placeholder[0]["text"]]
 
         def send(**payload: Any) -> Any:
             usage = None
-            with _attempt(job_of(payload)) as attempt:
+            with _attempt(query_of(payload)) as attempt:
                 payload = self._payload(attempt, payload)
                 usage = self._read(attempt, payload, create(**payload))
             return self._response(attempt, usage)
@@ -131,7 +131,7 @@ class _OpenAI(ApiBackend):
         async def send_async(**payload: Any) -> Any:
             # Each call of the host's model has its own event loop, which an open connection does not outlive.
             usage, headers = None, {} if is_last else {"Connection": "close"}
-            with _attempt(job_of(payload)) as attempt:
+            with _attempt(query_of(payload)) as attempt:
                 payload = self._payload(attempt, payload)
                 usage = self._read(attempt, payload, await create(**payload, extra_headers=headers))
             return self._response(attempt, usage)
@@ -142,7 +142,7 @@ class _OpenAI(ApiBackend):
         yield self._with_client(chat=SimpleNamespace(completions=completions))
 
     def _payload(self, attempt: _Attempt, payload: dict[str, Any]) -> dict[str, Any]:
-        plan, generation = attempt.job.plan, attempt.job.generation
+        plan, generation = attempt.query.plan, attempt.query.generation
         # Of these, the host's simple and async models pass on fewer than its chat model.
         sampling = {name: generation.get(name) for name in ("top_p", "seed", "presence_penalty", "frequency_penalty")}
         payload = payload | sampling | {"messages": chat_messages(attempt.request, plan.switch.prefill)}
@@ -168,9 +168,9 @@ class _OpenAI(ApiBackend):
         return SimpleNamespace(choices=[choice], usage=usage or SimpleNamespace(prompt_tokens=0, completion_tokens=0))
 
 
-class _Gemini(ApiBackend):
+class _Gemini(ApiAnswerer):
     @contextmanager
-    def _layered(self, jobs: Mapping[str, Job], is_last: bool) -> Iterator[Any]:
+    def _layered(self, queries: Mapping[str, Query], is_last: bool) -> Iterator[Any]:
         from google.genai import types
 
         client = self._model.client
@@ -184,7 +184,9 @@ class _Gemini(ApiBackend):
 
         def send(*, model: str, contents: list[Any], config: Any) -> Any:
             usage = None
-            with _attempt(jobs[contents[0] if isinstance(contents[0], str) else contents[0].parts[0].text]) as attempt:
+            with _attempt(
+                queries[contents[0] if isinstance(contents[0], str) else contents[0].parts[0].text]
+            ) as attempt:
                 changes: dict[str, Any] = {"system_instruction": attempt.request.system}
                 if (effort := attempt.effort) == "none" or (effort == "low" and "gemini-2" in model):
                     budget = 0 if effort == "none" else modes.LOW_BUDGET_TOKENS
@@ -220,32 +222,32 @@ def _gemini_reply(response: Any) -> Reply:
     return make_reply(content, reasoning, truncated=reason == "MAX_TOKENS", filtered=filtered, reasoned=reasoned)
 
 
-_claude_jobs: ContextVar[Mapping[str, Job] | None] = ContextVar("dualcog_claude_jobs", default=None)
+_claude_queries: ContextVar[Mapping[str, Query] | None] = ContextVar("dualcog_claude_queries", default=None)
 
 
-class _Claude(ApiBackend):
+class _Claude(ApiAnswerer):
     @contextmanager
-    def _layered(self, jobs: Mapping[str, Job], is_last: bool) -> Iterator[Any]:
+    def _layered(self, queries: Mapping[str, Query], is_last: bool) -> Iterator[Any]:
         """The host makes its client inside each call, out of reach. So the layer lies over the SDK's own method."""
         from anthropic.resources import Messages
 
         if not hasattr(Messages.create, "__dualcog__"):
-            Messages.create = _with_claude_jobs(Messages.create)
-        token = _claude_jobs.set(jobs)
+            Messages.create = _with_claude_queries(Messages.create)
+        token = _claude_queries.set(queries)
         try:
             yield self._model
         finally:
-            _claude_jobs.reset(token)
+            _claude_queries.reset(token)
 
 
-def _with_claude_jobs(create: Callable[..., Any]) -> Callable[..., Any]:
+def _with_claude_queries(create: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(create)
     def send(resource: Any, **payload: Any) -> Any:
-        if (jobs := _claude_jobs.get()) is None:
+        if (queries := _claude_queries.get()) is None:
             return create(resource, **payload)
         usage = None
         # The SDK retries by itself. After any exception, the host's own loop repeats the previous item's reply.
-        with _attempt(jobs[payload["messages"][0]["content"][-1]["text"]], host_retries=False) as attempt:
+        with _attempt(queries[payload["messages"][0]["content"][-1]["text"]], host_retries=False) as attempt:
             response = create(resource, **(payload := _claude_request(payload["model"], attempt)))
             content, reasoning = (
                 "".join(getattr(block, kind, "") for block in response.content) for kind in ("text", "thinking")
@@ -283,4 +285,4 @@ def _claude_request(name: str, attempt: _Attempt) -> dict[str, Any]:
         request["thinking"] = {"type": "enabled", "budget_tokens": modes.LOW_BUDGET_TOKENS}
     elif effort not in (None, "none"):
         request |= {"thinking": {"type": "adaptive"}, "output_config": {"effort": effort}}
-    return request | {"max_tokens": attempt.job.plan.max_tokens}
+    return request | {"max_tokens": attempt.query.plan.max_tokens}

@@ -4,9 +4,9 @@ import hashlib
 
 from PIL import Image
 
-from dualcog_tasks.files import cache_dir, write_atomically
+from dualcog_tasks._io.files import cache_dir, write_atomically
 from dualcog_tasks.hosts.templates import Message, text_part
-from dualcog_tasks.messages import File, Request
+from dualcog_tasks.run.messages import File, Request
 
 
 def clip_path(clip: File) -> str:

@@ -16,16 +16,15 @@ from unittest.mock import patch
 from loguru import logger
 from PIL import ImageOps
 
+from dualcog_tasks.data.pictures import encode_image
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.hosts.chat_protocol import with_request
-from dualcog_tasks.hosts.lmms.backend import Backend, Job, generate
+from dualcog_tasks.hosts.lmms.answerer import Answerer, Query, generate
 from dualcog_tasks.hosts.lmms.engines import Input, Seen, engine_of
 from dualcog_tasks.hosts.lmms.files import as_messages, visual
-from dualcog_tasks.hosts.lmms.replies import unpack
 from dualcog_tasks.hosts.templates import with_system_inline
-from dualcog_tasks.image.encoding import encode_image
-from dualcog_tasks.messages import File, Request, system_text
-from dualcog_tasks.run.failures import IN_PROCESS
+from dualcog_tasks.run.failures import IN_PROCESS, reply_from_text
+from dualcog_tasks.run.messages import File, Request, system_text
 from dualcog_tasks.run.servers import Server
 from dualcog_tasks.scorers.reply import Reply
 
@@ -36,7 +35,7 @@ _OTHER_ROUTES = "Use --model dualcog_hf with the same `pretrained`, or serve the
 _TIMESTAMP = re.compile(r"<\d+\.\d seconds>|Frame from \d\d:\d\d|<\|end_of_image\|>\d")  # Qwen3-VL, SmolVLM2, GLM
 
 
-class LocalBackend(Backend):
+class LocalAnswerer(Answerer):
     def __init__(self, model: Any) -> None:
         self._model, self._engine, self._name = model, engine_of(model), f"lmms-eval's {type(model).__name__}"
         is_switched = self._engine.kind == "other" and hasattr(model, "enable_thinking")
@@ -47,24 +46,26 @@ class LocalBackend(Backend):
         self._places: list[SystemPlace] = ["attribute"] if hasattr(model, "system_prompt") else []
         self._places += ["inline"] if model.is_simple else ["message", "inline"]
 
-    def check(self, job: Job) -> None:
-        request = job.request()
+    def check(self, query: Query) -> None:
+        request = query.request()
         if self._engine.can_rehearse:
-            fault = self._fault(job, request)
+            fault = self._fault(query, request)
         else:
             is_hosts = type(self._model).__module__.startswith("lmms_eval.")
             has_times = not is_hosts or getattr(self._model, "is_qwen3_vl", False)
-            fault = "may not tell the model its times" if job.evaluation.sends_native_video and not has_times else None
+            fault = (
+                "may not tell the model its times" if query.evaluation.sends_native_video and not has_times else None
+            )
             logger.warning("dualcog cannot see whether {} passes on the whole request.", self._name)
         if fault:
-            routes = "Use video=frames" if job.evaluation.sends_native_video else _OTHER_ROUTES
-            clip = " with video=native" * job.evaluation.sends_native_video
-            raise InputError(f"{self._name} cannot carry a request of {job.item.task}{clip}: it {fault}. {routes}.")
+            routes = "Use video=frames" if query.evaluation.sends_native_video else _OTHER_ROUTES
+            clip = " with video=native" * query.evaluation.sends_native_video
+            raise InputError(f"{self._name} cannot carry a request of {query.item.task}{clip}: it {fault}. {routes}.")
 
-    def _fault(self, job: Job, request: Request) -> str | None:
+    def _fault(self, query: Query, request: Request) -> str | None:
         """What the class loses of the request. The first call also finds the place for the system prompt."""
         for self._place in self._places:  # noqa: B020 - the place that is left standing is the one to use
-            given = self._rehearse(job, request)
+            given = self._rehearse(query, request)
             if isinstance(given, Input) and _holds(given, request.system):
                 break
         else:
@@ -75,27 +76,29 @@ class LocalBackend(Backend):
             return "drops a part of the question"
         pictures = [n for n, part in enumerate(request.parts) if isinstance(part, File) and not part.is_video]
         for place in dict.fromkeys(pictures[:1] + pictures[len(pictures) // 2 :][:1] + pictures[-1:]):
-            changed = self._rehearse(job, _with_negative(request, place))
+            changed = self._rehearse(query, _with_negative(request, place))
             if not isinstance(changed, Input) or changed.digest == given.digest:
                 return f"drops picture {pictures.index(place) + 1} of {len(pictures)}"
         is_timed = "second_per_grid_ts" in given.names or _TIMESTAMP.search(given.prompt or "")
         return (
-            "does not tell the model the clip's times" if job.evaluation.sends_native_video and not is_timed else None
+            "does not tell the model the clip's times" if query.evaluation.sends_native_video and not is_timed else None
         )
 
-    def _rehearse(self, job: Job, request: Request) -> Input | str:
+    def _rehearse(self, query: Query, request: Request) -> Input | str:
         """What would reach the network, or else what went wrong."""
         try:
-            self._generate([job], request)
+            self._generate([query], request)
         except Input as given:
             return given
         except Exception as error:  # whatever the class, its template or its processor raises
             return f"fails with {type(error).__name__}: {' '.join(str(error).split())[:200]}"
         return "never calls its network"
 
-    def ask(self, jobs: Sequence[Job], *, is_last: bool) -> list[Reply]:
+    def ask(self, queries: Sequence[Query], *, is_last: bool) -> list[Reply]:
         replies: list[Reply] = []
-        for _, group in groupby(jobs, lambda job: self._place == "attribute" and job.item.question.system_prompt):
+        for _, group in groupby(
+            queries, lambda query: self._place == "attribute" and query.item.question.system_prompt
+        ):
             alike = list(group)
             try:
                 outputs, seen = self._generate(alike)
@@ -104,22 +107,24 @@ class LocalBackend(Backend):
             except Exception as error:  # lmms-eval would print it, and exit with 0
                 cause = f"{type(error).__name__}: {error}".rstrip(".")
                 raise InputError(f"{self._name} failed with {cause}. {_OTHER_ROUTES}.") from error
-            for job, (text, tokens) in zip(alike, outputs, strict=True):
-                replies.append(reply := _reply(job, text, tokens, seen))
-                job.keep(reply)
+            for query, (text, tokens) in zip(alike, outputs, strict=True):
+                replies.append(reply := _reply(query, text, tokens, seen))
+                query.keep(reply)
         return replies
 
-    def _generate(self, jobs: Sequence[Job], rehearsed: Request | None = None) -> tuple[list[tuple[Any, Any]], Seen]:
-        plan, is_simple = jobs[0].plan, self._model.is_simple
+    def _generate(
+        self, queries: Sequence[Query], rehearsed: Request | None = None
+    ) -> tuple[list[tuple[Any, Any]], Seen]:
+        plan, is_simple = queries[0].plan, self._model.is_simple
         switches = plan.body(None).get("chat_template_kwargs", {})
         # Thinking is kept, as a server would send it. The classes for vLLM take the larger of two token limits.
         changes = {"_strip_thinking": lambda text: text, "max_new_tokens": plan.max_tokens}
         changes |= {"enable_thinking": switches["enable_thinking"]} if "enable_thinking" in switches else {}
         if self._place == "attribute":
-            changes["system_prompt"] = jobs[0].preface + system_text(jobs[0].item.question)
+            changes["system_prompt"] = queries[0].preface + system_text(queries[0].item.question)
 
         def content(place: int) -> list[Any]:
-            request = rehearsed or jobs[place].request()
+            request = rehearsed or queries[place].request()
             if is_simple:
                 return [visual(file) for file in request.files()]
             messages = as_messages(request)
@@ -128,14 +133,14 @@ class LocalBackend(Backend):
             ]
             return self._engine.template.fit(placed) if self._engine.template else placed
 
-        texts = [self._one_text(job) if is_simple else job.item.question.prompt for job in jobs]
+        texts = [self._one_text(query) if is_simple else query.item.question.prompt for query in queries]
         with self._engine.watched(switches, rehearse=rehearsed is not None) as seen, ExitStack() as stack:
             for name in filter(partial(hasattr, self._model), changes):  # for our requests only
                 stack.enter_context(patch.object(self._model, name, changes[name]))
-            return generate(self._model, jobs, texts, content), seen
+            return generate(self._model, queries, texts, content), seen
 
-    def _one_text(self, job: Job) -> str:
-        request = job.request()
+    def _one_text(self, query: Query) -> str:
+        request = query.request()
         return (replace(request, system="") if self._place == "attribute" else request).as_one_text()
 
 
@@ -151,9 +156,9 @@ def _with_negative(request: Request, place: int) -> Request:
     return replace(request, parts=tuple(parts))
 
 
-def _reply(job: Job, output: Any, tokens: Any, seen: Seen) -> Reply:
+def _reply(query: Query, output: Any, tokens: Any, seen: Seen) -> Reply:
     """The class's text, with what the engine knows of it."""
-    reply = unpack(output, packed=False)
+    reply = reply_from_text(str((output[0] if output and isinstance(output, list) else output) or ""))
     if reply.text is None:
         return reply
     if not reply.text and seen.errors:
@@ -163,9 +168,9 @@ def _reply(job: Job, output: Any, tokens: Any, seen: Seen) -> Reply:
     if known:
         reply = known if text in seen.replies else replace(known, text=reply.text)
     elif tokens:
-        truncated = (tokens.output_tokens or 0) >= job.plan.max_tokens
+        truncated = (tokens.output_tokens or 0) >= query.plan.max_tokens
         reply = replace(
             reply, input_tokens=tokens.input_tokens, output_tokens=tokens.output_tokens, truncated=truncated
         )
     sent = {"max_tokens": reply.max_tokens, "temperature": reply.temperature}
-    return with_request(reply, sent, thinks=job.plan.thinks)
+    return with_request(reply, sent, thinks=query.plan.thinks)

@@ -8,15 +8,15 @@ from lmms_eval.api.instance import GenerationResult, Instance, TokenCounts
 from lmms_eval.utils import simple_parse_args_string
 from loguru import logger
 
-from dualcog_tasks import modes
 from dualcog_tasks.errors import InputError, Problems
-from dualcog_tasks.hosts.lmms.backend import Backend, Job
+from dualcog_tasks.hosts.lmms.answerer import Answerer, Query
 from dualcog_tasks.hosts.lmms.baseline import BuiltIn
 from dualcog_tasks.hosts.lmms.cache import Answers
-from dualcog_tasks.hosts.lmms.clients import ApiBackend, api_backend
-from dualcog_tasks.hosts.lmms.local import LocalBackend
+from dualcog_tasks.hosts.lmms.clients import ApiAnswerer, api_answerer
+from dualcog_tasks.hosts.lmms.local import LocalAnswerer
 from dualcog_tasks.hosts.lmms.replies import Failure, pack
 from dualcog_tasks.hosts.lmms.task import DualCogTask
+from dualcog_tasks.run import modes
 from dualcog_tasks.run.failures import TRIAL_REQUESTS, Trial
 from dualcog_tasks.scorers.reply import Reply
 
@@ -35,8 +35,8 @@ class ModelAdapter:
     ) -> None:
         Problems(problem for task in tasks.values() for problem in task.problems).check()
         self._model, self._tasks, self._generate, self._answers = model, tasks, model.generate_until, answers
-        self._backend: Backend = (
-            model.backend if isinstance(model, BuiltIn) else api_backend(model) or LocalBackend(model)
+        self._answerer: Answerer = (
+            model.answerer if isinstance(model, BuiltIn) else api_answerer(model) or LocalAnswerer(model)
         )
         self._plan = self._make_plan(
             simple_parse_args_string(model_args) if isinstance(model_args, str) else model_args
@@ -44,14 +44,14 @@ class ModelAdapter:
         own = [system_instruction, getattr(model, "system_prompt", None)]
         user_text = "".join(f"{text}\n\n" for text in own if text and text != _STOCK_SYSTEM_PROMPT)
         self._preface = user_text + self._plan.switch.system_prefix
-        record = self._plan.record() | {"system_message": user_text.strip() or None, **self._backend.facts}
+        record = self._plan.record() | {"system_message": user_text.strip() or None, **self._answerer.facts}
         warnings = [record["mode_note"], *(warning for task in tasks.values() for warning in task.evaluation.warnings)]
         for warning in filter(None, dict.fromkeys(warnings)):
             logger.warning("{}", warning)
         for task in tasks.values():
             task.meet_model(record, is_chat=not model.is_simple)
 
-    def _make_plan(self, arguments: Mapping[str, Any]) -> modes.Plan:
+    def _make_plan(self, arguments: Mapping[str, Any]) -> modes.RequestPlan:
         model, first = self._model, next(iter(self._tasks.values()))  # options and flags are the same for all tasks
         names = [
             getattr(model, "model_version", None),
@@ -63,17 +63,17 @@ class ModelAdapter:
         flags = {
             "max_tokens": generation.get("max_new_tokens") or arguments.get("max_new_tokens"),
             "temperature": generation.get("temperature"),
-            "reasoning_effort": generation.get("reasoning_effort") if isinstance(self._backend, ApiBackend) else None,
+            "reasoning_effort": generation.get("reasoning_effort") if isinstance(self._answerer, ApiAnswerer) else None,
             "thinking_budget": getattr(model, "thinking_budget", None),
             "enable_thinking": getattr(model, "enable_thinking_kwarg", arguments.get("enable_thinking")),
         }
         return modes.plan_for(
             next((name for name in names if name and isinstance(name, str)), type(model).__name__),
-            self._backend.server,
+            self._answerer.server,
             first.evaluation.options.mode,
             flags,
-            [*first.evaluation.switches, *self._backend.rows],
-            self._backend.family,
+            [*first.evaluation.switches, *self._answerer.rows],
+            self._answerer.family,
         )
 
     def generate_until(self, requests: list[Instance]) -> list[Any]:
@@ -87,41 +87,43 @@ class ModelAdapter:
 
     def _is_padding(self, request: Instance) -> bool:
         """It keeps the GPUs of several processes in step, and is thrown away. An API would charge for it."""
-        is_ours = request.task_name in self._tasks and not isinstance(self._backend, LocalBackend)
+        is_ours = request.task_name in self._tasks and not isinstance(self._answerer, LocalAnswerer)
         return bool(is_ours and request.metadata.get("__padding_only__"))
 
-    def _job(self, request: Instance) -> Job:
+    def _job(self, request: Instance) -> Query:
         task = self._tasks[request.task_name]
         item, keep = task.item(task.task_docs[request.doc_id]), partial(self._keep, request)
-        return Job(request, task.evaluation, item, self._plan, self._preface, task.generation, keep)
+        return Query(request, task.evaluation, item, self._plan, self._preface, task.generation, keep)
 
     def _keep(self, request: Instance, reply: Reply) -> None:
         if reply.text is not None:
             self._answers.keep(request, pack(reply))
 
-    def _ask(self, jobs: Sequence[Job]) -> list[Reply]:
+    def _ask(self, queries: Sequence[Query]) -> list[Reply]:
         """Each task is tried before the bulk of any is asked, the clips first, as they hold the most pictures."""
-        places = {name: [n for n, job in enumerate(jobs) if job.instance.task_name == name] for name in self._tasks}
+        places = {
+            name: [n for n, query in enumerate(queries) if query.instance.task_name == name] for name in self._tasks
+        }
         names = sorted(filter(places.get, places), key=lambda name: self._tasks[name].evaluation.spec.medium != "video")
         for name in names:
-            self._backend.check(jobs[places[name][0]])
+            self._answerer.check(queries[places[name][0]])
         replies: dict[int, Reply] = {}
         for name in names:
             task, left = self._tasks[name], places[name]
             # Answers in the cache have passed the trial already. Several processes must stay in step.
             trial = Trial(task.evaluation.settings["frames"], len(left) < len(task.instances))
             for start in range(0, min(len(left), 2 * TRIAL_REQUESTS), TRIAL_REQUESTS):
-                if trial.passed or (isinstance(self._backend, LocalBackend) and self._model.world_size > 1):
+                if trial.passed or (isinstance(self._answerer, LocalAnswerer) and self._model.world_size > 1):
                     break
                 tried = left[start : start + TRIAL_REQUESTS]
-                replies |= zip(tried, self._backend.ask([jobs[n] for n in tried], is_last=False), strict=True)
+                replies |= zip(tried, self._answerer.ask([queries[n] for n in tried], is_last=False), strict=True)
                 for place in tried:
                     trial.note(replies[place].error)
                 if trial.is_hopeless:
                     raise InputError(f"{name}: {trial.verdict()}")
-        if rest := [place for place in range(len(jobs)) if place not in replies]:
-            replies |= zip(rest, self._backend.ask([jobs[n] for n in rest], is_last=True), strict=True)
-        return [replies[place] for place in range(len(jobs))]
+        if rest := [place for place in range(len(queries)) if place not in replies]:
+            replies |= zip(rest, self._answerer.ask([queries[n] for n in rest], is_last=True), strict=True)
+        return [replies[place] for place in range(len(queries))]
 
 
 def _result(reply: Reply) -> Any:

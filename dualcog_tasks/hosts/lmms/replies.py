@@ -4,15 +4,10 @@ import json
 from dataclasses import asdict
 from typing import Any
 
+from dualcog_tasks.run.failures import reply_from_text
 from dualcog_tasks.scorers.reply import Reply
 
 _ENVELOPE = "[DUALCOG_REPLY 1]"
-_HOST_ERRORS = (
-    "[LMMS_EVAL_REQUEST_FAILED",
-    "[LMMS_EVAL_BUDGET_EXCEEDED]",
-    "[SAFETY_BLOCKED",
-    "[GENERATION_FAILED",
-)
 
 
 class Failure(str):
@@ -35,17 +30,12 @@ def is_packed(text: Any) -> bool:
     return isinstance(text, str) and text.startswith(_ENVELOPE)
 
 
-def unpack(text: Any, *, packed: bool = True) -> Reply:
-    """`packed` is False for models whose own output arrives here, and so must not be trusted as an envelope."""
+def unpack(text: Any) -> Reply:
+    """The reply in a text that the host hands back: a packed one, a failure, or a note of the host's own."""
     if isinstance(text, list):
         text = text[0] if text else ""
     if isinstance(text, Failure):
         return Reply(None, error=text.error)
-    if packed and is_packed(text):
+    if is_packed(text):
         return Reply(**json.loads(text.removeprefix(_ENVELOPE)))
-    text = "" if text is None else str(text)
-    return Reply(None, error=text) if is_host_error(text) else Reply(text)
-
-
-def is_host_error(text: str) -> bool:
-    return text.lstrip().startswith(_HOST_ERRORS)
+    return reply_from_text(str(text or ""))

@@ -19,9 +19,9 @@ from dualcog_tasks.hosts.lmms.cache import Answers, resume
 from dualcog_tasks.hosts.lmms.model import ModelAdapter
 from dualcog_tasks.hosts.lmms.task import METRIC, PREFIX, DualCogTask
 from dualcog_tasks.run.observations import as_happened, request_notes
+from dualcog_tasks.run.scoring import ItemScore
+from dualcog_tasks.run.summary import flatten, group_estimates, task_estimates
 from dualcog_tasks.scorers.reply import Reply
-from dualcog_tasks.scorers.scoring import ItemScore
-from dualcog_tasks.scorers.summary import flatten, group_estimates, task_estimates
 
 
 def hook_evaluator() -> None:

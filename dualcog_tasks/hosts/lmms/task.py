@@ -8,16 +8,16 @@ import datasets
 from lmms_eval.api.instance import Instance
 from lmms_eval.api.task import ConfigurableTask
 
-from dualcog_tasks import modes
 from dualcog_tasks.data.item import Item
 from dualcog_tasks.errors import InputError
-from dualcog_tasks.evaluation import RECORD_FORMAT, Evaluation
 from dualcog_tasks.hosts.lmms.files import as_messages, visual
 from dualcog_tasks.hosts.lmms.replies import unpack
-from dualcog_tasks.options import options_in_environment
+from dualcog_tasks.run import modes
+from dualcog_tasks.run.evaluation import RECORD_FORMAT, Evaluation
+from dualcog_tasks.run.options import options_in_environment
+from dualcog_tasks.run.scoring import ItemScore, score_reply
+from dualcog_tasks.run.summary import summarize
 from dualcog_tasks.scorers.reply import Reply
-from dualcog_tasks.scorers.scoring import ItemScore, score_reply
-from dualcog_tasks.scorers.summary import summarize
 
 PREFIX = "uav_dualcog_"
 METRIC = "dualcog"

@@ -24,7 +24,7 @@ class Draft:
 
 
 def search(site: Site) -> Draft:
-    thing = pick(site.dice, site.landmarks())
+    thing = pick(site.rng, site.landmarks())
     spot = site.near(np.array(thing.box.center), 50, 85)
     return Draft(
         site.start(spot), (Search(skill="search", target=thing.description),), "It is within 90 m of the start."
@@ -32,9 +32,9 @@ def search(site: Site) -> Draft:
 
 
 def navigate(site: Site) -> Draft:
-    first = pick(site.dice, things := site.landmarks())
+    first = pick(site.rng, things := site.landmarks())
     onward = [thing for thing in things if 50 < math.dist(thing.box.center, first.box.center) < 110]
-    second = pick(site.dice, onward) if onward else None
+    second = pick(site.rng, onward) if onward else None
     stops = [np.array(thing.box.center) for thing in (first, second) if thing]
     spot = site.near(stops[0], 60, 100, lambda spot: math.dist(spot, stops[-1][:2]) > 55)
     goals = tuple(GoTo(skill="go_to", target=thing.description) for thing in (first, second) if thing)
@@ -50,8 +50,8 @@ def avoid(site: Site) -> Draft:
     height_m = start.at[2] - _BALLOON_RADIUS_M
     balloons = []
     for number, share in enumerate((0.25, 0.5, 0.75), 1):
-        crossing, speed_mps = spot + share * (end - spot), round(site.dice.uniform(1, 2), 1)
-        aside = heading(bearing + pick(site.dice, (90, -90))) * speed_mps * math.dist(spot, crossing) / LEVEL_MPS
+        crossing, speed_mps = spot + share * (end - spot), round(site.rng.uniform(1, 2), 1)
+        aside = heading(bearing + pick(site.rng, (90, -90))) * speed_mps * math.dist(spot, crossing) / LEVEL_MPS
         ends = crossing + aside, crossing - aside
         if max(site.top_m(place, 7) for place in np.linspace(*ends, 12)) > height_m - 1:
             raise NoRoom
@@ -66,9 +66,9 @@ def avoid(site: Site) -> Draft:
 
 
 def inspect(site: Site) -> Draft:
-    thing = pick(site.dice, site.landmarks(with_front=True))
+    thing = pick(site.rng, site.landmarks(with_front=True))
     sides = ("north", "east", "south", "west") if thing.front_guessed else ("front", "right", "back", "left")
-    goal = Inspect.model_validate({"skill": "inspect", "target": thing.description, "side": pick(site.dice, sides)})
+    goal = Inspect.model_validate({"skill": "inspect", "target": thing.description, "side": pick(site.rng, sides)})
     spot = site.near(center := np.array(thing.box.center), 55, 85)
     return Draft(site.start(spot), (goal,), f"It lies {way_words(spot, center)} of the start.")
 
@@ -76,9 +76,9 @@ def inspect(site: Site) -> Draft:
 def patrol(site: Site) -> Draft:
     """Round a loop, and back to the start."""
     spot = site.near(site.middle(), 0, 60)
-    hub, sense = site.near(spot, 45, 65), pick(site.dice, (1, -1))
-    bearings = bearing_deg(hub, spot) + sense * (np.array([90, 180, 270]) + site.dice.uniform(-20, 20, 3))
-    corners = [site.near(hub + site.dice.uniform(45, 65) * heading(bearing), 0, 1) for bearing in bearings]
+    hub, sense = site.near(spot, 45, 65), pick(site.rng, (1, -1))
+    bearings = bearing_deg(hub, spot) + sense * (np.array([90, 180, 270]) + site.rng.uniform(-20, 20, 3))
+    corners = [site.near(hub + site.rng.uniform(45, 65) * heading(bearing), 0, 1) for bearing in bearings]
     goals = tuple(GoTo(skill="go_to", at=xy(corner), within_m=8) for corner in (*corners, spot))
     return Draft(site.start(spot), goals, more={"budget": Budget(steps=50, seconds=300)})
 
@@ -88,7 +88,7 @@ def land(site: Site) -> Draft:
     pads = [site.near(hub, 0, 50, lambda spot: site.is_open(spot, 7))]
     for _ in range(2):
         pads.append(site.near(hub, 0, 50, lambda p: site.is_open(p, 7) and all(math.dist(p, q) > 20 for q in pads)))
-    pads = shuffled(site.dice, pads)
+    pads = shuffled(site.rng, pads)
     middle = np.mean(pads, axis=0)
     spot = site.near(middle, 55, 85, lambda spot: all(math.dist(spot, pad) > 30 for pad in pads))
     places = [(*xy(pad), site.top_m(pad, 5)) for pad in pads]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from dualcog_sim.geometry import Array
-from dualcog_sim.seeds import dice_for
+from dualcog_sim.seeds import rng_for
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.missions.arena import Arena, arena_for
 from dualcog_tasks.missions.briefing import Unflyable, brief
@@ -38,11 +38,11 @@ def briefed(mission: Order | Briefing) -> Briefing:
 
 
 def make_mission(order: Order, arena: Arena) -> Mission:
-    """Conditions draw from dice of their own, so a mission in fog is the same mission as by day."""
+    """Conditions draw from rng of their own, so a mission in fog is the same mission as by day."""
     for attempt in range(_ATTEMPTS):
         try:
             draft = _DRAFTERS[order.family](
-                Site(arena, dice_for("mission", order.family, order.seed, order.number, attempt))
+                Site(arena, rng_for("mission", order.family, order.seed, order.number, attempt))
             )
             return _finished(draft, order, arena)
         except (NoRoom, Unflyable):
@@ -52,11 +52,11 @@ def make_mission(order: Order, arena: Arena) -> Mission:
 
 
 def _finished(draft: families.Draft, order: Order, arena: Arena) -> Mission:
-    site, chosen = Site(arena, dice_for("conditions", order.family, order.seed, order.number)), order.conditions
+    site, chosen = Site(arena, rng_for("conditions", order.family, order.seed, order.number)), order.conditions
     conditions = Conditions(
         night="night" in chosen,
         visibility_m=_FOG_M if "fog" in chosen else Conditions().visibility_m,
-        wind_mps=xy(_WIND_MPS * heading(site.dice.uniform(0, 360)) * ("wind" in chosen)),
+        wind_mps=xy(_WIND_MPS * heading(site.rng.uniform(0, 360)) * ("wind" in chosen)),
         noise_m=_NOISE_M * ("noise" in chosen),
     )
     fields: dict[str, Any] = {"id": order.id, "family": order.family, "world": order.world, "conditions": conditions}

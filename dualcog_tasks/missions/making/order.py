@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from dualcog_sim.seeds import dealt
+from dualcog_sim.seeds import stratified
 from dualcog_tasks.missions.mission import World
 
 TOWNS = 10
@@ -37,5 +37,5 @@ def order_for(family: str, seed: int, number: int, conditions: Sequence[str], sc
     """Without `conditions`, each mission is dealt one. The reference mission is then by day, as it is defined."""
     possible = [name for name in conditions or CONDITIONS if family not in NOT_FOR.get(name, ())]
     if not conditions:
-        possible = ["day" if family == "river" else dealt(possible, number, seed, family, "conditions")]
+        possible = ["day" if family == "river" else stratified(possible, number, seed, family, "conditions")]
     return Order(family, seed, number, tuple(sorted(set(possible) - {"day"}, key=CONDITIONS.index)) or ("day",), scene)

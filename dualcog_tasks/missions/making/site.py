@@ -7,7 +7,7 @@ import numpy as np
 
 from dualcog_sim.geometry import Array, turn_about_z, yaw_pitch_deg
 from dualcog_sim.scene import Thing
-from dualcog_sim.seeds import Dice, pick
+from dualcog_sim.seeds import Rng, pick
 from dualcog_sim.worlds.land import RIVER_HALF_WIDTH_M, ROAD_M
 from dualcog_tasks.missions.arena import Arena
 from dualcog_tasks.missions.mission import XY, Start, compass_deg
@@ -24,19 +24,19 @@ class NoRoom(Exception):
 
 
 class Site:
-    def __init__(self, arena: Arena, dice: Dice) -> None:
-        self.arena, self.dice = arena, dice
+    def __init__(self, arena: Arena, rng: Rng) -> None:
+        self.arena, self.rng = arena, rng
 
     def near(self, middle: Array, least_m: float, most_m: float, fits: Callable[[Array], bool] | None = None) -> Array:
         for _ in range(_TRIES):
-            spot = (middle[:2] + self.dice.uniform(least_m, most_m) * heading(self.dice.uniform(0, 360))).round()
+            spot = (middle[:2] + self.rng.uniform(least_m, most_m) * heading(self.rng.uniform(0, 360))).round()
             if self._is_inside(spot) and (fits is None or fits(spot)):
                 return np.asarray(spot)
         raise NoRoom
 
     def middle(self) -> Array:
         """Somewhere among the landmarks."""
-        return np.array(pick(self.dice, self.arena.landmarks).box.center[:2])
+        return np.array(pick(self.rng, self.arena.landmarks).box.center[:2])
 
     def landmarks(self, *, with_front: bool = False) -> list[Thing]:
         """Those that their description singles out, and that a drone can fly over."""
@@ -68,7 +68,7 @@ class Site:
         z = self.top_m(spot) + height_m
         if self.top_m(spot, 12) > z - 8 or self.top_m(spot) > self.arena.airspace.top_m(spot + 15 * _DISC).min() + 4:
             raise NoRoom
-        yaw_deg = self.dice.uniform(0, 360) if facing is None else bearing_deg(spot, facing)
+        yaw_deg = self.rng.uniform(0, 360) if facing is None else bearing_deg(spot, facing)
         return Start(at=(*xy(spot), round(z, 1)), heading_deg=round(compass_deg(yaw_deg)), tilt_deg=tilt_deg)
 
     def _is_inside(self, spot: Array) -> bool:

@@ -21,8 +21,8 @@ _TRUCK_MPS, _FOLLOWED_S = 3.0, 60
 def river(site: Site) -> Draft:
     """The reference mission."""
     reach = _Reach(site, _RIVER_M)
-    markers = [reach.on_water() for _ in range(site.dice.integers(3, 6))]
-    decoys = [reach.on_bank(3, 19, 28) for _ in range(site.dice.integers(3, 6))]
+    markers = [reach.on_water() for _ in range(site.rng.integers(3, 6))]
+    decoys = [reach.on_bank(3, 19, 28) for _ in range(site.rng.integers(3, 6))]
     props = [Prop(name=f"marker {n}", shape="marker", at=(*xy(at), WATER_LEVEL_M)) for n, at in enumerate(markers, 1)]
     props += [Prop(name=f"decoy {n}", shape="marker", at=(*xy(at), site.top_m(at))) for n, at in enumerate(decoys, 1)]
     names = [prop.name for prop in props]
@@ -36,9 +36,9 @@ def river(site: Site) -> Draft:
 
 
 def report(site: Site) -> Draft:
-    reach, facing = _Reach(site, _BANK_M), int(site.dice.integers(1, 6))
+    reach, facing = _Reach(site, _BANK_M), int(site.rng.integers(1, 6))
     props, by_facing = [], {True: list[str](), False: list[str]()}
-    for number, faces_it in enumerate(shuffled(site.dice, [n < facing for n in range(6)]), 1):
+    for number, faces_it in enumerate(shuffled(site.rng, [n < facing for n in range(6)]), 1):
         at = reach.on_bank(4.5, 20, 34)
         is_north = bool(at[1] > reach.land.river_y(at[0]))
         spot, heading_deg = (*xy(at), site.top_m(at)), 180 * (is_north == faces_it)
@@ -54,15 +54,15 @@ def track(site: Site) -> Draft:
     """The truck drives from crossing to crossing, and never straight back."""
     land = _land(site)
     roads = land.roads(0), land.roads(1)
-    way = [np.array([site.dice.integers(len(axis)) for axis in roads])]
+    way = [np.array([site.rng.integers(len(axis)) for axis in roads])]
     corners = [np.array([roads[0][way[0][0]], roads[1][way[0][1]]])]
     while sum(math.dist(*leg) for leg in pairwise(corners)) < _TRUCK_MPS * (_FOLLOWED_S + 30):
         onward = [way[-1] + step for step in ((1, 0), (-1, 0), (0, 1), (0, -1))]
         onward = [at for at in onward if (at >= 0).all() and (at < [len(axis) for axis in roads]).all()]
-        way.append(pick(site.dice, [at for at in onward if len(way) < 2 or (at != way[-2]).any()]))
+        way.append(pick(site.rng, [at for at in onward if len(way) < 2 or (at != way[-2]).any()]))
         corners.append(np.array([roads[0][way[-1][0]], roads[1][way[-1][1]]]))
     places = np.vstack([np.linspace(a, b, int(math.dist(a, b) / 8), endpoint=False) for a, b in pairwise(corners)])
-    places = places[site.dice.integers(1, max(2, int(math.dist(*corners[:2]) / 8) - 3)) :]
+    places = places[site.rng.integers(1, max(2, int(math.dist(*corners[:2]) / 8) - 3)) :]
     behind, *stops = ((*xy(place), round(max(0.06, float(land.height_m(*place))), 2)) for place in places)
     truck = Prop(
         name="truck", shape="truck", colour="yellow", at=stops[0], route=tuple(stops[1:]), speed_mps=_TRUCK_MPS
@@ -78,8 +78,8 @@ class _Reach:
 
     def __init__(self, site: Site, length_m: int) -> None:
         self.site, self.land, self.length_m = site, _land(site), length_m
-        self.sense = pick(site.dice, (1, -1))
-        self.first_x = self.sense * site.dice.uniform(20 - self.land.extent_m, self.land.extent_m - length_m - 20)
+        self.sense = pick(site.rng, (1, -1))
+        self.first_x = self.sense * site.rng.uniform(20 - self.land.extent_m, self.land.extent_m - length_m - 20)
         self.words = f"within the {length_m} m of it to the {'east' if self.sense > 0 else 'west'} of the start"
         self._taken: list[Array] = []
 
@@ -89,15 +89,15 @@ class _Reach:
 
     def on_water(self) -> Array:
         for _ in range(_TRIES):
-            spot = self.at(self.site.dice.uniform(25, self.length_m), self.site.dice.uniform(-7, 7))
+            spot = self.at(self.site.rng.uniform(25, self.length_m), self.site.rng.uniform(-7, 7))
             if self.site.top_m(spot, 7) < 0 and self._takes(spot):  # clear of bridges and boats
                 return spot
         raise NoRoom
 
     def on_bank(self, radius_m: float, least_m: float, most_m: float) -> Array:
         for _ in range(_TRIES):
-            aside_m = pick(self.site.dice, (1, -1)) * self.site.dice.uniform(least_m, most_m)
-            spot = self.at(self.site.dice.uniform(25, self.length_m), aside_m)
+            aside_m = pick(self.site.rng, (1, -1)) * self.site.rng.uniform(least_m, most_m)
+            spot = self.at(self.site.rng.uniform(25, self.length_m), aside_m)
             if self.site.is_open(spot, radius_m) and self._takes(spot):
                 return spot
         raise NoRoom

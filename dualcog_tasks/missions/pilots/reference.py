@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from itertools import repeat
 
-from dualcog_sim.seeds import dice_for, pick
+from dualcog_sim.seeds import pick, rng_for
 from dualcog_tasks.missions.actions import ACTIONS, BASIC, LIMITS, Action
 from dualcog_tasks.missions.arena import Arena
 from dualcog_tasks.missions.flight import Flight
@@ -17,13 +17,13 @@ _MOST_REPORTED = 6
 
 def random(flight: Flight) -> Iterator[Action]:
     """It ends a flight about once in a budget of steps. If that were as likely as a move, it would never get far."""
-    dice, is_basic = dice_for("random pilot", flight.mission.id), flight.mission.controls == "basic"
+    rng, is_basic = rng_for("random pilot", flight.mission.id), flight.mission.controls == "basic"
     names = list(BASIC) if is_basic else ACTIONS
     while True:
-        ends = dice.random() < 1 / flight.mission.budget.steps
-        name = pick(dice, [name for name in names if (name in ("done", "land")) == ends])
+        ends = rng.random() < 1 / flight.mission.budget.steps
+        name = pick(rng, [name for name in names if (name in ("done", "land")) == ends])
         least, most = (BASIC[name],) * 2 if is_basic else LIMITS.get(name, (0, 0))
-        yield Action(name, round(dice.uniform(least, _MOST_REPORTED if name == "report" else most)))
+        yield Action(name, round(rng.uniform(least, _MOST_REPORTED if name == "report" else most)))
 
 
 def idle(flight: Flight) -> Iterator[Action]:

@@ -7,12 +7,12 @@ from typing import Any
 
 from dualcog_tasks.analysis.runs.quiz_file import Plan, TaskPlan, repeats_warning
 from dualcog_tasks.data.item import Item
-from dualcog_tasks.data.loading import load_data
+from dualcog_tasks.datasets.loading import load_data
 from dualcog_tasks.errors import InputError, Problems
-from dualcog_tasks.evaluation import Evaluation
-from dualcog_tasks.messages import Request
-from dualcog_tasks.options import parse_options
 from dualcog_tasks.pages.quiz.subset import draw_subset
+from dualcog_tasks.run.evaluation import Evaluation
+from dualcog_tasks.run.messages import Request
+from dualcog_tasks.run.options import parse_options
 from dualcog_tasks.tasks import TASKS
 
 

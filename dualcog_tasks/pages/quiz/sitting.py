@@ -10,6 +10,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from dualcog_tasks._io.journal import Journal
 from dualcog_tasks.analysis.runs.quiz_file import (
     QUIZ_FORMAT,
     SKIPPED,
@@ -22,11 +23,10 @@ from dualcog_tasks.analysis.runs.quiz_file import (
 )
 from dualcog_tasks.data.item import Item
 from dualcog_tasks.errors import InputError
-from dualcog_tasks.journal import Journal
-from dualcog_tasks.messages import Request
 from dualcog_tasks.pages.quiz.answers import checked_answer
 from dualcog_tasks.pages.quiz.exam import Exam
 from dualcog_tasks.pages.quiz.view import clip_length_s, item_view
+from dualcog_tasks.run.messages import Request
 
 _FREE_TO_CHANGE = {"ids", "data", "package"}  # the digest tells the data, wherever it has moved
 

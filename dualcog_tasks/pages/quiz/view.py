@@ -7,7 +7,7 @@ import av
 
 from dualcog_tasks.data.item import Question, option_lines
 from dualcog_tasks.errors import InputError
-from dualcog_tasks.messages import File, Request
+from dualcog_tasks.run.messages import File, Request
 
 
 def item_view(question: Question, request: Request) -> dict[str, Any]:

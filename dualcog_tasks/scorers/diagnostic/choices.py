@@ -4,10 +4,11 @@ import re
 from itertools import islice
 from typing import Any
 
+from dualcog_tasks.data.directions import DIRECTIONS
 from dualcog_tasks.data.item import Question
 from dualcog_tasks.scorers.diagnostic.fields import find_key, plain
 from dualcog_tasks.scorers.diagnostic.notes import Context
-from dualcog_tasks.scorers.diagnostic.vocabulary import DIRECTIONS, direction_in, manoeuvre_in
+from dualcog_tasks.scorers.diagnostic.vocabulary import direction_in, manoeuvre_in
 from dualcog_tasks.scorers.diagnostic.wording import DOUBT, NEGATION, REFUSAL, settle
 
 OPTION_KEYS = tuple(

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
+from dualcog_tasks._io.nesting import with_room_for
 from dualcog_tasks.data.answer import Answer
 from dualcog_tasks.data.item import Question
-from dualcog_tasks.nesting import with_room_for
 from dualcog_tasks.scorers.diagnostic import behavior, image, visibility
 from dualcog_tasks.scorers.diagnostic.choices import stated_options
 from dualcog_tasks.scorers.diagnostic.cleanup import END_CHARS, answer_text

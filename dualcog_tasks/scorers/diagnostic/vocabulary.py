@@ -2,9 +2,6 @@
 
 import re
 
-DIRECTIONS = ("Front", "Front-Right", "Right", "Back-Right", "Back", "Back-Left", "Left", "Front-Left")
-"""Clockwise, seen from above."""
-
 _AXES = (
     {"Front": r"front|forwards?|ahead|straight", "Back": r"back|backwards?|behind|rear"},
     {"Left": r"left(?:wards?)?", "Right": r"right(?:wards?)?(?! (?:ahead|behind|in front))"},

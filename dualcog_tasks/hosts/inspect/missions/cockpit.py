@@ -13,14 +13,14 @@ from inspect_ai.solver import TaskState
 from inspect_ai.util import LimitExceededError
 from PIL import Image
 
+from dualcog_tasks.data.pictures import encode_image
 from dualcog_tasks.hosts.inspect.calling import MARKER, Caller
 from dualcog_tasks.hosts.inspect.missions.scores import keep_flight, under_way
 from dualcog_tasks.hosts.inspect.replies import reply_of
-from dualcog_tasks.image.encoding import encode_image
-from dualcog_tasks.messages import File, Request
 from dualcog_tasks.missions.actions import Action, Choice, read_choice
 from dualcog_tasks.missions.flight import Flight, Instruments
 from dualcog_tasks.missions.record import FRAME_SIZE, Call, Step
+from dualcog_tasks.run.messages import File, Request
 from dualcog_tasks.scorers.thinking import is_cut_thought, shows_thinking
 
 Result = TypeVar("Result")

@@ -3,11 +3,11 @@
 from inspect_ai.scorer import SampleScore, Score
 from inspect_ai.solver import TaskState
 
-from dualcog_tasks.hosts.inspect.keys import request_in
 from dualcog_tasks.hosts.inspect.notes import keep_notes
 from dualcog_tasks.missions.record import FLIGHT_KEY, Call, Record, replies_of
 from dualcog_tasks.missions.scoring.scores import FlightScore, score_flight
 from dualcog_tasks.missions.scoring.summary import by_family, mean_of
+from dualcog_tasks.run.log_keys import request_in
 from dualcog_tasks.run.observations import as_happened, flight_notes
 
 _HEADLINES = ("success", "progress", "total")

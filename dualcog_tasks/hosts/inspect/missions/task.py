@@ -11,9 +11,9 @@ from inspect_ai.scorer import Scorer
 from dualcog_tasks.errors import InputError, require_sim
 from dualcog_tasks.hosts.inspect.baseline import BaselineAPI
 from dualcog_tasks.hosts.inspect.calling import Caller
-from dualcog_tasks.hosts.inspect.gate import Gate
 from dualcog_tasks.hosts.inspect.providers import check_model
 from dualcog_tasks.hosts.inspect.refusal import refusing
+from dualcog_tasks.hosts.inspect.stopping import Stopping
 from dualcog_tasks.hosts.inspect.task import asked_to_log_images
 from dualcog_tasks.missions.options import MissionOptions
 from dualcog_tasks.missions.record import SETTINGS_KEY
@@ -32,10 +32,10 @@ def build_task(given: Mapping[str, Any], scorer: Scorer) -> Task:
         switches, missions = read_rows(options.switches), takeoff.Missions(options)
         settings = options.model_dump(mode="json") | {"version": VERSION, "digest": missions.digest}
         settings |= {"switches": digest_of(switches)}
-        gate = Gate(
+        stopping = Stopping(
             SETTINGS_KEY, settings, _check_pilot if options.pilot == "model" else lambda _: None, missions.match
         )
-        gate.check_model()
+        stopping.check_model()
     caller = Caller(settings, switches, options.log_media or asked_to_log_images())
     with_model = agent.model_pilot(options.frames, options.plan, options.memory, options.reflect)
     return Task(
@@ -47,7 +47,7 @@ def build_task(given: Mapping[str, Any], scorer: Scorer) -> Task:
         # A failed request ends its flight where it is. It neither stops the run nor leaves the denominator.
         fail_on_error=False,
         score_on_error=True,
-        early_stopping=gate,
+        early_stopping=stopping,
         version=VERSION,
         metadata={SETTINGS_KEY: settings},
     )

@@ -1,0 +1,88 @@
+"""Read users' files within the limits. Errors get the file's name from `located` or `Problems.collect`."""
+
+import io
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from dualcog_tasks._io.limits import MAX_FILE_DEPTH, MAX_YAML_VALUES
+from dualcog_tasks._io.nesting import TooDeep, decode_json
+from dualcog_tasks.errors import InputError, Problems
+
+_STRICT = json.JSONDecoder()
+
+
+@contextmanager
+def located(place: Path | str) -> Iterator[None]:
+    problems = Problems()
+    with problems.collect(str(place)):
+        yield
+    problems.check()
+
+
+def read_limited(path: Path, max_bytes: int, what: str) -> bytes:
+    content = io.BytesIO()
+    try:
+        size = path.stat().st_size
+        with path.open("rb") as file:
+            while size <= max_bytes and (chunk := file.read(1 << 20)):  # a pipe does not tell its size
+                content.write(chunk)
+                size = max(size, content.tell())
+    except OSError as error:
+        raise InputError(f"cannot be read ({error.strerror})") from error
+    except MemoryError as error:
+        raise InputError(f"does not fit in memory (it has over {size / 1e6:,.0f} MB)") from error
+    if size > max_bytes:
+        raise InputError(f"is over the limit of {max_bytes / 1e6:,g} MB for {what}")
+    return content.getvalue()
+
+
+def decoded(content: bytes, errors: str = "strict") -> str:
+    """UTF-8, -16 or -32, with or without a byte-order mark."""
+    try:
+        return content.decode(json.detect_encoding(content), errors)
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise InputError(f"is not UTF-8 text (line {line}); save it as UTF-8") from error
+
+
+def parse_json(text: str, decoder: json.JSONDecoder = _STRICT) -> Any:
+    try:
+        return decode_json(text, MAX_FILE_DEPTH, decoder)
+    except TooDeep as error:
+        raise InputError(str(error)) from error
+    except ValueError as error:
+        in_one_line = isinstance(error, json.JSONDecodeError) and "\n" not in text
+        cause = str(error).replace(": line 1 column", " at column") if in_one_line else error
+        raise InputError(f"is not valid JSON ({cause})") from error
+
+
+class LimitedLoader(yaml.SafeLoader):
+    """Refuses deep nesting, and aliases that would blow a small file up."""
+
+    def compose_document(self) -> yaml.Node | None:
+        self._depth = self._values = 0
+        self._sizes: dict[yaml.Node, int] = {}
+        return super().compose_document()
+
+    def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
+        event: Any = self.peek_event()  # type: ignore[no-untyped-call]
+        before, mark = self._values, event.start_mark
+        self._depth += 1
+        if self._depth > MAX_FILE_DEPTH and isinstance(event, yaml.CollectionStartEvent):
+            raise yaml.MarkedYAMLError(problem=str(TooDeep(MAX_FILE_DEPTH)), problem_mark=mark)
+        node = super().compose_node(parent, index)
+        self._depth -= 1
+        if isinstance(event, yaml.AliasEvent):
+            self._values += self._sizes.get(node, MAX_YAML_VALUES)  # one that has no size yet holds itself
+        else:
+            self._values += 1
+            self._sizes[node] = self._values - before
+        if self._values > MAX_YAML_VALUES:
+            problem = f"is over the limit of {MAX_YAML_VALUES:,} values, counting what its aliases repeat"
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=mark)
+        return node

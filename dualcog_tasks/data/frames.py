@@ -1,0 +1,87 @@
+"""The one frame sampler: evenly spaced frames, each with the time at which it is shown."""
+
+import hashlib
+import io
+import zipfile
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import av
+import numpy as np
+
+from dualcog_tasks._io.files import atomic_file, cache_dir
+from dualcog_tasks.data.pictures import check_pixels, encode_image
+from dualcog_tasks.errors import InputError
+
+DEFAULT_FRAMES = 32
+_CACHE = "frames-1"  # a new name whenever the sampling changes
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    time_s: float
+    jpeg: bytes
+
+
+def sampled_indices(total: int, count: int) -> list[int]:
+    return [int(index) for index in np.linspace(0, total - 1, min(count, total)).round()]
+
+
+def _cached(clip_sha256: str, count: int) -> Path:
+    return cache_dir(_CACHE) / f"{clip_sha256}-{count}.zip"
+
+
+def cached_frames(clip_sha256: str, count: int) -> list[Frame]:
+    """Empty unless `sample_frames` has seen this clip."""
+    with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(_cached(clip_sha256, count)) as archive:
+        return [Frame(float(name.removesuffix(".jpg")), archive.read(name)) for name in archive.namelist()]
+    return []
+
+
+def sample_frames(clip: bytes, count: int) -> list[Frame]:
+    """`count` frames from the first to the last, or every frame of a shorter clip.
+
+    The whole clip is decoded, so this also proves it sound. Decoding costs far more than a request,
+    hence the cache.
+    """
+    clip_sha256 = hashlib.sha256(clip).hexdigest()
+    if frames := cached_frames(clip_sha256, count):
+        return frames
+    try:
+        frames = _decode(clip, count)
+    except av.FFmpegError as error:
+        raise InputError(f"corrupt video ({error.strerror})") from error
+    # A full or read-only cache must not turn into failed items.
+    with suppress(OSError), atomic_file(_cached(clip_sha256, count)) as file, zipfile.ZipFile(file, "w") as archive:
+        for frame in frames:
+            archive.writestr(f"{frame.time_s!r}.jpg", frame.jpeg)
+    return frames
+
+
+def _frame_count(clip: bytes) -> int:
+    with av.open(io.BytesIO(clip), "r") as container:
+        if not container.streams.video:
+            raise InputError("corrupt video (no video stream)")
+        stream = container.streams.video[0]
+        check_pixels((stream.width, stream.height))
+        packets = [(packet.is_discard, packet.is_corrupt) for packet in container.demux(stream) if packet.size]
+        if not packets or len(packets) < stream.frames or any(corrupt for _, corrupt in packets):
+            raise InputError(f"corrupt video (it ends after {len(packets)} of {stream.frames} frames)")
+    return sum(not discarded for discarded, _ in packets)
+
+
+def _decode(clip: bytes, count: int) -> list[Frame]:
+    total = _frame_count(clip)
+    wanted = set(sampled_indices(total, count))
+    with av.open(io.BytesIO(clip), "r") as container:
+        stream = container.streams.video[0]
+        stream.codec_context.options = {"err_detect": "explode"}  # else damage is silently painted over
+        frames = [
+            Frame(frame.time, encode_image(frame.to_image()))  # type: ignore[no-untyped-call]
+            for index, frame in enumerate(container.decode(stream))
+            if index in wanted
+        ]
+    if len(frames) < len(wanted):
+        raise InputError(f"corrupt video (not all of its {total} frames decode)")
+    return [Frame(round(frame.time_s - frames[0].time_s, 6), frame.jpeg) for frame in frames]

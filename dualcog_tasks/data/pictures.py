@@ -1,0 +1,60 @@
+"""Images as the official runner sends them."""
+
+import hashlib
+import io
+from pathlib import Path
+
+import PIL
+from PIL import Image
+
+from dualcog_tasks._io.documents import read_limited
+from dualcog_tasks._io.files import cache_dir, write_atomically
+from dualcog_tasks._io.limits import MAX_IMAGE_BYTES, MAX_PIXELS
+from dualcog_tasks.data.item import Size
+from dualcog_tasks.errors import InputError
+
+MAX_SIZE: Size = (640, 480)
+JPEG_QUALITY = 80
+
+
+def sent_size(size: Size) -> Size:
+    scale = min(MAX_SIZE[0] / size[0], MAX_SIZE[1] / size[1], 1)
+    return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
+
+
+def check_pixels(size: Size) -> None:
+    if size[0] * size[1] > MAX_PIXELS:
+        raise InputError(f"is {size[0]}x{size[1]}, over the limit of {MAX_PIXELS:,} pixels")
+
+
+def encode_image(image: Image.Image) -> bytes:
+    """Shrink to fit MAX_SIZE, without padding or cropping, so that fractional boxes stay true."""
+    image = image.convert("RGB")
+    if (size := sent_size(image.size)) != image.size:
+        image = image.resize(size, Image.Resampling.LANCZOS)
+    jpeg = io.BytesIO()
+    image.save(jpeg, "JPEG", quality=JPEG_QUALITY)
+    return jpeg.getvalue()
+
+
+def encode_image_file(path: Path) -> Path:
+    """Encode a file into the cache, where other tasks and a repeated import find it."""
+    original = read_limited(path, MAX_IMAGE_BYTES, "an image")
+    cached = cache_dir(f"images-pillow-{PIL.__version__}") / f"{hashlib.sha256(original).hexdigest()}.jpg"
+    if not cached.exists():
+        try:
+            image = Image.open(io.BytesIO(original))
+            check_pixels(image.size)
+            jpeg = encode_image(image)
+        except Image.DecompressionBombError as error:
+            raise InputError(f"is over the limit of {MAX_PIXELS:,} pixels") from error
+        except PIL.UnidentifiedImageError as error:
+            raise InputError("corrupt image (not a known image format)") from error
+        except (OSError, ValueError, SyntaxError) as error:
+            raise InputError(f"corrupt image ({error})") from error
+        write_atomically(cached, jpeg)
+    return cached
+
+
+def image_size(jpeg: bytes) -> Size:
+    return Image.open(io.BytesIO(jpeg)).size

@@ -1,0 +1,1 @@
+"""Import, write and load datasets: the official release, and Hugging Face datasets of our own."""

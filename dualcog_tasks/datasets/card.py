@@ -1,0 +1,115 @@
+"""The dataset card. It lists the data files, so replacing it switches the whole dataset at once."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import yaml
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from pydantic import TypeAdapter
+
+from dualcog_tasks._io.documents import LimitedLoader, decoded, located, read_limited
+from dualcog_tasks._io.limits import MAX_CARD_BYTES
+from dualcog_tasks.errors import InputError
+from dualcog_tasks.tasks import TASKS
+
+FORMAT_VERSION = 1
+CARD = "README.md"
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    kind: str  # names the card's template
+    source: str
+    details: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Shard:
+    path: str
+    task: str
+    split: str
+    items: int
+
+
+@dataclass(frozen=True, slots=True)
+class Card:
+    origin: Origin
+    digest: str
+    scenes: tuple[str, ...]
+    shards: tuple[Shard, ...]
+    tables: tuple[str, ...] = ()  # files that are no items, such as a build's landmarks
+
+    @property
+    def paths(self) -> list[str]:
+        return [*(shard.path for shard in self.shards), *self.tables]
+
+
+_CARD_TYPE = TypeAdapter(Card)
+_LICENCES = {"import": "cc-by-4.0", "build": "mit"}
+
+
+def card_body(
+    origin: Origin, counts: dict[str, int], scenes: int, digest: str | None, tables: Sequence[str] = ()
+) -> str:
+    loader = PackageLoader("dualcog_tasks.datasets", "cards")
+    templates = Environment(loader=loader, undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
+    template = templates.get_template(f"{origin.kind}.md.jinja")
+    return template.render(origin=origin, tasks=TASKS, counts=counts, scenes=scenes, digest=digest, tables=tables)
+
+
+def front_matter(origin: Origin, **more: Any) -> str:
+    fields = {
+        "pretty_name": "UAV-DualCog" if origin.kind == "import" else "A dualcog build",
+        "license": "other" if origin.details.get("places") or origin.details.get("assets") else _LICENCES[origin.kind],
+        "language": ["en"],
+        "task_categories": ["visual-question-answering", "video-text-to-text"],
+        "tags": ["uav", "spatial-reasoning", "benchmark"],
+        **more,
+    }
+    return f"---\n{yaml.safe_dump(fields, sort_keys=False, allow_unicode=True)}---\n\n"
+
+
+def render_card(card: Card) -> str:
+    tasks = [task for task in TASKS if any(shard.task == task for shard in card.shards)]
+    configs = [
+        _config(card, "all", tasks) | {"default": True},
+        *(_config(card, task, [task]) for task in tasks),
+    ]
+    facts = {"format": FORMAT_VERSION, **_CARD_TYPE.dump_python(card, mode="json")}
+    counts = {task: sum(shard.items for shard in card.shards if shard.task == task) for task in tasks}
+    body = card_body(card.origin, counts, len(card.scenes), card.digest, card.tables)
+    return front_matter(card.origin, configs=configs, dualcog=facts) + body
+
+
+def _config(card: Card, name: str, tasks: list[str]) -> dict[str, Any]:
+    splits: dict[str, list[str]] = {}
+    for shard in card.shards:
+        if shard.task in tasks:
+            splits.setdefault(shard.split, []).append(shard.path)
+    # The description is part of the key of the `datasets` cache, so new content is never served stale.
+    files = [{"split": split, "path": paths} for split, paths in splits.items()]
+    return {"config_name": name, "description": f"digest {card.digest}", "data_files": files}
+
+
+def read_card(folder: Path) -> Card | None:
+    """The card of one of our datasets, or None if the folder is not one."""
+    path = folder / CARD
+    with located(path):
+        content = read_limited(path, MAX_CARD_BYTES, "a dataset card") if path.is_file() else b""
+    text = re.sub(r"\r\n?", "\n", decoded(content, errors="replace")).lstrip()
+    if not text.startswith("---") or "\ndualcog:" not in text:
+        return None
+    try:
+        facts = yaml.load(text[3:].partition("\n---")[0], LimitedLoader)["dualcog"]
+        if facts["format"] > FORMAT_VERSION:
+            raise InputError(f"{path}: dataset format {facts['format']} is newer than this dualcog; upgrade it")
+        card = _CARD_TYPE.validate_python(facts)
+    except (yaml.YAMLError, KeyError, TypeError, ValueError) as error:
+        raise InputError(f"{path}: its front matter is broken ({' '.join(str(error).split())})") from error
+    for name in card.paths:
+        if Path(name).is_absolute() or ".." in Path(name).parts:
+            raise InputError(f"{path}: the data file {name} lies outside the dataset")
+    return card

@@ -1,0 +1,44 @@
+"""The Hugging Face Hub, through its own client, which resumes and retries."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from huggingface_hub import HfApi, hf_hub_download
+from huggingface_hub.utils.tqdm import disable_progress_bars
+
+from dualcog_tasks._io.parallel import map_with_progress
+from dualcog_tasks.errors import InputError, Problems
+
+OFFICIAL_REPO = "Lozumi/UAV-DualCog"
+OFFICIAL_REVISION = "b29cc248678386149c87100a94c961ccfb82d819"
+
+
+@contextmanager
+def naming_hub_errors(place: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:  # the client raises OSError, ValueError and its HTTP library's own classes
+        raise InputError(f"{place}: {' '.join(str(error).split()) or type(error).__name__}") from error
+
+
+class HubFiles:
+    """The files of a dataset repository at one commit."""
+
+    def __init__(self, repo: str, revision: str | None) -> None:
+        self._repo = repo
+        with naming_hub_errors(f"cannot list {repo} on the Hugging Face Hub"):
+            self.commit = str(HfApi().dataset_info(repo, revision=revision).sha)
+            self.names = sorted(HfApi().list_repo_files(repo, repo_type="dataset", revision=self.commit))
+
+    def fetch(self, names: Sequence[str], problems: Problems) -> dict[str, Path]:
+        if len(names) == 1:  # the client's own bar shows bytes, which suits one large file
+            return map_with_progress(self._download, names, "Downloading", problems)
+        with disable_progress_bars():
+            return map_with_progress(self._download, names, "Downloading", problems, threads=8)
+
+    def _download(self, name: str) -> Path:
+        with naming_hub_errors(f"{self._repo}/{name}: download failed (run the command again to resume)"):
+            return Path(hf_hub_download(self._repo, name, repo_type="dataset", revision=self.commit))

@@ -1,0 +1,170 @@
+"""Load items from whatever the `data` option names."""
+
+import hashlib
+import os
+import re
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from dualcog_tasks._io.files import cache_dir
+from dualcog_tasks.data.item import Item, Media
+from dualcog_tasks.datasets import rows
+from dualcog_tasks.datasets.card import CARD, Card, read_card
+from dualcog_tasks.datasets.hub import OFFICIAL_REPO, OFFICIAL_REVISION, HubFiles
+from dualcog_tasks.datasets.importer import MediaFiles, import_entries
+from dualcog_tasks.datasets.official import open_source
+from dualcog_tasks.datasets.reader import StoredDataset
+from dualcog_tasks.errors import InputError, Problems
+from dualcog_tasks.tasks import TASKS
+
+DEFAULT_FOLDER = "uav-dualcog"
+SAMPLE_FOLDER = Path(__file__).parents[1] / "data" / "sample"
+_HUB_ID = re.compile(r"(?P<repo>\w[\w.-]*/\w[\w.-]*)(@(?P<revision>.+))?")
+_HOW_TO_IMPORT = (
+    "Run `dualcog import official` (or `dualcog import FOLDER_OR_ARCHIVE`) here to make ./uav-dualcog, "
+    "or name your data with DUALCOG_DATA or the `data` option."
+)
+
+Select = Callable[[Sequence[Item]], Sequence[Item]]
+
+
+@dataclass(frozen=True, slots=True)
+class Data:
+    name: str
+    items: Sequence[Item]
+    _stored: StoredDataset | None = None
+    digest: str | None = None  # of the whole dataset, where a card gives it
+
+    @property
+    def warnings(self) -> list[str]:
+        """What anyone who reads a score on this data must be told."""
+        sample = "This is the built-in sample, a few generated items. Its scores are not the leaderboard's."
+        return [f"{sample} {_HOW_TO_IMPORT}"] if self.name == "sample" else []
+
+    def media(self, item: Item, *, video: bool = True) -> Media:
+        if self._stored is None:
+            raise InputError(f"{self.name}: was loaded without its media")
+        return self._stored.media(item, video=video)
+
+
+def data_name(data: str | None = None) -> str:
+    """What `data` stands for: "sample", "official", a Hub id or an absolute path."""
+    data = data or os.environ.get("DUALCOG_DATA") or (DEFAULT_FOLDER if Path(DEFAULT_FOLDER).exists() else "sample")
+    if data == "sample":
+        return data
+    if data in ("official", OFFICIAL_REPO):
+        return "official"
+    path = Path(data).expanduser()
+    if path.exists():
+        return os.path.abspath(path)  # noqa: PTH100 - links stay as the user named them
+    if _HUB_ID.fullmatch(data) and not path.parent.exists():
+        return data
+    raise InputError(f"data={data}: no such file or folder. {_HOW_TO_IMPORT}")
+
+
+def load_data(
+    data: str | None = None, tasks: Collection[str] = TASKS, *, media: bool = True, select: Select = list
+) -> Data:
+    """The test items of `tasks` that `select` keeps. With `media`, every image and clip is checked first."""
+    name = data_name(data)
+    if found := find_dataset(name, tasks, "test"):
+        return _load_stored(name, *found, tasks, "test", media, select)
+    return _load_release(name, tasks, media, select)
+
+
+def load_in_parts(name: str, tasks: Collection[str], split: str, *, media: bool = True) -> Iterator[Data]:
+    """One data file at a time, so that memory does not grow with the dataset. A release has a test split only."""
+    if found := find_dataset(name, tasks, split):
+        folder, card = found
+        for shard in card.shards:
+            if shard.task in tasks and shard.split == split:
+                yield _load_stored(name, folder, replace(card, shards=(shard,)), tasks, split, media, list)
+    elif split == "test":
+        yield _load_release(name, tasks, media, list)
+
+
+def find_dataset(name: str, tasks: Collection[str], split: str) -> tuple[Path, Card] | None:
+    """The folder and card of one of our datasets, fetched if need be, or None for a release in the official layout."""
+    if name == "official":
+        return None
+    folder = SAMPLE_FOLDER if name == "sample" else Path(name)
+    if not folder.is_absolute():
+        folder = _download(name, tasks, split)
+    if card := read_card(folder):
+        return folder, card
+    if next(folder.glob("data/*/*.parquet"), None) and not (folder / "task_pipeline_data").exists():
+        raise InputError(f"{folder / CARD}: missing, or not a dualcog card; import or build the dataset again")
+    return None
+
+
+def _load_stored(
+    name: str, folder: Path, card: Card, tasks: Collection[str], split: str, media: bool, select: Select
+) -> Data:
+    problems = Problems()
+    stored = StoredDataset(folder, card, tasks, problems, [split])
+    if not stored.items:
+        problems.check()
+    items = _selected(stored.items, select, problems)
+    if media:
+        stored.check_media(items or stored.items, problems)
+    problems.check()
+    return Data(name, items, stored, card.digest)
+
+
+def _selected(items: Sequence[Item], select: Select, problems: Problems) -> Sequence[Item]:
+    with problems.collect():
+        return select(items)
+    return []
+
+
+def _download(hub_id: str, tasks: Collection[str], split: str) -> Path:
+    problems = Problems()
+    repo, _, revision = hub_id.partition("@")
+    try:
+        hub = HubFiles(repo, revision or None)
+    except InputError as error:
+        raise InputError(f"data={hub_id}: no such folder here, and {error}") from error
+    readme = hub.fetch([CARD], problems) if CARD in hub.names else {}
+    problems.check()
+    if not readme or not (card := read_card(readme[CARD].parent)):
+        raise InputError(f"{hub_id}: is not a dualcog dataset; download it and run `dualcog import FOLDER`")
+    hub.fetch([shard.path for shard in card.shards if shard.task in tasks and shard.split == split], problems)
+    problems.check()
+    return readme[CARD].parent
+
+
+def _load_release(name: str, tasks: Collection[str], media: bool, select: Select) -> Data:
+    """A release is imported into the cache, once for each state of its files."""
+    problems = Problems()
+    with open_source(name) as source:
+        entries = source.entries(tasks, problems)
+        if not entries:
+            problems.check()
+        items = _selected([entry.item for entry in entries], select, problems)
+        if media and problems and not items and source.local:
+            source.media(entries, problems)  # to name the missing files too
+        ids = {item.id for item in items}
+        entries = [entry for entry in entries if entry.item.id in ids]
+        if not media or not items:
+            problems.check()
+            return Data(name, source.with_image_sizes(entries))
+        # A release on the Hub or in one archive cannot change file by file, so it need not be unpacked to tell.
+        files = source.media(entries, problems) if source.local else None
+        state = _file_states(files) if files is not None else OFFICIAL_REVISION if source.remote else _state(Path(name))
+        folder = cache_dir("imports") / hashlib.sha256(f"{rows.digest(items)}{name}{state}".encode()).hexdigest()[:16]
+        card = None if problems else read_card(folder)
+        card = card or import_entries(source, entries, files or source.media(entries, problems), folder, problems)
+    stored = StoredDataset(folder, card, tasks, problems)
+    stored.check_media(stored.items, problems)
+    if problems:
+        raise InputError(*problems, f"{folder}: delete this cached copy of {name}, and it will be made again")
+    return Data(name, stored.items, stored)
+
+
+def _state(path: Path) -> tuple[int, int] | None:
+    return (path.stat().st_size, path.stat().st_mtime_ns) if path.is_file() else None
+
+
+def _file_states(files: MediaFiles) -> list[object]:
+    return [(name, _state(path)) for of_item in files.values() for name, path in of_item]

@@ -1,0 +1,99 @@
+"""Read one of our datasets. Items are held in memory; media are read when they are asked for."""
+
+import hashlib
+import os
+import threading
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from dualcog_tasks._io.files import cache_dir
+from dualcog_tasks.data.item import Item, Media
+from dualcog_tasks.datasets import rows
+from dualcog_tasks.datasets.card import Card
+from dualcog_tasks.errors import InputError, Problems
+
+
+class StoredDataset:
+    def __init__(
+        self, folder: Path, card: Card, tasks: Collection[str], problems: Problems, splits: Collection[str] = ("test",)
+    ) -> None:
+        self.items: list[Item] = []
+        self._files: dict[Path, pq.ParquetFile] = {}  # kept open, so that a re-import cannot disturb a run
+        self._places: dict[str, tuple[Path, int, int]] = {}
+        self._last_group: tuple[object, pa.Table] = None, None
+        self._lock = threading.Lock()
+        for shard in card.shards:
+            if shard.task in tasks and shard.split in splits:
+                with problems.collect(), _naming_damage(folder / shard.path):
+                    self._read_shard(folder / shard.path, problems)
+
+    def media(self, item: Item, *, video: bool = True) -> Media:
+        path, group, row = self._places[item.id]
+        columns = rows.MEDIA_COLUMNS if video and item.question.kind != "image" else rows.MEDIA_COLUMNS[:1]
+        with self._lock, _naming_damage(path):
+            if self._last_group[0] != (path, group, columns):
+                table = self._files[path].read_row_group(group, columns, use_threads=False)
+                self._last_group = (path, group, columns), table
+            return rows.media_from_row(self._last_group[1].slice(row, 1).to_pylist()[0])
+
+    def check_media(self, items: Sequence[Item], problems: Problems) -> None:
+        """Check the files that hold these items, but not one that has passed and has not been touched since."""
+        for path in dict.fromkeys(self._places[item.id][0] for item in items):
+            if is_marked_sound(path):
+                continue
+            held = (item for item in self.items if self._places[item.id][0] == path)
+            if damaged := ", ".join(item.id for item in held if not self._is_sound(item)):
+                problems.append(f"{path}: the media of {damaged} are corrupt; import or build the dataset again")
+            else:
+                mark_sound(path)
+
+    def _is_sound(self, item: Item) -> bool:
+        try:
+            return rows.media_sha256(self.media(item)) == item.media_sha256
+        except InputError:
+            return False
+
+    def _read_shard(self, path: Path, problems: Problems) -> None:
+        source = pa.OSFile(os.fsencode(path))  # as text, a name fails in a locale that cannot spell it
+        file = self._files[path] = pq.ParquetFile(source, page_checksum_verification=True, pre_buffer=False)
+        columns = [name for name in file.schema_arrow.names if name not in rows.MEDIA_COLUMNS]
+        places = [(g, r) for g in range(file.num_row_groups) for r in range(file.metadata.row_group(g).num_rows)]
+        table = file.read(columns, use_threads=False)
+        for number, (row, place) in enumerate(zip(table.to_pylist(), places, strict=True), 1):
+            with problems.collect(f"{path}, row {number}"):
+                item = rows.item_from_row(row)
+                if item.id in self._places:
+                    raise InputError(f"duplicate id {item.id}")
+                self._places[item.id] = (path, *place)
+                self.items.append(item)
+
+
+def _marker(path: Path) -> Path:
+    facts = path.stat()
+    state = path.resolve(), facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns
+    return cache_dir("checked") / hashlib.sha256(repr(state).encode()).hexdigest()
+
+
+def mark_sound(path: Path) -> None:
+    with suppress(OSError):  # without a cache, the check is only repeated
+        _marker(path).touch()
+
+
+def is_marked_sound(path: Path) -> bool:
+    with suppress(OSError):
+        return _marker(path).exists()
+    return False
+
+
+@contextmanager
+def _naming_damage(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError as error:
+        raise InputError(f"{path}: missing file; import or build the dataset again") from error
+    except (OSError, pa.ArrowException, UnicodeDecodeError) as error:
+        raise InputError(f"{path}: corrupt file ({' '.join(str(error).split())})") from error

@@ -1,0 +1,123 @@
+"""The dataset's one schema: items as rows, rows as items, and digests of both."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import pyarrow as pa
+
+from dualcog_tasks.data.answer import Answer
+from dualcog_tasks.data.item import Item, Media, Option, Question
+from dualcog_tasks.data.pictures import image_size
+from dualcog_tasks.errors import InputError
+from dualcog_tasks.tasks import TASKS
+
+MEDIA_COLUMNS = ["images", "video"]
+
+
+def arrow_schema() -> pa.Schema:
+    from datasets import Features, Image, List, Value, Video  # slow to import, and only writing needs it
+
+    text = Value("string")
+    features = {
+        **dict.fromkeys(("id", "task", "scene", "landmark", "category", "difficulty", "pair"), text),
+        "system_prompt": text,
+        "prompt": text,
+        "images": List(Image()),
+        "video": Video(decode=False),  # decoding would need torch
+        "duration_s": Value("float64"),
+        "options": List({"id": text, "label": text}),
+        "answer": text,
+        "reference_box": List(Value("float64")),
+        "image_sizes": List(List(Value("int32"))),
+        "media_sha256": text,
+        "video_sha256": text,
+    }
+    return Features(features).arrow_schema
+
+
+def media_sha256(media: Media) -> str:
+    files = [*media.images, media.video or b""]
+    return hashlib.sha256(b"".join(hashlib.sha256(file).digest() for file in files)).hexdigest()
+
+
+def with_media_facts(item: Item, media: Media) -> Item:
+    """The item, knowing what scoring needs of its media."""
+    question = replace(item.question, image_sizes=tuple(map(image_size, media.images)))
+    video_sha256 = hashlib.sha256(media.video).hexdigest() if media.video else ""
+    return replace(item, question=question, media_sha256=media_sha256(media), video_sha256=video_sha256)
+
+
+def item_to_row(item: Item) -> dict[str, Any]:
+    question = item.question
+    return {
+        "id": item.id,
+        "task": item.task,
+        "scene": item.scene,
+        "landmark": item.landmark,
+        "category": item.category,
+        "difficulty": item.difficulty,
+        "pair": item.pair,
+        "system_prompt": question.system_prompt,
+        "prompt": question.prompt,
+        "duration_s": question.duration_s,
+        "options": [{"id": option.id, "label": option.label} for option in question.options],
+        "answer": item.answer.to_text(question.kind),
+        "reference_box": list(item.reference_box) if item.reference_box else None,
+        "image_sizes": [list(size) for size in question.image_sizes],
+        "media_sha256": item.media_sha256,
+        "video_sha256": item.video_sha256,
+    }
+
+
+def item_from_row(row: dict[str, Any]) -> Item:
+    try:
+        question = Question(
+            task=TASKS[row["task"]].name,
+            system_prompt=row["system_prompt"],
+            prompt=row["prompt"],
+            options=tuple(Option(option["id"], option["label"]) for option in row["options"]),
+            image_sizes=tuple((width, height) for width, height in row["image_sizes"]),
+            duration_s=row["duration_s"],
+        )
+        labels = {name: row[name] for name in ("id", "scene", "landmark", "category", "difficulty", "pair")}
+        box = row["reference_box"]
+        return Item(
+            question=question,
+            answer=Answer.from_text(row["answer"]),
+            reference_box=(box[0], box[1], box[2], box[3]) if box else None,
+            media_sha256=row["media_sha256"],
+            video_sha256=row.get("video_sha256", ""),  # it only speeds up a look-up, and early datasets lack it
+            **labels,
+        )
+    except (KeyError, TypeError, ValueError, IndexError, AttributeError) as error:
+        raise InputError(f"not a valid item ({type(error).__name__}: {error})") from error
+
+
+def media_to_row(media: Media) -> dict[str, Any]:
+    # No paths: the official file names give away the camera's yaw.
+    video = {"bytes": media.video, "path": None} if media.video else None
+    return {"images": [{"bytes": image, "path": None} for image in media.images], "video": video}
+
+
+def media_from_row(row: dict[str, Any]) -> Media:
+    images = tuple(image["bytes"] or b"" for image in row["images"] or ())
+    return Media(images, row["video"]["bytes"] if row.get("video") else None)
+
+
+def digest(items: Iterable[Item]) -> str:
+    """`<questions and answers>-<media>`. Items loaded without their media have the first half alone."""
+    texts, media, has_media = hashlib.sha256(), hashlib.sha256(), True
+    for item in sorted(items, key=lambda item: item.id):
+        row = item_to_row(item)
+        del row["image_sizes"], row["video_sha256"]
+        has_media &= bool(item.media_sha256)
+        media.update(row.pop("media_sha256").encode())
+        texts.update(json.dumps(row, sort_keys=True).encode())
+    return texts.hexdigest()[:12] + (f"-{media.hexdigest()[:8]}" if has_media else "")
+
+
+def same_data(digest_a: str, digest_b: str) -> bool:
+    return digest_a.startswith(digest_b) or digest_b.startswith(digest_a)

@@ -1,0 +1,175 @@
+"""Write a dataset, so that a reader sees the old one whole or the new one whole."""
+
+import logging
+import re
+import shutil
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from filelock import FileLock
+
+from dualcog_tasks._io.files import atomic_files
+from dualcog_tasks._io.progress import tracked
+from dualcog_tasks.data.item import Item, Media
+from dualcog_tasks.datasets import rows
+from dualcog_tasks.datasets.card import CARD, Card, Origin, Shard, read_card, render_card
+from dualcog_tasks.datasets.reader import StoredDataset, mark_sound
+from dualcog_tasks.errors import InputError, Problems
+from dualcog_tasks.tasks import TASKS
+
+logger = logging.getLogger(__name__)
+
+_LOCK = ".dualcog.lock"
+_OUR_FILE = re.compile(rf"\.?(\w+-[0-9a-f]{{12}}-[0-9a-f]{{8}}-\d{{5}}\.parquet|{CARD}(?=\.))(\.[0-9a-f]{{8}}\.tmp)?")
+_SHARD_ITEMS = {"image": 2048, "video": 128}
+_ROW_GROUP_BYTES = 1 << 20  # small, because an item is read by reading its whole row group
+
+
+def is_our_file(path: Path) -> bool:
+    """A data file, or the draft of one or of the card."""
+    return _OUR_FILE.fullmatch(path.name) is not None
+
+
+def check_replaceable(out: Path, origin: Origin, scenes: Collection[str]) -> None:
+    """Refuse to replace a folder that is not ours, or a dataset of another origin."""
+    if not out.exists():
+        return
+    advice = "choose another --out, or pass --overwrite"
+    if card := read_card(out):
+        # The same release may come as a folder one day and as an archive the next.
+        same_release = card.origin.source == origin.source or not set(card.scenes).isdisjoint(scenes)
+        if card.origin.kind != origin.kind or not (same_release or origin.kind != "import"):
+            raise InputError(
+                f"{out}: holds a dataset of another origin ({card.origin.kind} of {card.origin.source}); {advice}"
+            )
+    elif not out.is_dir() or any(p.is_file() and p.name != _LOCK and not is_our_file(p) for p in out.rglob("*")):
+        raise InputError(f"{out}: exists and is not a dualcog dataset; {advice}")
+
+
+def write_dataset(
+    out: Path,
+    splits: Mapping[str, Sequence[Item]],
+    media: Callable[[Item], Media],
+    origin: Origin,
+    tables: Mapping[str, Callable[[BinaryIO], None]] | None = None,
+    *,
+    keep_other_tasks: bool = False,
+) -> Card:
+    """Write items that know their media (see `rows.with_media_facts`). Files that are not ours are left alone.
+
+    Each of `tables` writes a Parquet file that is kept beside the items.
+    """
+    if out.exists() and not out.is_dir():
+        raise InputError(f"{out}: is a file; choose another --out")
+    is_new = not out.exists()
+    out.mkdir(parents=True, exist_ok=True)
+    try:
+        with FileLock(out / _LOCK):  # from before the old items are read, so that two imports lose none
+            _remove_ours(out, lambda path: path.suffix == ".tmp")  # they may be what fills the disk
+            if keep_other_tasks and (old := read_card(out)):
+                splits, media, origin = _with_other_tasks(out, old, splits["test"], media, origin)
+            card = _write(out, splits, media, origin, tables or {})
+            current = {out / path for path in card.paths}
+            _remove_ours(out, lambda path: path not in current)
+    except BaseException:
+        _remove_empty_folders(out)
+        if is_new and list(out.iterdir()) in ([], [out / _LOCK]):  # it would be taken for the default data
+            shutil.rmtree(out, ignore_errors=True)
+        raise
+    return card
+
+
+def _with_other_tasks(
+    out: Path, old: Card, items: Sequence[Item], media: Callable[[Item], Media], origin: Origin
+) -> tuple[dict[str, list[Item]], Callable[[Item], Media], Origin]:
+    others = {shard.task for shard in old.shards} - {item.task for item in items}
+    problems = Problems()
+    stored = StoredDataset(out, old, others, problems)
+    stored.check_media(stored.items, problems)
+    if problems:
+        raise InputError(*problems, f"{out}: its other tasks cannot be kept; import them too, or choose another --out")
+    sources = {task: old.origin.details.get("sources", {}).get(task, old.origin.source) for task in sorted(others)}
+    if elsewhere := {task: source for task, source in sources.items() if source != origin.source}:
+        origin = replace(origin, details=origin.details | {"sources": elsewhere})
+        logger.warning("%s: keeps %s from another source than %s.", out, ", ".join(elsewhere), origin.source)
+    return (
+        {"test": [*items, *stored.items]},
+        lambda item: (stored.media if item.task in others else media)(item),
+        origin,
+    )
+
+
+def _write(
+    out: Path,
+    splits: Mapping[str, Sequence[Item]],
+    media: Callable[[Item], Media],
+    origin: Origin,
+    tables: Mapping[str, Callable[[BinaryIO], None]],
+) -> Card:
+    items = [item for split in splits.values() for item in split]
+    digest = rows.digest(items)
+    shards = dict(_shards(splits, digest))
+    writers = {f"data/{name}/{name}-{digest}-00000.parquet": write for name, write in tables.items()}
+    card = Card(origin, digest, tuple(sorted({item.scene for item in items})), tuple(shards), tuple(writers))
+    # All stay drafts to the end: without a card, `datasets` would load the shards so far as if they were all.
+    with atomic_files() as open_draft:
+        for shard, members in tracked(shards.items(), "Writing"):
+            with open_draft(out / shard.path) as file:
+                _write_shard(file, members, media)
+        for name, write in writers.items():
+            with open_draft(out / name) as file:
+                write(file)
+        with open_draft(out / CARD) as file:
+            file.write(render_card(card).encode())
+    for shard in shards:
+        mark_sound(out / shard.path)
+    return card
+
+
+def _shards(splits: Mapping[str, Sequence[Item]], digest: str) -> Iterator[tuple[Shard, list[Item]]]:
+    for split, items in splits.items():
+        by_task = defaultdict(list)
+        for item in items:
+            by_task[item.task].append(item)
+        for task, spec in TASKS.items():
+            size = _SHARD_ITEMS[spec.medium]
+            for number, start in enumerate(range(0, len(by_task[task]), size)):
+                members = by_task[task][start : start + size]
+                yield (
+                    Shard(f"data/{task}/{split}-{digest}-{number:05}.parquet", task, split, len(members)),
+                    members,
+                )
+
+
+def _write_shard(file: BinaryIO, items: Sequence[Item], media: Callable[[Item], Media]) -> None:
+    schema = rows.arrow_schema()
+    options = {"compression": "none", "use_dictionary": False, "write_statistics": False, "write_page_checksum": True}
+    with pq.ParquetWriter(file, schema, **options) as writer:
+        group: list[dict[str, Any]] = []
+        group_bytes = 0
+        for item in items:
+            files = media(item)
+            group.append(rows.item_to_row(item) | rows.media_to_row(files))
+            group_bytes += sum(map(len, files.images)) + len(files.video or b"")
+            if group_bytes >= _ROW_GROUP_BYTES or item is items[-1]:
+                writer.write_table(pa.Table.from_pylist(group, schema))
+                group, group_bytes = [], 0
+
+
+def _remove_ours(out: Path, is_unwanted: Callable[[Path], bool]) -> None:
+    for path in [*out.glob("data/*/*"), *out.glob(f".{CARD}.*")]:
+        if is_our_file(path) and is_unwanted(path):
+            path.unlink()
+    _remove_empty_folders(out)
+
+
+def _remove_empty_folders(out: Path) -> None:
+    for folder in (*(out / "data" / task for task in TASKS), out / "data" / "landmarks", out / "data"):
+        with suppress(OSError):
+            folder.rmdir()

@@ -1,0 +1,53 @@
+"""`dualcog export`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from dualcog_tasks._io.files import naming_interruption
+
+FormatName = Literal["trl", "sharegpt"]
+
+
+def export(
+    data: Annotated[str | None, typer.Argument(help="The dataset; by default the one that a run would use.")] = None,
+    out: Annotated[Path | None, typer.Option(help="The folder to write; by default dualcog-FORMAT.")] = None,
+    format_: Annotated[
+        FormatName, typer.Option("--format", help="`trl` for SFT and GRPO; `sharegpt` for LLaMA-Factory and ms-swift.")
+    ] = "trl",
+    split: Annotated[Literal["train", "test"], typer.Option(help="The split to write.")] = "train",
+    task: Annotated[
+        list[str] | None, typer.Option("--task", "--tasks", help="Only these tasks; repeat it or use commas.")
+    ] = None,
+    frames: Annotated[int | None, typer.Option(min=1, help="Frames per clip; by default as in evaluation.")] = None,
+    against: Annotated[
+        list[str] | None, typer.Option(metavar="DATA", help="Also look for shared scenes in this test data.")
+    ] = None,
+    allow_test: Annotated[bool, typer.Option("--allow-test", help="Write a test split, knowingly.")] = False,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an export of other data.")] = False,
+) -> None:
+    """Write a train split, with the very messages of evaluation, for TRL, LLaMA-Factory or ms-swift.
+
+    Example: dualcog build --train-landmarks 200 && dualcog export --format sharegpt
+    """
+    from dualcog_tasks.export.exporting import export_split
+
+    out = out or Path(f"dualcog-{format_}")
+    tasks = [name.strip() for names in task or () for name in names.split(",")]
+    with naming_interruption(out):
+        record = export_split(
+            data,
+            out,
+            format_,
+            split=split,
+            tasks=tasks,
+            frames=frames,
+            against=against or (),
+            allow_test=allow_test,
+            overwrite=overwrite,
+        )
+    for name, shared in record["shared_scenes"].items():
+        if not shared:
+            print(f"No scene is shared with the test split of {name}.")
+    print(f"Wrote {sum(record['items'].values())} items of {len(record['scenes'])} scenes to {out}.")

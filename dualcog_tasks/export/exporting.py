@@ -1,0 +1,126 @@
+"""Check what is to be exported, and stream it through one format's writer."""
+
+import hashlib
+import logging
+import os
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from dualcog_tasks._io.files import check_writable
+from dualcog_tasks._io.progress import progress
+from dualcog_tasks.data.frames import DEFAULT_FRAMES
+from dualcog_tasks.data.item import Item
+from dualcog_tasks.datasets import rows
+from dualcog_tasks.datasets.loading import data_name, find_dataset, load_in_parts
+from dualcog_tasks.errors import InputError
+from dualcog_tasks.export import sharegpt, trl
+from dualcog_tasks.export.command import FormatName
+from dualcog_tasks.export.folder import EXPORT_FORMAT, check_replaceable, replacing, write_record
+from dualcog_tasks.run.evaluation import request_for
+from dualcog_tasks.run.messages import Request
+from dualcog_tasks.tasks import RELEASE_SCENES, TASKS
+
+logger = logging.getLogger(__name__)
+_WRITERS = {"trl": trl.write, "sharegpt": sharegpt.write}
+_THREADS = min(8, os.cpu_count() or 1)  # they decode clips
+_AHEAD = 4 * _THREADS
+
+
+def export_split(
+    data: str | None,
+    out: Path,
+    format_name: FormatName = "trl",
+    *,
+    split: str = "train",
+    tasks: Collection[str] = (),
+    frames: int | None = None,
+    against: Sequence[str] = (),
+    allow_test: bool = False,
+    overwrite: bool = False,
+) -> dict[str, Any]:
+    """Returns the record that the folder keeps of what it holds."""
+    if split == "test" and not allow_test:
+        raise InputError("a model trained on a test split can no longer be measured on it; to go on, pass --allow-test")
+    if unknown := [task for task in tasks if task not in TASKS]:
+        raise InputError(f"--task {unknown[0]}: no such task; choose from {', '.join(TASKS)}")
+    name, frames = data_name(data), frames or DEFAULT_FRAMES
+    check_writable(out)
+    counts, scenes, digest = _survey(name, tasks, split)
+    check_replaceable(out, name, format_name, overwrite)
+    record = {
+        "format": EXPORT_FORMAT,
+        "package": version("dualcog_tasks"),
+        "layout": format_name,
+        "data": name,
+        "digest": digest,
+        "split": split,
+        "frames": frames,
+        "items": counts,
+        "scenes": sorted(scenes),
+        "shared_scenes": _shared_scenes(scenes, name, against),
+    }
+    with replacing(out) as draft:
+        _WRITERS[format_name](draft, _examples(name, counts, split, frames), record)
+        write_record(draft, record)
+    return record
+
+
+def _survey(name: str, tasks: Collection[str], split: str) -> tuple[dict[str, int], set[str], str]:
+    """The items of each task, their scenes, and a digest of them."""
+    counts, scenes, digest = Counter[str](), set[str](), hashlib.sha256()
+    for part in load_in_parts(name, tasks or TASKS, split, media=False):
+        counts.update(item.task for item in part.items)
+        scenes.update(item.scene for item in part.items)
+        digest.update(rows.digest(part.items).encode())
+    missing = [task for task in tasks if task not in counts]
+    if missing and counts:
+        raise InputError(f"{name}: its {split} split has no {', '.join(missing)} items")
+    if not counts:
+        advice = " Make one with `dualcog build --train-landmarks N`. A test split needs --split test --allow-test."
+        raise InputError(f"{name}: has no {split} split{' of those tasks' * bool(tasks)}.{advice * (split == 'train')}")
+    return dict(counts), scenes, digest.hexdigest()[:12]
+
+
+def _shared_scenes(scenes: set[str], name: str, against: Sequence[str]) -> dict[str, list[str]]:
+    """With its own test split, that of the data which a run here would use, the official one, and any others named."""
+    tested = {other: _test_scenes(other) for other in (name, *map(data_name, against), "official")}
+    try:
+        if (default := data_name()) not in tested:
+            tested[default] = _test_scenes(default)
+    except InputError as error:
+        logger.warning("The default data was not checked for shared scenes: %s", error)
+    shared = {other: sorted(scenes & theirs) for other, theirs in tested.items() if theirs}
+    for other, names in shared.items():
+        if names:
+            logger.warning(
+                "%d of the %d scenes are in the test split of %s, so scores on it will be inflated: %s",
+                *(len(names), len(scenes), other, ", ".join(names)),
+            )
+    return shared
+
+
+def _test_scenes(name: str) -> set[str]:
+    if name == "official":
+        return set(RELEASE_SCENES)
+    found = find_dataset(name, (), "test")
+    if found and all(shard.split == "test" for shard in found[1].shards):
+        return set(found[1].scenes)  # without fetching its files
+    return {item.scene for part in load_in_parts(name, TASKS, "test", media=False) for item in part.items}
+
+
+def _examples(name: str, counts: dict[str, int], split: str, frames: int) -> Iterator[tuple[Item, Request]]:
+    with ThreadPoolExecutor(_THREADS) as pool, progress("Exporting", sum(counts.values())) as advance:
+        for part in load_in_parts(name, counts, split):
+            for start in range(0, len(part.items), _AHEAD):
+                items = part.items[start : start + _AHEAD]
+                requests = [pool.submit(request_for, item, part, frames) for item in items]
+                for item, request in zip(items, requests, strict=True):
+                    try:
+                        yield item, request.result()
+                    except InputError as error:
+                        raise InputError(f"{name}, item {item.id}: {error}") from error
+                    advance()

@@ -1,0 +1,58 @@
+"""ShareGPT-style JSON Lines with a folder of images, as LLaMA-Factory and ms-swift read them."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from dualcog_tasks.data.item import Item
+from dualcog_tasks.errors import InputError
+from dualcog_tasks.run.messages import Request
+
+_PLACEHOLDER = re.compile("<(?:image|video|audio|bbox|ref-object)>")
+_DATASET_INFO = {
+    "file_name": "dualcog.jsonl",
+    "formatting": "sharegpt",
+    "columns": {"messages": "messages", "images": "images"},
+    "tags": {
+        "role_tag": "role",
+        "content_tag": "content",
+        "system_tag": "system",
+        "user_tag": "user",
+        "assistant_tag": "assistant",
+    },
+}
+
+
+def write(folder: Path, examples: Iterator[tuple[Item, Request]], record: dict[str, Any]) -> None:
+    with (folder / "dualcog.jsonl").open("w", encoding="utf-8") as lines:
+        for item, request in examples:
+            print(json.dumps(_row(folder, item, request)), file=lines)
+    (folder / "dataset_info.json").write_text(json.dumps({"dualcog": _DATASET_INFO}, indent=2), encoding="utf-8")
+
+
+def _row(folder: Path, item: Item, request: Request) -> dict[str, Any]:
+    if found := _PLACEHOLDER.search(f"{request.system} {item.question.prompt}"):
+        raise InputError(f"item {item.id}: its prompt holds {found[0]}, which these trainers take for a placeholder")
+    answer = item.answer.to_text(item.question.kind)
+    user = "".join(part if isinstance(part, str) else "<image>" for part in request.parts)
+    texts = {"system": request.system, "user": user, "assistant": answer}
+    return {
+        "messages": [{"role": role, "content": text} for role, text in texts.items()],
+        "images": [_stored(folder, file.content) for file in request.files()],
+        "id": item.id,
+        "task": item.task,
+        "answer": answer,
+    }
+
+
+def _stored(folder: Path, jpeg: bytes) -> str:
+    """Named after its content, so that items share it and its name gives nothing away."""
+    digest = hashlib.sha256(jpeg).hexdigest()
+    name = f"images/{digest[:2]}/{digest[2:24]}.jpg"
+    if not (folder / name).exists():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(jpeg)
+    return name

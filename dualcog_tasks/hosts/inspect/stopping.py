@@ -1,0 +1,79 @@
+"""Stop a whole task for what shows only once it runs: a model that cannot serve it, or a retry on other data."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import Any
+
+from inspect_ai.dataset import Sample
+from inspect_ai.log import EvalSpec
+from inspect_ai.model import Model, get_model
+from inspect_ai.scorer import SampleScore
+from inspect_ai.util import EarlyStop
+from pydantic import JsonValue
+
+from dualcog_tasks.datasets.rows import same_data
+from dualcog_tasks.errors import InputError
+from dualcog_tasks.hosts.inspect.refusal import refusing
+from dualcog_tasks.hosts.inspect.running import running
+
+
+def active_model() -> Model | None:
+    """On the command line the model is known when a task is made. In Python it may not be."""
+    with suppress(ValueError):
+        return get_model()
+    return None
+
+
+class Stopping:
+    """Inspect's `EarlyStopping`, whose errors end the task. A solver's error would count as one wrong answer."""
+
+    def __init__(
+        self,
+        key: str,
+        settings: Mapping[str, Any],
+        check_model: Callable[[Model], None],
+        is_of_this_data: Callable[[Mapping[str, Any]], bool],
+    ) -> None:
+        """The log keeps `settings` under `key`. `is_of_this_data` judges a finished sample by its metadata."""
+        self._key, self._settings = key, settings
+        self._check_model, self._is_of_this_data = check_model, is_of_this_data
+        self._data = settings.get("data") or settings.get("file") or settings.get("scene")
+
+    def check_model(self) -> None:
+        if model := active_model():
+            self._check_model(model)
+
+    async def start_task(self, task: EvalSpec, samples: list[Sample], epochs: int) -> str:
+        logged = (task.metadata or {}).get(self._key, self._settings)  # eval-retry copies it from the earlier log
+        running.get().trial.frames = self._settings["frames"]
+        with refusing():
+            self.check_model()
+            if not same_data(logged.get("digest") or "", self._settings["digest"] or ""):
+                raise InputError(
+                    f"the log was made on {logged.get('data', self._data)} (digest {logged['digest']}), but the data "
+                    f"is now {self._data} (digest {self._settings['digest']}). "
+                    "Retry with the same data, in the same folder and with the same DUALCOG_DATA, or start a new run."
+                )
+            if logged.get("switches") != self._settings["switches"]:
+                raise InputError("the file of `switches` has changed since the log was made; start a new run")
+        return "dualcog"
+
+    async def schedule_sample(self, id: str | int, epoch: int) -> EarlyStop | None:
+        task = running.get()
+        return EarlyStop(id=id, epoch=epoch) if task.has_foreign_scores or task.verdict() else None
+
+    async def complete_sample(self, id: str | int, epoch: int, scores: dict[str, SampleScore]) -> None:
+        """An eval set takes over an earlier log's scores by their ids alone. Its answers pass the trial, too."""
+        task = running.get()
+        for score in scores.values():
+            task.has_foreign_scores |= not self._is_of_this_data(score.sample_metadata or {})
+            task.trial.passed |= (score.score.metadata or {}).get("status", "failed") != "failed"
+
+    async def complete_task(self) -> dict[str, JsonValue]:
+        task = running.get()
+        with refusing():
+            if task.has_foreign_scores:
+                raise InputError(f"the log was answered on other data than {self._data}; use a new --log-dir")
+            if verdict := task.verdict():
+                raise InputError(verdict)
+        return {}

@@ -1,0 +1,74 @@
+"""What the adapter needs of each kind of lmms-eval model, and the requests that such a model is handed."""
+
+import copy
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from lmms_eval.api.instance import Instance, unwrap_generation_output
+
+from dualcog_tasks.data.item import Item
+from dualcog_tasks.errors import InputError
+from dualcog_tasks.run.evaluation import Evaluation
+from dualcog_tasks.run.messages import Request
+from dualcog_tasks.run.modes import RequestPlan
+from dualcog_tasks.run.servers import Server
+from dualcog_tasks.run.switches import SwitchRow
+from dualcog_tasks.scorers.reply import Reply
+
+_TASK = "uav_dualcog"
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    """One item to ask."""
+
+    instance: Instance
+    evaluation: Evaluation
+    item: Item
+    plan: RequestPlan
+    preface: str  # what the mode and the user put before the system prompt
+    generation: Mapping[str, Any]  # the task's generation_kwargs, with the user's merged in
+    keep: Callable[[Reply], None]  # caches an answer at once
+
+    def request(self) -> Request:
+        request = self.evaluation.request(self.item)
+        return replace(request, system=self.preface + request.system)
+
+
+class Answerer:
+    """One kind of model."""
+
+    server: Server
+    rows: Sequence[SwitchRow] = ()  # what the model itself tells of its switch
+    family = ""
+    facts: Mapping[str, Any] = {}  # for the record
+
+    def check(self, query: Query) -> None:
+        """Raise InputError if the model would not get the whole of this request."""
+        if query.evaluation.sends_native_video:
+            self.server.check_takes_video(query.plan.model)
+
+    def ask(self, queries: Sequence[Query], *, is_last: bool) -> list[Reply]:
+        """`is_last` says that no further call will follow."""
+        raise NotImplementedError
+
+
+def generate(
+    model: Any, queries: Sequence[Query], texts: Sequence[str], content: Callable[[int], list[Any]]
+) -> list[tuple[Any, Any]]:
+    """The text and token counts for each query, from the host's `model`.
+
+    `content` gives the messages of the query in a place, or for a simple model its pictures. All queries pass as
+    documents of one task, because many classes look up a whole batch in the task of its first request.
+    """
+    model.task_dict[_TASK] = {"test": range(len(queries))}
+    instances = []
+    for place, (query, text) in enumerate(zip(queries, texts, strict=True)):
+        middle = (dict(query.generation), content) if model.is_simple else (content, dict(query.generation))
+        instances.append(instance := copy.copy(query.instance))
+        instance.arguments = (text, *middle, place, _TASK, "test")
+    outputs = type(model).generate_until(model, instances)  # the object's own is our adapter's
+    if len(outputs) != len(queries):
+        raise InputError(f"the model gave {len(outputs)} replies to {len(queries)} requests")
+    return [(None, None) if output is None else unwrap_generation_output(output) for output in outputs]

@@ -1,0 +1,79 @@
+"""The request for one question, in a form that belongs to no host."""
+
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pybase64
+from PIL import Image
+
+from dualcog_tasks.data.frames import Frame
+from dualcog_tasks.data.item import Media, Question
+from dualcog_tasks.video.prompts import REFERENCE_CAPTION, frame_caption, frames_legend
+
+
+@dataclass(frozen=True, slots=True)
+class File:
+    mime: str
+    content: bytes
+
+    @property
+    def is_video(self) -> bool:
+        return self.mime == "video/mp4"
+
+    @property
+    def pixels(self) -> int:
+        if self.is_video:
+            return 0
+        width, height = Image.open(io.BytesIO(self.content)).size
+        return width * height
+
+    def picture(self) -> Image.Image:
+        return Image.open(io.BytesIO(self.content)).convert("RGB")
+
+    def base64(self) -> str:
+        return pybase64.b64encode_as_string(self.content)  # the standard encoder is a tenth of a run's CPU time
+
+    def data_url(self) -> str:
+        return f"data:{self.mime};base64,{self.base64()}"
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """A system message and the parts of one user message, the question's text first."""
+
+    system: str
+    parts: tuple[str | File, ...]
+    frame_times_s: tuple[float, ...] = ()
+
+    def as_one_text(self) -> str:
+        """For models that take a single text and a plain list of files."""
+        legend = [frames_legend(self.frame_times_s)] if self.frame_times_s else []
+        return "\n\n".join(filter(None, [self.system, str(self.parts[0]), *legend]))
+
+    def files(self) -> list[File]:
+        return [part for part in self.parts if isinstance(part, File)]
+
+    def pixels(self) -> int:
+        """Of all its pictures. The frames of a clip have one size, so only the first is opened."""
+        files, frames = self.files(), len(self.frame_times_s)
+        return (frames and frames * files[0].pixels) + sum(file.pixels for file in files[frames:])
+
+
+def system_text(question: Question) -> str:
+    """The official runner strips the system prompt of video tasks only."""
+    return question.system_prompt if question.kind == "image" else question.system_prompt.strip()
+
+
+def build_request(question: Question, media: Media, frames: Sequence[Frame] = ()) -> Request:
+    """A clip is sent as its `frames`, each with a caption, or without them as the MP4 itself."""
+    images = tuple(File("image/jpeg", image) for image in media.images)
+    system = system_text(question)
+    if not frames:
+        clip = [File("video/mp4", media.video)] if media.video else []
+        return Request(system, (question.prompt, *clip, *images))
+    captioned: list[str | File] = []
+    for frame in frames:
+        captioned += [frame_caption(frame.time_s), File("image/jpeg", frame.jpeg)]
+    parts = (question.prompt, *captioned, REFERENCE_CAPTION, *images)
+    return Request(system, parts, tuple(frame.time_s for frame in frames))

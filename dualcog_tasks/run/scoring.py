@@ -1,0 +1,106 @@
+"""All three scores of one reply."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from dualcog_tasks.data.item import Item
+from dualcog_tasks.scorers.diagnostic.reading import read_diagnostic
+from dualcog_tasks.scorers.grounded import grounded_score
+from dualcog_tasks.scorers.metrics import Row, item_metrics
+from dualcog_tasks.scorers.official import read_official
+from dualcog_tasks.scorers.reply import Reading, Reply
+from dualcog_tasks.scorers.thinking import split_thinking
+
+Status = Literal["failed", "truncated", "empty", "unparsed", "parsed"]
+STATUSES: tuple[Status, ...] = ("failed", "truncated", "empty", "unparsed", "parsed")
+"""A reply has the first of these that applies. "unparsed" is by the official reading, and may be partial."""
+
+
+@dataclass(frozen=True, slots=True)
+class Scored:
+    """One reading of a reply and what the official formulas make of it."""
+
+    answer: dict[str, Any] | None
+    metrics: Row
+    repairs: tuple[str, ...] = ()
+    abstentions: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class ItemScore:
+    """Plain data, so that hosts can store it and pass it between processes."""
+
+    id: str
+    task: str
+    cluster: str
+    status: Status
+    official: Scored | None  # None for an open-ended question, which the official parser cannot read
+    diagnostic: Scored
+    grounded: float
+    chosen: tuple[int, ...] = ()  # the diagnostic reading's options, by their places before any rotation
+    box_numbers: tuple[float, ...] = ()
+    image_size: tuple[int, ...] = ()
+
+    @property
+    def is_cut_thought(self) -> bool:
+        return self.status == "truncated" and "unfinished_thinking" in self.diagnostic.abstentions
+
+    def to_json(self) -> dict[str, Any]:
+        official = _scored_json(self.official) if self.official else None
+        fields = {name: getattr(self, name) for name in self.__slots__}
+        return fields | {"official": official, "diagnostic": _scored_json(self.diagnostic)}
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> "ItemScore":
+        readings: dict[str, Any] = {
+            name: fields[name] and Scored(**fields[name]) for name in ("official", "diagnostic")
+        }
+        return cls(**{name: fields[name] for name in cls.__slots__} | readings)
+
+
+def _scored_json(scored: Scored) -> dict[str, Any]:
+    return {name: getattr(scored, name) for name in scored.__slots__}
+
+
+def score_reply(*, item: Item, reply: Reply, model: str = "", box_format: str = "auto") -> ItemScore:
+    """Pure, and never raises on a reply. `model` and `box_format` bear on the diagnostic reading only."""
+    question = item.question
+    text = None if reply.is_too_long else reply.text
+    official = None if question.open_ended else read_official(text, question.kind)
+    diagnostic = read_diagnostic(reply, question, model=model, box_format=box_format)
+    return ItemScore(
+        id=item.id,
+        task=item.task,
+        cluster=item.cluster,
+        status=_status(reply, official or diagnostic, item),
+        official=_scored(item, official) if official else None,
+        diagnostic=_scored(item, diagnostic),
+        grounded=grounded_score(item=item, answer=diagnostic.answer),
+        chosen=_chosen(item, diagnostic),
+        box_numbers=diagnostic.box_numbers,
+        image_size=question.image_sizes[-1] if question.image_sizes else (),
+    )
+
+
+def _scored(item: Item, reading: Reading) -> Scored:
+    answer = reading.answer.to_json(item.question.kind)
+    return Scored(answer, item_metrics(item=item, reading=reading), reading.repairs, reading.abstentions)
+
+
+def _status(reply: Reply, reading: Reading, item: Item) -> Status:
+    if reply.text is None or reply.is_too_long:
+        return "failed"
+    # A file of predictions has no finish reason, but a thinking block left open tells the same.
+    if reply.truncated or ("think" in reply.text.lower() and split_thinking(reply.text)[1]):
+        return "truncated"
+    if not reply.text.strip():
+        return "empty"
+    answer = reading.answer
+    whole = bool(answer.option_ids and answer.box) if item.question.kind == "image" else bool(answer)
+    return "parsed" if whole else "unparsed"
+
+
+def _chosen(item: Item, reading: Reading) -> tuple[int, ...]:
+    ids = reading.answer.chosen_ids
+    options = item.question.options
+    return tuple(sorted((n + item.rotation) % len(options) for n, option in enumerate(options) if option.id in ids))

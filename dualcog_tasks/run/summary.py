@@ -1,0 +1,114 @@
+"""The scores of a task, from the scores of its items."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from dualcog_tasks.data.item import ROTATION_MARK
+from dualcog_tasks.run.advice import box_format_hint, formatting_note, unread_notes
+from dualcog_tasks.run.scoring import STATUSES, ItemScore
+from dualcog_tasks.scorers.estimates import Estimate, average, estimate, mean
+from dualcog_tasks.scorers.metrics import METRICS
+from dualcog_tasks.tasks import TASKS
+
+ReadingName = Literal["official", "diagnostic"]
+READINGS: tuple[ReadingName, ...] = ("official", "diagnostic")
+Estimates = dict[str, Estimate | None]
+
+_GROUP_MEANS = {
+    "image_acc": ("acc",),
+    "image_bbox50": ("bbox50",),
+    "image_miou": ("miou",),
+    "video_acc": ("composite_acc", "atomic_f1", "count_acc"),
+    "video_mtiou": ("composite_mtiou", "atomic_mtiou", "mtiou"),
+}
+
+
+def task_estimates(task: str, scores: Sequence[ItemScore], reading: ReadingName) -> Estimates:
+    scores = [score for score in _if_any_answered(scores) if getattr(score, reading)]
+    rows = [(score.cluster, getattr(score, reading).metrics) for score in scores]
+    return {metric.name: estimate(metric, rows, [score.id for score in scores]) for metric in METRICS[TASKS[task].kind]}
+
+
+def grounded_estimate(scores: Sequence[ItemScore]) -> Estimate | None:
+    return mean(((score.cluster, score.grounded) for score in _if_any_answered(scores)), [score.id for score in scores])
+
+
+def _if_any_answered(scores: Sequence[ItemScore]) -> Sequence[ItemScore]:
+    """Where every request failed there is no score, as a zero would pass for the model's."""
+    return scores if any(score.status != "failed" for score in scores) else ()
+
+
+def group_estimates(by_task: dict[str, Estimates]) -> Estimates:
+    """The paper's summary columns: plain means of the tasks' values. A missing task makes one None."""
+    return {
+        name: average(
+            [
+                by_task.get(task, {}).get(metric.name)
+                for task, spec in TASKS.items()
+                for metric in METRICS[spec.kind]
+                if metric.name in members
+            ]
+        )
+        for name, members in _GROUP_MEANS.items()
+    }
+
+
+def consistency(scores: Sequence[ItemScore]) -> Estimate | None:
+    """The share of items whose rotations all got the same answer. None unless options were rotated."""
+    rotations = defaultdict(list)
+    for score in _if_any_answered(scores):
+        if ROTATION_MARK in score.id:
+            rotations[score.cluster, score.id.rpartition(ROTATION_MARK)[0]].append(tuple(score.chosen))
+    return mean(
+        (cluster, float(len(set(chosen)) == 1 and bool(chosen[0])))
+        for (cluster, _), chosen in rotations.items()
+        if len(chosen) > 1
+    )
+
+
+def summarize(task: str, scores: Sequence[ItemScore]) -> dict[str, Any]:
+    """A task's entry in `dualcog score --json`. Both hosts show the same numbers, through `flatten`."""
+    readings = {reading: task_estimates(task, scores, reading) for reading in READINGS}
+    singles = {"grounded": grounded_estimate(scores)}
+    if agreement := consistency(scores):
+        singles["consistency"] = agreement
+
+    def table(field: str, empty: int | None = None) -> dict[str, Any]:
+        def cells(estimates: Estimates) -> dict[str, Any]:
+            return {name: getattr(value, field) if value else empty for name, value in estimates.items()}
+
+        return {reading: cells(estimates) for reading, estimates in readings.items()} | cells(singles)
+
+    statuses = Counter(score.status for score in scores)
+    notes = [
+        formatting_note(scores, readings["official"], readings["diagnostic"]),
+        box_format_hint(scores),
+        *unread_notes(scores),
+    ]
+    return {
+        "n": len(scores),
+        **table("value"),
+        "stderr": table("stderr"),
+        "denominators": table("n", 0),
+        "replies": {status: statuses[status] for status in STATUSES},
+        "cut_thoughts": sum(score.is_cut_thought for score in scores),
+        "repairs": dict(Counter(name for score in scores for name in score.diagnostic.repairs).most_common()),
+        "abstentions": dict(Counter(name for score in scores for name in score.diagnostic.abstentions).most_common()),
+        "notes": [note for note in notes if note],
+    }
+
+
+def flatten(summary: dict[str, Any]) -> dict[str, float | None]:
+    """The summary as plainly named numbers. A metric has `<name>_n` if its denominator is not `n`."""
+    numbers: dict[str, float | None] = {}
+    for reading, prefix in zip(READINGS, ("", "diagnostic_"), strict=True):
+        for name, value in summary[reading].items():
+            numbers |= {f"{prefix}{name}": value, f"{prefix}{name}_stderr": summary["stderr"][reading][name]}
+            if (n := summary["denominators"][reading][name]) != summary["n"]:
+                numbers[f"{prefix}{name}_n"] = n
+    for name in ("grounded", "consistency"):
+        if name in summary:
+            numbers |= {name: summary[name], f"{name}_stderr": summary["stderr"][name]}
+    statuses = {status: n for status, n in summary["replies"].items() if status != "parsed"}
+    return numbers | {"n": summary["n"]} | statuses | {"cut_thoughts": summary["cut_thoughts"]}
