@@ -175,7 +175,7 @@ def test_an_image_is_refused_from_its_header(tmp_path, side):
         png.write(struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)))
     put(tmp_path / "huge.png", png.getvalue())
     with pytest.raises(InputError, match="over the limit of 64,000,000 pixels"):
-        encoding.encode_image_file(tmp_path / "huge.png")
+        pictures.encode_image_file(tmp_path / "huge.png")
 
 
 def test_a_clip_with_too_many_pixels_is_refused(monkeypatch):
