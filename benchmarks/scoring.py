@@ -14,6 +14,7 @@ from benchmarks.workload import REPLIES, items
 from dualcog_tasks.data.item import Item
 from dualcog_tasks.run.scoring import score_reply
 from dualcog_tasks.scorers.reply import Reply
+from dualcog_tasks.tasks import TASKS
 from tests.support.release import write_release
 
 HABITS = (  # half of the replies need repair
@@ -27,7 +28,7 @@ HABITS = (  # half of the replies need repair
 
 
 def replies_to(listed: list[Item]) -> list[str]:
-    return [habit(REPLIES[item.question.kind]) for item, habit in zip(listed, cycle(HABITS[:5] + HABITS[1:]))]
+    return [habit(REPLIES[TASKS[item.task].answer_form]) for item, habit in zip(listed, cycle(HABITS[:5] + HABITS[1:]))]
 
 
 def per_reply_ms() -> float:

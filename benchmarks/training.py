@@ -15,6 +15,7 @@ from benchmarks.workload import REPLIES, items, write_workload
 from dualcog_tasks import rewards
 from dualcog_tasks.run.scoring import score_reply
 from dualcog_tasks.scorers.reply import Reply
+from dualcog_tasks.tasks import TASKS
 
 
 def cpu_s(work: Callable[[], object]) -> float:
@@ -25,9 +26,9 @@ def cpu_s(work: Callable[[], object]) -> float:
 
 def compare_rewards(habit: str) -> None:
     listed = items(256)
-    texts = replies_to(listed) if habit == "mixed" else [REPLIES[item.question.kind] for item in listed]
+    texts = replies_to(listed) if habit == "mixed" else [REPLIES[TASKS[item.task].answer_form] for item in listed]
     # Trailing spaces make each answer its own, as in training, so that no cache of answers helps.
-    answers = [item.answer.to_text(item.question.kind) + " " * number for number, item in enumerate(listed)]
+    answers = [item.answer.to_text() + " " * number for number, item in enumerate(listed)]
     columns = {"task": [item.task for item in listed], "answer": answers}
 
     def all_rewards() -> object:

@@ -13,6 +13,7 @@ from dualcog_tasks.datasets.card import Origin
 from dualcog_tasks.datasets.manifest import entry_from_row
 from dualcog_tasks.datasets.rows import with_media_facts
 from dualcog_tasks.datasets.writer import write_dataset
+from dualcog_tasks.tasks import TASKS
 from tests.support.release import image_rows, video_rows
 from tests.support.server import LoopbackHandler, LoopbackServer
 
@@ -57,7 +58,7 @@ def write_workload(folder: Path, per_task: int) -> None:
     numbers = {item.id: number for number, item in enumerate(listed)}
 
     def media(item: Item) -> Media:
-        number, is_image = numbers[item.id], item.question.kind == "image"
+        number, is_image = numbers[item.id], TASKS[item.task].answer_form == "image"
         count = 5 if item.task == "future_view" else 1 + is_image
         # Bytes after a JPEG's end are ignored by decoders, and keep any host from storing equal images once.
         images = tuple(pictures[(number + n) % 16] + f"{number}/{n}".encode() for n in range(count))

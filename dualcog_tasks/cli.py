@@ -1,6 +1,7 @@
 """The `dualcog` command. Subcommands import their work when they run, so that help comes at once."""
 
 import gc
+import io
 import logging
 import sys
 
@@ -9,7 +10,6 @@ import typer
 from dualcog_builder import commands as builder
 from dualcog_builder.scan.command import scan
 from dualcog_sim.errors import SceneError
-from dualcog_tasks._io.locales import adapt_to_locale
 from dualcog_tasks.analysis import commands as analysis
 from dualcog_tasks.datasets import commands as data
 from dualcog_tasks.errors import InputError
@@ -40,7 +40,8 @@ app.command()(data.push)
 
 
 def main() -> None:
-    adapt_to_locale()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name that the terminal cannot show must not end the command
+        sys.stdout.reconfigure(errors="backslashreplace")
     logging.basicConfig(format="warning: %(message)s", level=logging.WARNING)
     gc.set_threshold(100_000)  # scoring keeps millions of small objects, and the collector would keep visiting them
     try:

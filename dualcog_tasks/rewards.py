@@ -6,23 +6,22 @@ official parser, so training pays for what the official score can count. docs/tr
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache, wraps
-from string import ascii_uppercase
 from typing import Any
 
 from dualcog_tasks.data.answer import Answer
 from dualcog_tasks.errors import InputError
-from dualcog_tasks.scorers.credit import answer_credit, box_credit, interval_credit
+from dualcog_tasks.scorers.credit import box_credit
 from dualcog_tasks.scorers.official import read_official
 from dualcog_tasks.scorers.reply import Reply
-from dualcog_tasks.scorers.schema import follows_schema
+from dualcog_tasks.scorers.schema import exact_object
 from dualcog_tasks.scorers.thinking import is_cut_thought, split_thinking, stops_mid_sentence
-from dualcog_tasks.tasks import TASKS, Kind
+from dualcog_tasks.task import Task
+from dualcog_tasks.tasks import TASKS
 
 __all__ = ["answer_reward", "box_reward", "format_reward", "interval_reward", "with_stop_reason"]
 
 Completion = str | Sequence[Mapping[str, Any]]
 Rewards = list[float | None]
-_LETTERS = {"image": tuple("ABCD"), "behavior": tuple(ascii_uppercase), "visibility": ()}
 
 
 def format_reward(
@@ -31,10 +30,8 @@ def format_reward(
     """1 for exactly the asked JSON object and nothing else. With an `options` column, its letters must be on offer."""
     offered = columns.get("options") or [None] * len(completions)
     return [
-        float(follows_schema(text, kind, letters=[o["id"] for o in options or ()] or _LETTERS[kind], gold=gold))
-        if kind
-        else None
-        for (text, kind, gold), options in zip(_rows(completions, task, answer, columns), offered, strict=True)
+        float(spec.follows_schema(exact_object(text), letters=_letters(spec, options), gold=gold)) if spec else None
+        for (text, spec, gold), options in zip(_rows(completions, task, answer, columns), offered, strict=True)
     ]
 
 
@@ -43,8 +40,8 @@ def answer_reward(
 ) -> Rewards:
     """1 for the right option or count. For behaviours, the share of them named, halved for each wrong one."""
     return [
-        answer_credit(kind, answer=_read(text, kind), gold=gold) if kind else None
-        for text, kind, gold in _rows(completions, task, answer, columns)
+        spec.answer_credit(answer=_read(text, spec), gold=gold) if spec else None
+        for text, spec, gold in _rows(completions, task, answer, columns)
     ]
 
 
@@ -53,8 +50,8 @@ def box_reward(
 ) -> Rewards:
     """Image tasks: (GIoU + 1) / 2, less for a box so large that it hedges, and 0 without a box."""
     return [
-        box_credit(box=_read(text, kind).box, gold=gold.box) if kind == "image" and gold.box else None
-        for text, kind, gold in _rows(completions, task, answer, columns)
+        box_credit(box=_read(text, spec).box, gold=gold.box) if spec and gold.box else None
+        for text, spec, gold in _rows(completions, task, answer, columns)
     ]
 
 
@@ -63,8 +60,8 @@ def interval_reward(
 ) -> Rewards:
     """Video tasks: the mean tIoU of intervals under the right label, halved for each extra option or interval."""
     return [
-        interval_credit(kind, answer=_read(text, kind), gold=gold) if kind and kind != "image" else None
-        for text, kind, gold in _rows(completions, task, answer, columns)
+        spec.interval_credit(answer=_read(text, spec), gold=gold) if spec else None
+        for text, spec, gold in _rows(completions, task, answer, columns)
     ]
 
 
@@ -86,8 +83,8 @@ def with_stop_reason(reward: Callable[..., Rewards], tokenizer: Any) -> Callable
 
 def _rows(
     completions: Sequence[Completion], tasks: Sequence[str], answers: Sequence[str], columns: Mapping[str, Any]
-) -> Iterator[tuple[str, Kind | None, Answer]]:
-    """A row of another dataset, mixed in with ours, has no kind. A thought that was cut off has no text."""
+) -> Iterator[tuple[str, Task | None, Answer]]:
+    """A row of another dataset, mixed in with ours, has no task. A thought that was cut off has no text."""
     if isinstance(tasks, str) or not len(completions) == len(tasks) == len(answers):
         raise InputError(f"`task` and `answer` must be lists with one value for each of {len(completions)} completions")
     cuts = columns.get("truncated") or [None] * len(completions)
@@ -97,7 +94,7 @@ def _rows(
             continue
         text = _text(completion)
         reply = Reply(text, truncated=stops_mid_sentence(text) if cut is None else cut)
-        yield "" if is_cut_thought(reply) else text, TASKS[task].kind, _gold(answer)
+        yield "" if is_cut_thought(reply) else text, TASKS[task], _gold(answer)
 
 
 def _text(completion: Any) -> str:
@@ -119,5 +116,9 @@ def _gold(text: str) -> Answer:
     raise InputError(f"the `answer` column holds {text!r:.100}, which is not the JSON text of an ideal reply")
 
 
-def _read(text: str, kind: Kind) -> Answer:
-    return read_official(split_thinking(text)[0], kind).answer
+def _letters(spec: Task, options: Sequence[Mapping[str, str]] | None) -> list[str]:
+    return [option["id"] for option in options or ()] or list(spec.letters)
+
+
+def _read(text: str, spec: Task) -> Answer:
+    return read_official(split_thinking(text)[0], spec.reader.official).answer

@@ -1,55 +1,24 @@
-"""The six tasks."""
+"""The list of tasks."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dualcog_tasks.image.action_decision import ActionDecision
+from dualcog_tasks.image.future_view import FutureView
+from dualcog_tasks.image.landmark_direction import LandmarkDirection
+from dualcog_tasks.image.rel_position import RelPosition
+from dualcog_tasks.task import Task
+from dualcog_tasks.video.flight_behavior import FlightBehavior
+from dualcog_tasks.video.visibility import Visibility
 
-Kind = Literal["image", "behavior", "visibility"]
-"""The shape of a task's answer: option and box, options with intervals, or count and intervals."""
-
-
-@dataclass(frozen=True, slots=True)
-class TaskSpec:
-    name: str
-    official_id: str
-    kind: Kind
-    state: Literal["self", "environment"]
-    asks: str
-    version: int = 2  # raise it with any change that could move the task's scores
-
-    @property
-    def medium(self) -> Literal["image", "video"]:
-        return "image" if self.kind == "image" else "video"
-
-
-TASKS = {
-    spec.name: spec
-    for spec in (
-        TaskSpec("rel_position", "self_where", "image", "self", "which side of the landmark the drone is on"),
-        TaskSpec("future_view", "self_what", "image", "self", "which view follows an orbit"),
-        TaskSpec(
-            "landmark_direction",
-            "env_where",
-            "image",
-            "environment",
-            "where the landmark lies from the heading",
-        ),
-        TaskSpec("action_decision", "env_how", "image", "environment", "which way to fly to reach the landmark"),
-        TaskSpec(
-            "flight_behavior",
-            "self_instance_recognition_joint",
-            "behavior",
-            "self",
-            "which manoeuvres were flown, and when",
-        ),
-        TaskSpec(
-            "visibility",
-            "env_visibility_reasoning",
-            "visibility",
-            "environment",
-            "how often and when the landmark is seen",
-        ),
-    )
-}
+_ALL: list[Task] = [
+    RelPosition(),
+    FutureView(),
+    LandmarkDirection(),
+    ActionDecision(),
+    FlightBehavior(),
+    Visibility(),
+]
+TASKS = {task.name: task for task in _ALL}
+PAPER_TASKS = {name: task for name, task in TASKS.items() if task.official_id}
+"""Those of UAV-DualCog itself. The paper's means and the leaderboard are of these alone."""
 
 PROTOCOL = "uav-dualcog@2ce147a"
 """The commit of the official code whose reading and formulas the official score reproduces."""

@@ -11,12 +11,12 @@ import pytest
 import typer
 import yaml
 
-import dualcog_tasks
 from dualcog_tasks import cli
 from dualcog_tasks.analysis.flights.runs import read_flight_runs
 from dualcog_tasks.datasets.loading import load_data
 from dualcog_tasks.datasets.rows import arrow_schema
 from dualcog_tasks.hosts.inspect.missions.task import VERSION as MISSION_VERSION
+from dualcog_tasks.hosts.lmms import task_folder
 from dualcog_tasks.missions.actions import ACTIONS
 from dualcog_tasks.missions.options import MissionOptions
 from dualcog_tasks.missions.prompts import system_prompt
@@ -70,7 +70,7 @@ def public_names(flown):
     yield from (f"mission action {place} {name}" for place, name in enumerate(ACTIONS))
     yield from (f"mission metric {name}" for name in flown.score.numbers)
     yield from (f"column {name}" for name in arrow_schema().names)
-    for path in (Path(dualcog_tasks.__file__).parent / "hosts/lmms/tasks").glob("*.yaml"):
+    for path in Path(task_folder().name).glob("*.yaml"):
         config = yaml.load(path.read_text(), yaml.BaseLoader)
         yield (
             f"lmms-eval {config['group']}: {' '.join(config['task'])}"

@@ -4,17 +4,19 @@ import hashlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from string import ascii_uppercase
+from typing import cast
 
-from dualcog_builder import prompts
 from dualcog_builder.media import marked_name
 from dualcog_builder.recipes import Recipe
 from dualcog_builder.records import FPS, Flight, ImageQuestion, Landmark
+from dualcog_sim.camera import FOV_DEG
 from dualcog_sim.seeds import rng_for, shuffled
 from dualcog_tasks.data.answer import Answer, Event
-from dualcog_tasks.data.item import Item, Option, Question
-from dualcog_tasks.image.prompts import system_prompt as image_system_prompt
-from dualcog_tasks.video.prompts import system_prompt as video_system_prompt
+from dualcog_tasks.data.item import Item, Question
+from dualcog_tasks.image.base import ImageFacts, ImageTask
+from dualcog_tasks.tasks import TASKS
+from dualcog_tasks.video.flight_behavior import FlightBehavior
+from dualcog_tasks.video.visibility import Visibility
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,13 +63,10 @@ def _drafts(landmark: Landmark, recipe: Recipe, scene_flights: Sequence[Flight])
 
 
 def _image_item(landmark: Landmark, asked: ImageQuestion, number: int) -> Draft:
-    shows_pictures = asked.task == "future_view"
-    options = _lettered([f"Image {n}" for n in range(2, 2 + len(asked.options))] if shows_pictures else asked.options)
-    prompt = prompts.image_prompt(
-        asked, landmark.thing.description, options, front_guessed=landmark.thing.front_guessed
-    )
-    question = Question(asked.task, image_system_prompt(asked.task), prompt, options)
-    answer = Answer((options[asked.options.index(asked.gold)].id,), landmark.views[asked.boxed_view].box)
+    task, thing, place = cast(ImageTask, TASKS[asked.task]), landmark.thing, asked.options.index(asked.gold)
+    facts = thing.description, asked.reference, asked.options, asked.difficulty
+    question = task.question(ImageFacts(*facts, FOV_DEG, asked.clockwise_deg, thing.front_guessed))
+    answer = Answer((question.options[place].id,), landmark.views[asked.boxed_view].box)
     variant = f"{asked.difficulty}_{number}" if number > 1 else asked.difficulty
     item = _item(landmark, variant, question, answer, asked.difficulty, asked.reference)
     return Draft(item, (marked_name(asked.reference), *asked.views))
@@ -80,23 +79,16 @@ def _behavior(
     flown = {recipe.leg_label(leg): leg.interval for leg in flight.legs}
     if flight.composite:
         flown[recipe.composite_label(flight)] = flight.legs[0].interval[0], flight.legs[-1].interval[1]
-    options = _lettered(shuffled(rng, [*flown, *recipe.distractors(flight, scene_flights, rng)]))
-    prompt = prompts.behavior_prompt(flight, landmark.thing.description, options)
-    events = tuple(Event(option.id, (flown[option.label],)) for option in options if option.label in flown)
-    return _video_question("flight_behavior", flight, prompt, options), Answer(events=events)
+    labels = shuffled(rng, [*flown, *recipe.distractors(flight, scene_flights, rng)])
+    description, duration_s = landmark.thing.description, len(flight.poses) / FPS
+    question = FlightBehavior().question(description, duration_s, labels, composite=bool(flight.composite))
+    events = tuple(Event(option.id, (flown[option.label],)) for option in question.options if option.label in flown)
+    return question, Answer(events=events)
 
 
 def _visibility(landmark: Landmark, flight: Flight) -> tuple[Question, Answer]:
-    question = _video_question("visibility", flight, prompts.visibility_prompt(landmark.thing.description))
+    question = Visibility().question(landmark.thing.description, len(flight.poses) / FPS)
     return question, Answer(count=len(flight.sightings), intervals=flight.sightings)
-
-
-def _video_question(task: str, flight: Flight, prompt: str, options: tuple[Option, ...] = ()) -> Question:
-    return Question(task, video_system_prompt(task), prompt, options, duration_s=len(flight.poses) / FPS)
-
-
-def _lettered(labels: Sequence[str]) -> tuple[Option, ...]:
-    return tuple(map(Option, ascii_uppercase, labels))
 
 
 def _item(landmark: Landmark, variant: str, question: Question, answer: Answer, difficulty: str, side: str) -> Item:
@@ -108,6 +100,6 @@ def _item(landmark: Landmark, variant: str, question: Question, answer: Answer, 
         landmark=landmark.id,
         category=landmark.thing.category,
         difficulty=difficulty,
-        pair="" if question.kind == "image" else f"{landmark.scene}/{landmark.id}/{variant}",
+        pair="" if TASKS[question.task].medium == "image" else f"{landmark.scene}/{landmark.id}/{variant}",
         reference_box=landmark.views[side].box,
     )

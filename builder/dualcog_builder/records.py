@@ -8,6 +8,7 @@ from dualcog_sim.camera import Camera
 from dualcog_sim.scene import Thing
 from dualcog_tasks.data.answer import Box, Interval
 from dualcog_tasks.data.item import Size
+from dualcog_tasks.tasks import TASKS
 
 RECORD_FORMAT = 1
 FPS = 10
@@ -38,7 +39,7 @@ class ImageQuestion:
 
     @property
     def boxed_view(self) -> str:
-        return self.gold if self.task == "future_view" else self.views[0]
+        return self.gold if TASKS[self.task].options_are_pictures else self.views[0]
 
 
 @dataclass(frozen=True, slots=True)

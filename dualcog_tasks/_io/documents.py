@@ -2,18 +2,25 @@
 
 import io
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from dualcog_tasks._io.limits import MAX_FILE_DEPTH, MAX_YAML_VALUES
-from dualcog_tasks._io.nesting import TooDeep, decode_json
 from dualcog_tasks.errors import InputError, Problems
 
 _STRICT = json.JSONDecoder()
+_NOT_A_BRACKET = re.compile(r'(?:"(?:[^"\\]++|\\.)*+"|[^\[\]{}"]++)++')
+
+
+class TooDeep(ValueError):
+    def __init__(self, limit: int) -> None:
+        super().__init__(f"is nested deeper than the limit of {limit} levels")
 
 
 @contextmanager
@@ -48,6 +55,19 @@ def decoded(content: bytes, errors: str = "strict") -> str:
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise InputError(f"is not UTF-8 text (line {line}); save it as UTF-8") from error
+
+
+def decode_json(text: str, max_depth: int, decoder: json.JSONDecoder = _STRICT) -> Any:
+    """Decode JSON, and refuse it past `max_depth`. Python's own limit differs with its version and the stack."""
+    try:
+        value = decoder.decode(text)
+    except RecursionError:
+        raise TooDeep(max_depth) from None
+    if text.count("[") + text.count("{") > max_depth:
+        steps = (1 if bracket in "[{" else -1 for bracket in _NOT_A_BRACKET.sub("", text))
+        if max(accumulate(steps), default=0) > max_depth:
+            raise TooDeep(max_depth)
+    return value
 
 
 def parse_json(text: str, decoder: json.JSONDecoder = _STRICT) -> Any:

@@ -5,8 +5,6 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from dualcog_tasks.tasks import Kind
-
 Box = tuple[float, float, float, float]
 """x1, y1, x2, y2 as fractions of width and height, from the top left."""
 
@@ -40,13 +38,13 @@ class Answer:
         """The options that it names, in an image task or a behaviour task."""
         return {*self.option_ids, *(event.option_id for event in self.events)}
 
-    def to_json(self, kind: Kind) -> dict[str, Any] | None:
+    def to_json(self) -> dict[str, Any] | None:
         """The answer in the schema of the prompt, or None if it holds nothing."""
         if not self:
             return None
-        if kind == "visibility":
+        if self.count is not None or self.intervals:
             return {"visible_count": self.count, "visible_intervals_sec": _pairs(self.intervals)}
-        if kind == "behavior":
+        if self.events:
             events = [{"option_id": e.option_id, "intervals_sec": _pairs(e.intervals)} for e in self.events]
             return {"answers": events}
         box = list(self.box) if self.box else None
@@ -54,8 +52,8 @@ class Answer:
             return {"answer_option_ids": list(self.option_ids), "bbox_xyxy_norm": box}
         return {"answer_option_id": next(iter(self.option_ids), None), "bbox_xyxy_norm": box}
 
-    def to_text(self, kind: Kind) -> str:
-        return json.dumps(self.to_json(kind), separators=(",", ":"))
+    def to_text(self) -> str:
+        return json.dumps(self.to_json(), separators=(",", ":"))
 
     @classmethod
     def from_text(cls, text: str) -> "Answer":

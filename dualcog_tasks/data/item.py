@@ -1,10 +1,11 @@
 """One benchmark item: a question, its answer and, kept apart, its media."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from string import ascii_uppercase
 
 from dualcog_tasks.data.answer import Answer, Box
-from dualcog_tasks.tasks import TASKS, Kind
+from dualcog_tasks.errors import InputError
 
 ROTATION_MARK = "#rotation"
 """Joins an item's id and its rotation."""
@@ -17,6 +18,11 @@ Size = tuple[int, int]
 class Option:
     id: str
     label: str
+
+
+def lettered(labels: Iterable[str]) -> tuple[Option, ...]:
+    """Options with the ids A, B, C and so on."""
+    return tuple(map(Option, ascii_uppercase, labels))
 
 
 def option_lines(options: Sequence[Option]) -> str:
@@ -37,8 +43,17 @@ class Question:
     open_ended: bool = False  # the options are hidden from the model, which answers in words
 
     @property
-    def kind(self) -> Kind:
-        return TASKS[self.task].kind
+    def labels(self) -> dict[str, str]:
+        """Each option's label, by its id."""
+        return {option.id: option.label for option in self.options}
+
+
+def around_options(question: Question) -> tuple[str, str]:
+    """The parts of the prompt before and after the lines of its options."""
+    before, lines, after = question.prompt.rpartition(option_lines(question.options))
+    if question.prompt and not lines:
+        raise InputError("its prompt does not list the options as lines of the form 'A. <label>'")
+    return before, after
 
 
 @dataclass(frozen=True, slots=True)

@@ -23,13 +23,11 @@ from dualcog_tasks._io.limits import MAX_MANIFEST_BYTES
 from dualcog_tasks.data.answer import Answer, Box, Event, Interval
 from dualcog_tasks.data.item import Item, Option, Question
 from dualcog_tasks.errors import InputError, Problems
-from dualcog_tasks.image import prompts as image_prompts
 from dualcog_tasks.tasks import TASKS
-from dualcog_tasks.video import prompts as video_prompts
 
 logger = logging.getLogger(__name__)
 
-_BY_OFFICIAL_ID = {spec.official_id: spec for spec in TASKS.values()}
+_BY_OFFICIAL_ID = {spec.official_id: spec for spec in TASKS.values() if spec.official_id}
 
 
 @dataclass(frozen=True, slots=True)
@@ -163,13 +161,13 @@ class _ImageRow(_Row):
         return self
 
     def entry(self, task: str, manifest: str) -> Entry:
-        if task == "future_view":  # its target_image is a leftover, and its candidates' labels are not shown
+        if TASKS[task].options_are_pictures:  # its target_image is a leftover, and its candidates' labels are not shown
             options = [Option(choice.option_id, f"Image {n}") for n, choice in enumerate(self.choices, 2)]
             images = [choice.image for choice in self.choices]
         else:
             options = [Option(choice.option_id, choice.label) for choice in self.choices]
             images = [self.target_image]
-        system = self.system_prompt or image_prompts.system_prompt(task)
+        system = self.system_prompt or TASKS[task].system_prompt
         question = Question(task, system, self.prompt_text, tuple(options))
         answer = Answer(option_ids=tuple(self.gold_ids), box=self.answer_bbox_xyxy_norm)
         return self._entry(question, answer, "", manifest, images)
@@ -187,7 +185,7 @@ class _VideoRow(_Row):
 
     def _video_entry(self, task: str, options: tuple[Option, ...], answer: Answer, manifest: str) -> Entry:
         duration_s = self.frame_count / self.fps if self.frame_count and self.fps else None
-        system = self.system_prompt or video_prompts.system_prompt(task)
+        system = self.system_prompt or TASKS[task].system_prompt
         question = Question(task, system, self.prompt_text, options, duration_s=duration_s)
         extras = [path for path in (self.overview_image, self.keyframe_board_image) if path.lower() not in ("", "none")]
         videos = tuple(path for path in (self.video_web_path, self.video_path) if path) or ("",)
@@ -236,7 +234,7 @@ def entry_from_row(row: Any, manifest: str = "") -> Entry:
         raise InputError(f"unknown task {official_id!r}; task_type or form must be one of {', '.join(_BY_OFFICIAL_ID)}")
     try:
         fields = {key: value for key, value in row.items() if value is not None}
-        return _ROW_TYPES[spec.kind].model_validate(fields).entry(spec.name, manifest)
+        return _ROW_TYPES[spec.answer_form].model_validate(fields).entry(spec.name, manifest)
     except ValidationError as invalid:
         raise InputError(*map(_describe, invalid.errors())) from invalid
 

@@ -25,8 +25,6 @@ from dualcog_tasks.tasks import TASKS
 
 logger = logging.getLogger(__name__)
 
-_PAIRED = (("rel_position", "landmark_direction"), ("future_view", "action_decision"))
-
 
 @dataclass(frozen=True, slots=True)
 class Source:
@@ -193,9 +191,7 @@ def _paired(entries: Sequence[Entry]) -> Iterator[Entry]:
     seen: dict[tuple[str, str], int] = defaultdict(int)
     for entry in entries:
         item = entry.item
-        if tasks := next((tasks for tasks in _PAIRED if item.task in tasks), None):
+        if pair := TASKS[item.task].pair:
             seen[item.cluster, item.task] += 1
-            entry = replace(
-                entry, item=replace(item, pair=f"{item.cluster}/{tasks[0]}/{seen[item.cluster, item.task]}")
-            )
+            entry = replace(entry, item=replace(item, pair=f"{item.cluster}/{pair}/{seen[item.cluster, item.task]}"))
         yield entry

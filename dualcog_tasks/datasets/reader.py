@@ -15,6 +15,7 @@ from dualcog_tasks.data.item import Item, Media
 from dualcog_tasks.datasets import rows
 from dualcog_tasks.datasets.card import Card
 from dualcog_tasks.errors import InputError, Problems
+from dualcog_tasks.tasks import TASKS
 
 
 class StoredDataset:
@@ -33,7 +34,7 @@ class StoredDataset:
 
     def media(self, item: Item, *, video: bool = True) -> Media:
         path, group, row = self._places[item.id]
-        columns = rows.MEDIA_COLUMNS if video and item.question.kind != "image" else rows.MEDIA_COLUMNS[:1]
+        columns = rows.MEDIA_COLUMNS if video and TASKS[item.task].medium == "video" else rows.MEDIA_COLUMNS[:1]
         with self._lock, _naming_damage(path):
             if self._last_group[0] != (path, group, columns):
                 table = self._files[path].read_row_group(group, columns, use_threads=False)

@@ -64,7 +64,7 @@ def item_to_row(item: Item) -> dict[str, Any]:
         "prompt": question.prompt,
         "duration_s": question.duration_s,
         "options": [{"id": option.id, "label": option.label} for option in question.options],
-        "answer": item.answer.to_text(question.kind),
+        "answer": item.answer.to_text(),
         "reference_box": list(item.reference_box) if item.reference_box else None,
         "image_sizes": [list(size) for size in question.image_sizes],
         "media_sha256": item.media_sha256,

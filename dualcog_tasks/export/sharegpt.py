@@ -36,7 +36,7 @@ def write(folder: Path, examples: Iterator[tuple[Item, Request]], record: dict[s
 def _row(folder: Path, item: Item, request: Request) -> dict[str, Any]:
     if found := _PLACEHOLDER.search(f"{request.system} {item.question.prompt}"):
         raise InputError(f"item {item.id}: its prompt holds {found[0]}, which these trainers take for a placeholder")
-    answer = item.answer.to_text(item.question.kind)
+    answer = item.answer.to_text()
     user = "".join(part if isinstance(part, str) else "<image>" for part in request.parts)
     texts = {"system": request.system, "user": user, "assistant": answer}
     return {

@@ -1,1 +1,1 @@
-"""The four image tasks: their prompts, and images as they are sent."""
+"""The image tasks, one to a module. `base.py` has what they share."""

@@ -13,7 +13,7 @@ from dualcog_tasks.datasets.rows import digest
 from dualcog_tasks.errors import InputError, Problems
 from dualcog_tasks.run.messages import Request, build_request
 from dualcog_tasks.run.options import Options, parse_options
-from dualcog_tasks.run.probes import original_id, probed_items, rotated_media, why_inapplicable
+from dualcog_tasks.run.probes import original_id, probed_items
 from dualcog_tasks.run.switches import digest_of, read_rows
 from dualcog_tasks.tasks import PROTOCOL, TASKS
 
@@ -36,7 +36,7 @@ class Evaluation:
         self._originals = {item.id: item for item in self._data.items}
         self.settings = self._settings()
         self.warnings = self._data.warnings
-        if reason := why_inapplicable(self.options.probe, task):
+        if reason := self.spec.unfit_probes.get(self.options.probe):
             self.warnings.append(
                 f"probe={self.options.probe} does not apply to {task}, as {reason}. It runs unchanged."
             )
@@ -66,7 +66,7 @@ class Evaluation:
             "switches": digest_of(self.switches),
             "difficulty": list(options.difficulty),
             "scene": list(options.scene),
-            "probe": "none" if why_inapplicable(options.probe, self.spec.name) else options.probe,
+            "probe": "none" if options.probe in self.spec.unfit_probes else options.probe,
             "images": f"JPEG of quality {JPEG_QUALITY}, at most {MAX_SIZE[0]}x{MAX_SIZE[1]}",
             "video": options.video if has_video else None,
             "frames": options.frames if has_video and options.video == "frames" else None,
@@ -78,7 +78,7 @@ def request_for(item: Item, data: Data, frame_count: int | None, original: Item 
     """What evaluation sends and training learns from. A probed item takes the media of its `original`."""
     original = original or item
     frames = cached_frames(original.video_sha256, frame_count) if frame_count and original.video_sha256 else []
-    media = rotated_media(item, data.media(original, video=not frames))
+    media = TASKS[item.task].rotated_media(data.media(original, video=not frames), item.rotation)
     if frame_count and media.video:
         frames = sample_frames(media.video, frame_count)
     return build_request(item.question, media, frames)

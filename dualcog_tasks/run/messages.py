@@ -9,7 +9,9 @@ from PIL import Image
 
 from dualcog_tasks.data.frames import Frame
 from dualcog_tasks.data.item import Media, Question
-from dualcog_tasks.video.prompts import REFERENCE_CAPTION, frame_caption, frames_legend
+from dualcog_tasks.tasks import TASKS
+
+_REFERENCE_CAPTION = "Reference image (not a frame of the video):"
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,9 +49,13 @@ class Request:
     frame_times_s: tuple[float, ...] = ()
 
     def as_one_text(self) -> str:
-        """For models that take a single text and a plain list of files."""
-        legend = [frames_legend(self.frame_times_s)] if self.frame_times_s else []
-        return "\n\n".join(filter(None, [self.system, str(self.parts[0]), *legend]))
+        """All its text, with the frames' times in place of captions, for models that take a plain list of files."""
+        times = ", ".join(f"{round(time_s, 2)} s" for time_s in self.frame_times_s)
+        legend = times and (
+            f"The first {len(self.frame_times_s)} images are frames of the video, in order, at these times: {times}. "
+            "The reference image follows them and is not a frame of the video."
+        )
+        return "\n\n".join(filter(None, [self.system, str(self.parts[0]), legend]))
 
     def files(self) -> list[File]:
         return [part for part in self.parts if isinstance(part, File)]
@@ -60,20 +66,15 @@ class Request:
         return (frames and frames * files[0].pixels) + sum(file.pixels for file in files[frames:])
 
 
-def system_text(question: Question) -> str:
-    """The official runner strips the system prompt of video tasks only."""
-    return question.system_prompt if question.kind == "image" else question.system_prompt.strip()
-
-
 def build_request(question: Question, media: Media, frames: Sequence[Frame] = ()) -> Request:
     """A clip is sent as its `frames`, each with a caption, or without them as the MP4 itself."""
     images = tuple(File("image/jpeg", image) for image in media.images)
-    system = system_text(question)
+    system = TASKS[question.task].system_text(question)
     if not frames:
         clip = [File("video/mp4", media.video)] if media.video else []
         return Request(system, (question.prompt, *clip, *images))
     captioned: list[str | File] = []
     for frame in frames:
-        captioned += [frame_caption(frame.time_s), File("image/jpeg", frame.jpeg)]
-    parts = (question.prompt, *captioned, REFERENCE_CAPTION, *images)
+        captioned += [f"Video frame at {round(frame.time_s, 2)} s:", File("image/jpeg", frame.jpeg)]
+    parts = (question.prompt, *captioned, _REFERENCE_CAPTION, *images)
     return Request(system, parts, tuple(frame.time_s for frame in frames))

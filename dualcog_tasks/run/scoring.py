@@ -1,16 +1,18 @@
 """All three scores of one reply."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from dualcog_tasks.data.item import Item
 from dualcog_tasks.scorers.diagnostic.reading import read_diagnostic
-from dualcog_tasks.scorers.grounded import grounded_score
-from dualcog_tasks.scorers.metrics import Row, item_metrics
+from dualcog_tasks.scorers.metrics import Row
 from dualcog_tasks.scorers.official import read_official
 from dualcog_tasks.scorers.reply import Reading, Reply
 from dualcog_tasks.scorers.thinking import split_thinking
+from dualcog_tasks.tasks import TASKS
 
+_FEW_BRACKETS = 40
 Status = Literal["failed", "truncated", "empty", "unparsed", "parsed"]
 STATUSES: tuple[Status, ...] = ("failed", "truncated", "empty", "unparsed", "parsed")
 """A reply has the first of these that applies. "unparsed" is by the official reading, and may be partial."""
@@ -63,11 +65,21 @@ def _scored_json(scored: Scored) -> dict[str, Any]:
 
 
 def score_reply(*, item: Item, reply: Reply, model: str = "", box_format: str = "auto") -> ItemScore:
-    """Pure, and never raises on a reply. `model` and `box_format` bear on the diagnostic reading only."""
-    question = item.question
+    """Give a reply its official, diagnostic and grounded scores. It never raises on a reply.
+
+    `model` and `box_format` tell the diagnostic reading the scale of a box, and bear on nothing else.
+    """
+    if sum(map((reply.text or "").count, "[{")) <= _FEW_BRACKETS:
+        return _score(item, reply, model, box_format)
+    with ThreadPoolExecutor(1) as pool:  # deep JSON needs an empty stack, or its score would depend on the caller
+        return pool.submit(_score, item, reply, model, box_format).result()
+
+
+def _score(item: Item, reply: Reply, model: str, box_format: str) -> ItemScore:
+    question, task = item.question, TASKS[item.task]
     text = None if reply.is_too_long else reply.text
-    official = None if question.open_ended else read_official(text, question.kind)
-    diagnostic = read_diagnostic(reply, question, model=model, box_format=box_format)
+    official = None if question.open_ended else read_official(text, task.reader.official)
+    diagnostic = read_diagnostic(reply, question, task.reader, model=model, box_format=box_format)
     return ItemScore(
         id=item.id,
         task=item.task,
@@ -75,7 +87,7 @@ def score_reply(*, item: Item, reply: Reply, model: str = "", box_format: str = 
         status=_status(reply, official or diagnostic, item),
         official=_scored(item, official) if official else None,
         diagnostic=_scored(item, diagnostic),
-        grounded=grounded_score(item=item, answer=diagnostic.answer),
+        grounded=task.grounded(answer=diagnostic.answer, gold=item.answer),
         chosen=_chosen(item, diagnostic),
         box_numbers=diagnostic.box_numbers,
         image_size=question.image_sizes[-1] if question.image_sizes else (),
@@ -83,8 +95,8 @@ def score_reply(*, item: Item, reply: Reply, model: str = "", box_format: str = 
 
 
 def _scored(item: Item, reading: Reading) -> Scored:
-    answer = reading.answer.to_json(item.question.kind)
-    return Scored(answer, item_metrics(item=item, reading=reading), reading.repairs, reading.abstentions)
+    metrics = TASKS[item.task].item_metrics(item, reading)
+    return Scored(reading.answer.to_json(), metrics, reading.repairs, reading.abstentions)
 
 
 def _status(reply: Reply, reading: Reading, item: Item) -> Status:
@@ -95,9 +107,7 @@ def _status(reply: Reply, reading: Reading, item: Item) -> Status:
         return "truncated"
     if not reply.text.strip():
         return "empty"
-    answer = reading.answer
-    whole = bool(answer.option_ids and answer.box) if item.question.kind == "image" else bool(answer)
-    return "parsed" if whole else "unparsed"
+    return "parsed" if TASKS[item.task].is_whole(reading.answer) else "unparsed"
 
 
 def _chosen(item: Item, reading: Reading) -> tuple[int, ...]:

@@ -8,8 +8,7 @@ from dualcog_tasks.data.item import ROTATION_MARK
 from dualcog_tasks.run.advice import box_format_hint, formatting_note, unread_notes
 from dualcog_tasks.run.scoring import STATUSES, ItemScore
 from dualcog_tasks.scorers.estimates import Estimate, average, estimate, mean
-from dualcog_tasks.scorers.metrics import METRICS
-from dualcog_tasks.tasks import TASKS
+from dualcog_tasks.tasks import PAPER_TASKS, TASKS
 
 ReadingName = Literal["official", "diagnostic"]
 READINGS: tuple[ReadingName, ...] = ("official", "diagnostic")
@@ -27,7 +26,7 @@ _GROUP_MEANS = {
 def task_estimates(task: str, scores: Sequence[ItemScore], reading: ReadingName) -> Estimates:
     scores = [score for score in _if_any_answered(scores) if getattr(score, reading)]
     rows = [(score.cluster, getattr(score, reading).metrics) for score in scores]
-    return {metric.name: estimate(metric, rows, [score.id for score in scores]) for metric in METRICS[TASKS[task].kind]}
+    return {metric.name: estimate(metric, rows, [score.id for score in scores]) for metric in TASKS[task].metrics}
 
 
 def grounded_estimate(scores: Sequence[ItemScore]) -> Estimate | None:
@@ -45,8 +44,8 @@ def group_estimates(by_task: dict[str, Estimates]) -> Estimates:
         name: average(
             [
                 by_task.get(task, {}).get(metric.name)
-                for task, spec in TASKS.items()
-                for metric in METRICS[spec.kind]
+                for task, spec in PAPER_TASKS.items()
+                for metric in spec.metrics
                 if metric.name in members
             ]
         )

@@ -4,14 +4,14 @@ Python's own conversions (`float`, `int`, `str`, truthiness, iteration) are part
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import Any
 
+from dualcog_tasks._io.documents import decode_json
 from dualcog_tasks._io.limits import MAX_REPLY_DEPTH
-from dualcog_tasks._io.nesting import decode_json, with_room_for
 from dualcog_tasks.data.answer import Answer, Box, Event, Interval
 from dualcog_tasks.scorers.reply import Reading
-from dualcog_tasks.tasks import Kind
 
 _BAD_VALUE = (ValueError, TypeError, OverflowError, RecursionError)
 _LETTERS = frozenset("ABCD")
@@ -23,21 +23,25 @@ _FENCE_OPENS = re.compile(r"```(?:json)?\s*+\{")
 _FENCE_CLOSES = re.compile(r"\}\s*+```")
 
 
-def read_official(text: str | None, kind: Kind) -> Reading:
-    """Read a reply as the official code does. None stands for a failed request."""
-    if text is None:
-        return Reading(failed=True)
-    return with_room_for(text, lambda: _read(text, kind))
-
-
-def _read(text: str, kind: Kind) -> Reading:
-    if kind == "image":
-        fields = _outer_object(text)
-        return Reading(Answer(option_ids=_option_ids(fields, text), box=_box(fields, text)))
+def read_official(text: str | None, parse: Callable[[str], Answer]) -> Reading:
+    """Read a reply as the official code does, with one of the three parsers below. None is a failed request."""
     try:
-        return Reading(_video_answer(_outer_object(_inside_fence(text)), kind))
+        return Reading(failed=True) if text is None else Reading(parse(text))
     except _BAD_VALUE:
         return Reading(failed=True)
+
+
+def option_and_box(text: str) -> Answer:
+    fields = _outer_object(text)
+    return Answer(option_ids=_option_ids(fields, text), box=_box(fields, text))
+
+
+def options_and_intervals(text: str) -> Answer:
+    return Answer(events=_video_answer(text).events)
+
+
+def count_and_intervals(text: str) -> Answer:
+    return replace(_video_answer(text), events=())
 
 
 def _outer_object(text: str) -> dict[str, Any]:
@@ -55,12 +59,12 @@ def _inside_fence(text: str) -> str:
 
 
 def _each(value: Any) -> list[Any]:
-    """Raises for `true` and non-zero numbers, as the official loops do."""
+    """The entries of a value. It raises for `true` and non-zero numbers, as the official loops do."""
     return list(value or ())
 
 
 def _text(value: Any) -> str:
-    """An escape can give half a surrogate pair, which no log can store. Spelled out, it is no option either."""
+    """A value as stripped text. Half a surrogate pair, which no log can store, is spelled out."""
     return str(value or "").strip().encode(errors="backslashreplace").decode()
 
 
@@ -94,16 +98,16 @@ def _box(fields: dict[str, Any], text: str) -> Box | None:
     return min(x1, x2), min(y1, y2), max(x1, x2), max(y1, y2)
 
 
-def _video_answer(fields: dict[str, Any], kind: Kind) -> Answer:
-    # Every part is read for both tasks, because a malformed unscored part fails the sample too.
+def _video_answer(text: str) -> Answer:
+    """Read every part for both video tasks, because a malformed part fails the sample even if it is not scored."""
+    fields = _outer_object(_inside_fence(text))
     intervals = _visible_intervals(fields)
     _walk_keyframes(fields)
     for target in _objects(fields.get("targets")):
         int(target.get("visible_count") or 0)
         _visible_intervals(target)
         _walk_keyframes(target)
-    events = _events(fields)
-    return Answer(events=events) if kind == "behavior" else Answer(count=_count(fields), intervals=intervals)
+    return Answer(events=_events(fields), count=_count(fields), intervals=intervals)
 
 
 def _objects(value: Any) -> list[dict[str, Any]]:

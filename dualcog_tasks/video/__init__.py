@@ -1,1 +1,1 @@
-"""The two video tasks: their prompts, and the frame sampler."""
+"""The video tasks, one to a module. `base.py` has what they share."""

@@ -14,13 +14,13 @@ from dualcog_tasks.analysis.blind.audit import audit_data
 from dualcog_tasks.data.answer import Answer, Event
 from dualcog_tasks.data.directions import DIRECTIONS
 from dualcog_tasks.datasets.loading import Data
-from dualcog_tasks.scorers.grounded import grounded_score
-from dualcog_tasks.scorers.metrics import is_composite
+from dualcog_tasks.tasks import TASKS
+from dualcog_tasks.video.flight_behavior import is_composite
 from tests.support.worlds import items_of, surveyed
 
 
 def audit(landmarks, recipe="balanced", kinds=("image",)):
-    items = [item for item in items_of(landmarks, recipe) if item.question.kind in kinds]
+    items = [item for item in items_of(landmarks, recipe) if TASKS[item.task].answer_form in kinds]
     return audit_data(Data("built", items))["tasks"]
 
 
@@ -29,7 +29,7 @@ def informed_guess(item):
     options, duration_s = item.question.options, item.question.duration_s
     ticked = [option for option in options if is_composite(option.label)] or options
     events = tuple(Event(option.id, ((0.25 * duration_s, 0.8 * duration_s),)) for option in ticked)
-    return grounded_score(item=item, answer=Answer(events=events))
+    return TASKS[item.task].grounded(answer=Answer(events=events), gold=item.answer)
 
 
 def test_image_tasks_cannot_be_guessed():

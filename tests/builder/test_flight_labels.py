@@ -12,8 +12,8 @@ from dualcog_builder.flights.sightings import runs_of
 from dualcog_builder.recipes import RECIPES
 from dualcog_tasks.run.scoring import score_reply
 from dualcog_tasks.scorers.diagnostic.vocabulary import manoeuvre_in
-from dualcog_tasks.scorers.metrics import is_composite
 from dualcog_tasks.scorers.reply import Reply
+from dualcog_tasks.video.flight_behavior import is_composite
 from tests.support.commands import ideal
 from tests.support.rays import RayCaster
 from tests.support.worlds import block, items_of, ship_scene, site_in, surveyed

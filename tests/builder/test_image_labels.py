@@ -15,6 +15,7 @@ from dualcog_builder.sites import Dropped
 from dualcog_builder.survey import survey
 from dualcog_sim.geometry import turn_about_z
 from dualcog_sim.worlds.shapes import across
+from dualcog_tasks.tasks import TASKS
 from tests.support.rays import RayCaster
 from tests.support.worlds import block, items_of, ship_scene, site_in, surveyed, surveyed_for_training
 
@@ -69,7 +70,7 @@ def test_more_rounds_give_more_items_that_all_differ(recipe):
     for landmark in surveyed_for_training(recipe):
         drafts = list(draft_items(landmark, RECIPES[recipe], ()))
         assert 24 < len(drafts) <= 32
-        assert {draft.item.question.kind for draft in drafts} == {"image"}
+        assert {TASKS[draft.item.task].answer_form for draft in drafts} == {"image"}
         assert len({draft.name for draft in drafts}) == len(drafts)
         assert len({(d.item.difficulty, d.item.question.prompt, d.images) for d in drafts}) == len(drafts)
 

@@ -7,9 +7,9 @@ from dualcog_tasks.data.answer import Answer
 from dualcog_tasks.datasets.manifest import read_manifest
 from dualcog_tasks.datasets.rows import item_to_row
 from dualcog_tasks.errors import Problems
-from dualcog_tasks.scorers.metrics import item_metrics
 from dualcog_tasks.scorers.official import read_official
 from dualcog_tasks.scorers.reply import Reply
+from dualcog_tasks.tasks import TASKS
 from tests.support.items import behavior_item, image_item, score, visibility_item
 
 ITEMS = (
@@ -27,9 +27,9 @@ def stored(value):
 
 
 def check_official(text, item):
-    reading = read_official(Reply(text).text, item.question.kind)
-    stored(reading.answer.to_json(item.question.kind))
-    assert all(0 <= value <= 1 for value in item_metrics(item=item, reading=reading).values() if value is not None)
+    reading = read_official(Reply(text).text, TASKS[item.task].reader.official)
+    stored(reading.answer.to_json())
+    assert all(0 <= value <= 1 for value in TASKS[item.task].item_metrics(item, reading).values() if value is not None)
 
 
 def check_diagnostic(text, item, model="", truncated=False):
@@ -52,7 +52,7 @@ def check_manifest(content, path):
     for entry in entries:
         item = entry.item
         stored([item_to_row(item), entry.images, entry.videos])
-        text = item.answer.to_text(item.question.kind)
+        text = item.answer.to_text()
         assert Answer.from_text(text) == item.answer
         scored = score(item, text)
         stored(scored.to_json())

@@ -37,7 +37,7 @@ def write_predictions(path, outputs, model=None):
 
 
 def ideal(item):
-    return item.answer.to_text(item.question.kind)
+    return item.answer.to_text()
 
 
 def lines(path):

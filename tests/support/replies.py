@@ -2,6 +2,7 @@
 
 from dualcog_tasks.scorers.diagnostic.reading import read_diagnostic
 from dualcog_tasks.scorers.reply import Reply
+from dualcog_tasks.tasks import TASKS
 from tests.support.items import behavior_item, image_item, visibility_item
 
 B = "[0.1, 0.3, 0.35, 0.8]"
@@ -12,7 +13,9 @@ IMAGE, FLIGHT, SIGHTING = image_item(), behavior_item(C=[(0, 9)]), visibility_it
 
 
 def read(item, text, **options):
-    return read_diagnostic(text if isinstance(text, Reply) else Reply(text), item.question, **options)
+    return read_diagnostic(
+        text if isinstance(text, Reply) else Reply(text), item.question, TASKS[item.task].reader, **options
+    )
 
 
 def with_box(box, key="bbox_xyxy_norm"):

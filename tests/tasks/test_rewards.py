@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 from dualcog_tasks.data.answer import Answer, Event
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.rewards import answer_reward, box_reward, format_reward, interval_reward
-from dualcog_tasks.tasks import TASKS
 from tests.support.commands import ideal
 
 REWARDS = (format_reward, answer_reward, box_reward, interval_reward)
@@ -21,7 +20,7 @@ few = settings(max_examples=60)
 
 
 def earned(reward, task, reply, gold, **columns):
-    texts = [each.to_text(TASKS[task].kind) if isinstance(each, Answer) else each for each in (reply, gold)]
+    texts = [each.to_text() if isinstance(each, Answer) else each for each in (reply, gold)]
     (value,) = reward(completions=texts[:1], task=[task], answer=texts[1:], **columns)
     return value
 

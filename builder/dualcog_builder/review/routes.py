@@ -16,6 +16,7 @@ from dualcog_sim.scene import CATEGORIES
 from dualcog_tasks.data.directions import DIRECTIONS
 from dualcog_tasks.data.item import Item
 from dualcog_tasks.pages.server import make_app, media_response
+from dualcog_tasks.tasks import TASKS
 
 Json = dict[str, Any]
 Member = TypeVar("Member")
@@ -114,9 +115,9 @@ def _item(item: Item) -> Json:
         "prompt": item.question.prompt,
         "images": len(item.question.image_sizes),
         "flight": item.pair.rpartition("/")[2],
-        "answer": [labels[letter] for letter in answer.option_ids] or [answer.to_text(item.question.kind)],
+        "answer": [labels[letter] for letter in answer.option_ids] or [answer.to_text()],
         "box": answer.box,
-        "boxed_image": 1 + shown * (item.task == "future_view"),
+        "boxed_image": TASKS[item.task].boxed_picture(shown),
         "spans": spans or [{"label": f"in view {answer.count} times", "intervals": answer.intervals}],
     }
 

@@ -12,8 +12,6 @@ from dualcog_tasks.datasets.rows import digest
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.scorers.diagnostic.examples import prompt_examples
 from dualcog_tasks.scorers.estimates import Estimate, estimate, mean
-from dualcog_tasks.scorers.grounded import grounded_score
-from dualcog_tasks.scorers.metrics import METRICS, item_metrics
 from dualcog_tasks.scorers.reply import Reading
 from dualcog_tasks.tasks import TASKS
 
@@ -65,18 +63,19 @@ def _audit_task(items: list[Item], data: Data) -> dict[str, Any]:
         "distributions": patterns.distributions(items),
         "strategies": strategies,
     }
-    if items[0].question.kind != "image":
+    task = TASKS[items[0].task]
+    if task.medium == "video":
         entry["whole_clip"] = patterns.whole_clip_shares(items)
     else:
         entry["label_from_box"] = patterns.label_from_box(items)
-        if items[0].task == "future_view" and items[0].media_sha256:
+        if task.options_are_pictures and items[0].media_sha256:
             entry["reference_repeats"] = patterns.reference_repeats(items, data)
     return entry | {"findings": [*_above_chance(strategies, len(items)), *_regularities(entry, items)]}
 
 
 def _strategies(items: list[Item]) -> Iterator[_Strategy]:
-    blind, kind = guesses.blind_answers(items), items[0].question.kind
-    if kind == "image":
+    blind, task = guesses.blind_answers(items), TASKS[items[0].task]
+    if task.medium == "image":
         yield "commonest label", guesses.out_of_fold(items, guesses.commonest_label), ["acc"]
         yield "text classifier", blind, ["acc"]
         yield "best constant box", blind, ["bbox50", "miou"]
@@ -88,28 +87,28 @@ def _strategies(items: list[Item]) -> Iterator[_Strategy]:
             )
         yield "text classifier and constant box", blind, ["grounded"]
     else:
-        yield "text classifier" if kind == "behavior" else "best constant answer", blind, None
+        yield "text classifier" if task.letters else "best constant answer", blind, None
         yield (
-            "tick everything" if kind == "behavior" else "whole clip",
+            "tick everything" if task.letters else "whole clip",
             [guesses.everything(item) for item in items],
             None,
         )
-        temporal = [metric.name for metric in METRICS[kind] if "mtiou" in metric.name]
+        temporal = [metric.name for metric in task.metrics if "mtiou" in metric.name]
         yield (
             "many intervals",
             [guesses.everything(item, steps=12) for item in items],
             [*temporal, "grounded"],
         )
-    if all(examples := [prompt_examples(item.question) for item in items]):
-        official = [metric.name for metric in METRICS[kind]]  # the grounded score does not credit a copy
+    if all(examples := [prompt_examples(item.question, task.reader) for item in items]):
+        official = [metric.name for metric in task.metrics]  # the grounded score does not credit a copy
         yield "copied prompt example", [shown[0] for shown in examples], official
 
 
 def _estimates(items: Sequence[Item], answers: Sequence[Answer]) -> dict[str, Estimate | None]:
-    pairs = list(zip(items, answers, strict=True))
-    rows = [(item.cluster, item_metrics(item=item, reading=Reading(answer))) for item, answer in pairs]
-    grounded = mean((item.cluster, grounded_score(item=item, answer=answer)) for item, answer in pairs)
-    return {metric.name: estimate(metric, rows) for metric in METRICS[items[0].question.kind]} | {"grounded": grounded}
+    task, pairs = TASKS[items[0].task], list(zip(items, answers, strict=True))
+    rows = [(item.cluster, task.item_metrics(item, Reading(answer))) for item, answer in pairs]
+    grounded = mean((item.cluster, task.grounded(answer=answer, gold=item.answer)) for item, answer in pairs)
+    return {metric.name: estimate(metric, rows) for metric in task.metrics} | {"grounded": grounded}
 
 
 def _chance(items: list[Item]) -> dict[str, float | None]:
@@ -140,7 +139,7 @@ def _is_clear_gain(value: float, stderr: float, chance: float, n: int) -> bool:
 
 
 def _regularities(entry: dict[str, Any], items: list[Item]) -> Iterator[str]:
-    if items[0].question.kind == "image":
+    if TASKS[items[0].task].medium == "image":
         yield from patterns.never_right(items)
     if (entry.get("label_from_box") or 0) > 0.9:
         yield f"the place of the gold box gives the label in {entry['label_from_box']:.0%} of items"

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from dualcog_tasks.data.answer import Answer
 from dualcog_tasks.data.item import Item, Question
+from dualcog_tasks.tasks import TASKS
 
 BASELINES = ("random", "blind")
 
@@ -21,11 +22,4 @@ def baseline_replies(name: str, items: Sequence[Item]) -> dict[str, str]:
 
 
 def _reply_text(question: Question, answer: Answer) -> str:
-    if not question.open_ended:
-        return answer.to_text(question.kind)
-    words = {option.id: option.label for option in question.options}
-    if question.kind == "image":
-        return json.dumps({"answer": words[answer.option_ids[0]], "bbox_xyxy_norm": answer.box})
-    return json.dumps(
-        {"answers": [{"action": words[e.option_id], "intervals_sec": e.intervals} for e in answer.events]}
-    )
+    return json.dumps(TASKS[question.task].in_words(question, answer)) if question.open_ended else answer.to_text()

@@ -13,14 +13,14 @@ import numpy as np
 from dualcog_tasks.analysis.blind.text_model import folds, option_odds, stem
 from dualcog_tasks.data.answer import Answer, Box, Event, Interval
 from dualcog_tasks.data.item import Item
-from dualcog_tasks.scorers.grounded import grounded_score
-from dualcog_tasks.scorers.metrics import is_composite
 from dualcog_tasks.scorers.overlap import HIT
+from dualcog_tasks.tasks import TASKS
+from dualcog_tasks.video.base import duration_s
+from dualcog_tasks.video.flight_behavior import is_composite
 
 Guess = TypeVar("Guess")
 _MIDDLE: Box = (0.25, 0.25, 0.75, 0.75)
 _CANDIDATES = 64
-_TYPICAL_DURATION_S = 20.0
 
 
 def out_of_fold(items: Sequence[Item], learn: Callable[[list[Item]], Callable[[Item], Guess]]) -> list[Guess]:
@@ -31,37 +31,20 @@ def out_of_fold(items: Sequence[Item], learn: Callable[[list[Item]], Callable[[I
     return [guesses[index] for index in range(len(items))]
 
 
-def duration_s(item: Item) -> float:
-    return item.question.duration_s or _TYPICAL_DURATION_S
-
-
 def random_answer(item: Item, seed: int = 0) -> Answer:
-    rng = random.Random(f"{seed}/{item.id}")
-
-    def rising(count: int, top: float) -> list[float]:
-        return sorted(round(rng.uniform(0, top), 3) for _ in range(count))
-
-    if item.question.kind == "visibility":
-        times = rising(2 * rng.randrange(5), duration_s(item))
-        return Answer(count=len(times) // 2, intervals=tuple(zip(times[::2], times[1::2], strict=True)))
-    option_id = rng.choice(item.question.options).id
-    if item.question.kind == "behavior":
-        start, end = rising(2, duration_s(item))
-        return Answer(events=(Event(option_id, ((start, end),)),))
-    (x1, x2), (y1, y2) = rising(2, 1), rising(2, 1)
-    return Answer(option_ids=(option_id,), box=(x1, y1, x2, y2))
+    return TASKS[item.task].random_answer(item.question, random.Random(f"{seed}/{item.id}"))
 
 
 def blind_answers(items: Sequence[Item]) -> list[Answer]:
-    """The text classifier's options with a constant box or typical times; for visibility, one constant answer."""
-    kind = items[0].question.kind
-    if kind == "visibility":
+    """The text classifier's options with a constant box or typical times, or one constant answer if there are none."""
+    task = TASKS[items[0].task]
+    if not task.letters:
         return out_of_fold(items, _best_constant_sighting)
     ranked = [
         sorted(zip(odds.tolist(), item.question.options, strict=True), key=lambda rated: -rated[0])
         for item, odds in zip(items, option_odds(items), strict=True)
     ]
-    if kind == "image":
+    if task.medium == "image":
         boxes = out_of_fold(items, _best_constant_box)
         return [Answer(option_ids=(rated[0][1].id,), box=box) for rated, box in zip(ranked, boxes, strict=True)]
     answers = []
@@ -122,34 +105,40 @@ def _typical_times(known: list[Item]) -> Callable[[Item], dict[str, Interval]]:
 
     shares: dict[tuple[str, ...], list[Interval]] = defaultdict(list)
     for item in known:
-        labels = {option.id: option.label for option in item.question.options}
+        labels = item.question.labels
         for event in item.answer.events:
             for key in keys(item, labels[event.option_id]):
-                shares[key] += _stretched(event.intervals, 1 / duration_s(item))
+                shares[key] += _stretched(event.intervals, 1 / duration_s(item.question))
     medians = {key: tuple(np.median(spans, 0).tolist()) for key, spans in shares.items() if len(spans) >= 3}
 
     def guess(item: Item) -> dict[str, Interval]:
         found = {
             o.id: next((medians[k] for k in keys(item, o.label) if k in medians), (0, 1)) for o in item.question.options
         }
-        return {option_id: _stretched([(start, end)], duration_s(item))[0] for option_id, (start, end) in found.items()}
+        return {
+            option_id: _stretched([(start, end)], duration_s(item.question))[0]
+            for option_id, (start, end) in found.items()
+        }
 
     return guess
 
 
 def _best_constant_sighting(known: list[Item]) -> Callable[[Item], Answer]:
     def fitted(shape: Answer, item: Item) -> Answer:
-        return replace(shape, intervals=_stretched(shape.intervals, duration_s(item)))
+        return replace(shape, intervals=_stretched(shape.intervals, duration_s(item.question)))
 
     samples = known[:: max(1, len(known) // _CANDIDATES)]
     shapes = [Answer(count=1, intervals=((0.0, 1.0),))]
     shapes += [
-        replace(item.answer, intervals=_stretched(item.answer.intervals, 1 / duration_s(item))) for item in samples
+        replace(item.answer, intervals=_stretched(item.answer.intervals, 1 / duration_s(item.question)))
+        for item in samples
     ]
 
     def merit(shape: Answer) -> float:
         alike = [item for item in known if item.answer.count == shape.count]
-        return len(alike) + sum(grounded_score(item=item, answer=fitted(shape, item)) for item in alike)
+        return len(alike) + sum(
+            TASKS[item.task].grounded(answer=fitted(shape, item), gold=item.answer) for item in alike
+        )
 
     best = max(shapes, key=merit)
     return lambda item: fitted(best, item)
@@ -157,8 +146,8 @@ def _best_constant_sighting(known: list[Item]) -> Callable[[Item], Answer]:
 
 def everything(item: Item, steps: int = 1) -> Answer:
     """Every option, each with every interval on a grid of `steps` steps; one step is the whole clip."""
-    grid = [round(duration_s(item) * step / steps, 3) for step in range(steps + 1)]
+    grid = [round(duration_s(item.question) * step / steps, 3) for step in range(steps + 1)]
     intervals = tuple(combinations(grid, 2))
-    if item.question.kind == "visibility":
+    if not item.question.options:
         return Answer(count=1, intervals=intervals)
     return Answer(events=tuple(Event(option.id, intervals) for option in item.question.options))

@@ -9,13 +9,15 @@ import numpy as np
 from PIL import Image
 from sklearn.tree import DecisionTreeClassifier
 
-from dualcog_tasks.analysis.blind.guesses import duration_s, out_of_fold
+from dualcog_tasks.analysis.blind.guesses import out_of_fold
 from dualcog_tasks.analysis.blind.text_model import stem
 from dualcog_tasks.data.answer import Box
 from dualcog_tasks.data.item import Item
 from dualcog_tasks.datasets.loading import Data
-from dualcog_tasks.scorers.metrics import is_composite
 from dualcog_tasks.scorers.overlap import interval_iou
+from dualcog_tasks.tasks import TASKS
+from dualcog_tasks.video.base import duration_s
+from dualcog_tasks.video.flight_behavior import is_composite
 
 _THUMBNAIL = (160, 120)
 _FEWEST_CASES = 20
@@ -32,10 +34,10 @@ def _shares(values: Iterable[object]) -> dict[str, float]:
 
 
 def distributions(items: Sequence[Item]) -> dict[str, dict[str, float]]:
-    if items[0].question.kind == "visibility":
+    if not TASKS[items[0].task].letters:
         return {"count": _shares(item.answer.count for item in items)}
     found = {"letter": _shares(letter for item in items for letter in sorted(item.answer.chosen_ids))}
-    if items[0].question.kind == "behavior":
+    if TASKS[items[0].task].medium == "video":
         return found | {"number of options": _shares(len(item.answer.chosen_ids) for item in items)}
     for level in sorted({item.difficulty for item in items}):
         of_level = [item for item in items if item.difficulty == level]
@@ -85,12 +87,12 @@ def whole_clip_shares(items: Sequence[Item]) -> dict[str, float]:
     whole = defaultdict(list)
     for item in items:
         spans = [("visible", interval) for interval in item.answer.intervals]
-        labels = {option.id: option.label for option in item.question.options}
+        labels = item.question.labels
         for event in item.answer.events:
             kind = "composite" if is_composite(labels[event.option_id]) else "manoeuvre"
             spans += [("lone manoeuvre" if len(item.answer.events) == 1 else kind, span) for span in event.intervals]
         for kind, span in spans:
-            whole[kind].append(interval_iou(span, (0, duration_s(item))) >= 0.9)
+            whole[kind].append(interval_iou(span, (0, duration_s(item.question))) >= 0.9)
     return {kind: float(np.mean(flags)) for kind, flags in whole.items()}
 
 
@@ -98,7 +100,7 @@ def duplicates(items: Sequence[Item]) -> dict[str, int]:
     """Items that share their pictures (or, without media, their landmark) and their whole answer with another."""
     groups = defaultdict(list)
     for item in items:
-        labels = {option.id: option.label for option in item.question.options}
+        labels = item.question.labels
         events = frozenset((labels[event.option_id], event.intervals) for event in item.answer.events)
         answer = (
             *sorted(gold_labels(item)),

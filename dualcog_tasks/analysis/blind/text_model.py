@@ -11,6 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold
 
 from dualcog_tasks.data.item import Item
+from dualcog_tasks.tasks import TASKS
 
 _FOLDS = 5
 _WORD = re.compile(r"[a-z]+(?:-[a-z]+)*|\d+")
@@ -70,7 +71,7 @@ def _features(items: Sequence[Item]) -> Iterator[dict[str, float]]:
             others = offered - Counter(words)
             context = [
                 "",
-                f"level {item.difficulty}" if item.question.kind == "image" else "",
+                f"level {item.difficulty}" if TASKS[item.task].medium == "image" else "",
                 *(f"asks {cue}" for cue in cues),
             ]
             context += [f"beside {word} {n}" for word, count in others.items() for n in range(min(count, 2))]

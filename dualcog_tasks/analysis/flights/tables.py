@@ -9,7 +9,6 @@ from dualcog_tasks.analysis.rescoring import ScoredRun
 from dualcog_tasks.missions.scoring.scores import DEDUCTIONS
 from dualcog_tasks.missions.scoring.summary import FRACTIONS, Flights, by_family, failure_counts, mean_of
 from dualcog_tasks.run.summary import grounded_estimate, task_estimates
-from dualcog_tasks.scorers.metrics import HEADLINES
 from dualcog_tasks.tasks import TASKS
 
 _GROUPS = {
@@ -86,7 +85,7 @@ def _beside_questions(runs: Sequence[FlightRun], answered: Sequence[ScoredRun]) 
         if _is_the_same_model(run, other)
     ]
     columns = [("missions", name) for name in names]
-    columns += [(task, name) for task in tasks for name in (HEADLINES[TASKS[task].kind], "grounded")]
+    columns += [(task, name) for task in tasks for name in (TASKS[task].headline, "grounded")]
     return Table("Questions beside missions", ["pilot", "question run"], columns, rows, "Named metrics are official.")
 
 
@@ -99,5 +98,5 @@ def _is_the_same_model(run: FlightRun, other: ScoredRun) -> bool:
 def _question_cells(run: ScoredRun, tasks: Sequence[str]) -> Iterator[Cell]:
     for task in tasks:
         scores = run.tasks[task].scores if task in run.tasks else []
-        yield Cell.of(task_estimates(task, scores, "official")[HEADLINES[TASKS[task].kind]])
+        yield Cell.of(task_estimates(task, scores, "official")[TASKS[task].headline])
         yield Cell.of(grounded_estimate(scores))

@@ -14,7 +14,8 @@ from dualcog_tasks.analysis.rescoring import Result, ScoredRun
 from dualcog_tasks.data.item import Item
 from dualcog_tasks.datasets.loading import Data, load_data
 from dualcog_tasks.errors import InputError
-from dualcog_tasks.run.probes import original_id, rotated_media
+from dualcog_tasks.run.probes import original_id
+from dualcog_tasks.tasks import TASKS
 
 _PLAIN_BYTES = 2_000_000
 _REPLY_CHARS = (20_000, 2000, 600, 200)
@@ -68,9 +69,10 @@ def _item(item: Item) -> dict[str, Any]:
     facts = {name: getattr(item, name) for name in ("id", "task", "scene", "category", "difficulty")}
     return facts | {
         "prompt": question.prompt.partition("\nA. ")[0].strip().removesuffix("Options:").strip(),
-        "options": {option.id: option.label for option in question.options},
+        "options": question.labels,
+        "candidates": TASKS[item.task].options_are_pictures,
         "duration": question.duration_s,
-        "gold": item.answer.to_json(question.kind),
+        "gold": item.answer.to_json(),
     }
 
 
@@ -111,7 +113,7 @@ def _previews(items: dict[int, tuple[Item, Data]], budget_bytes: int, notes: lis
         if (data.name, item.task) not in sources:
             sources[data.name, item.task] = _with_media(data, item.task, notes)
         if source := sources[data.name, item.task]:
-            media = rotated_media(item, source[0].media(source[1][original_id(item.id)]))
+            media = TASKS[item.task].rotated_media(source[0].media(source[1][original_id(item.id)]), item.rotation)
             if found := previews.add(media):
                 places[place] = found
     if 0 < len(places) < len(items):

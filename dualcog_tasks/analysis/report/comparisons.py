@@ -15,7 +15,7 @@ from dualcog_tasks.run.identity import is_derived, shown
 from dualcog_tasks.run.scoring import ItemScore
 from dualcog_tasks.run.summary import READINGS, ReadingName, grounded_estimate, task_estimates
 from dualcog_tasks.scorers.estimates import Estimate, weighted_sum
-from dualcog_tasks.tasks import RELEASE_ITEMS_PER_TASK, RELEASE_SCENES, TASKS
+from dualcog_tasks.tasks import PAPER_TASKS, RELEASE_ITEMS_PER_TASK, RELEASE_SCENES, TASKS
 
 _COMPARED = (
     "mode",
@@ -124,7 +124,7 @@ def leaderboard_section(runs: Sequence[ScoredRun]) -> Section:
     published = yaml.safe_load(files(__package__).joinpath("assets/published.yaml").read_text("utf-8"))
     tables = []
     for medium in ("image", "video"):
-        tasks = [task for task, spec in TASKS.items() if spec.medium == medium]
+        tasks = [task for task, spec in PAPER_TASKS.items() if spec.medium == medium]
         eligible = [run for run in runs if not is_baseline(run) and all(_is_comparable(run, task) for task in tasks)]
         if not eligible:
             continue

@@ -12,10 +12,7 @@ from dualcog_tasks.data.item import Item
 from dualcog_tasks.run.summary import READINGS, grounded_estimate
 from dualcog_tasks.scorers.diagnostic.notes import ABSTENTIONS, REPAIRS
 from dualcog_tasks.scorers.estimates import Estimate, mean, weighted_sum
-from dualcog_tasks.scorers.metrics import HEADLINES
 from dualcog_tasks.tasks import TASKS
-
-_OVERLAPS = {"image": "miou", "behavior": "atomic_mtiou", "visibility": "mtiou"}
 
 
 def results_of(run: ScoredRun) -> list[Result]:
@@ -46,10 +43,13 @@ def parse_section(runs: Sequence[ScoredRun]) -> Section:
         table = Table(run.name, ["note", "meaning"], columns)
         for name, members in sorted(groups.items(), key=lambda group: -len(group[1])):
             cells = [Cell.count(len(members)), Cell(len(members) / len(results))]
-            for metrics in (HEADLINES, _OVERLAPS):
+            for role in ("headline", "overlap"):
                 for reading in READINGS:
-                    scored = [(r.item, found) for r in members if (found := getattr(r.score, reading))]
-                    found_mean = mean((item.id, found.metrics[metrics[item.question.kind]]) for item, found in scored)
+                    found_mean = mean(
+                        (r.item.id, found.metrics[getattr(TASKS[r.item.task], role)])
+                        for r in members
+                        if (found := getattr(r.score, reading))
+                    )
                     cells.append(Cell(found_mean.value, n=found_mean.n) if found_mean else Cell())
             meaning = REPAIRS.get(name) or (
                 f"unread: {ABSTENTIONS[name]}" if name in ABSTENTIONS else "read as written"

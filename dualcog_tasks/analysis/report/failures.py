@@ -4,6 +4,7 @@ from dualcog_tasks.analysis.rescoring import Result
 from dualcog_tasks.data.answer import Answer
 from dualcog_tasks.data.directions import DIRECTIONS
 from dualcog_tasks.data.item import Item
+from dualcog_tasks.tasks import TASKS
 
 RULES = {
     "failed request": "no reply came",
@@ -43,8 +44,8 @@ def failure_class(result: Result) -> str | None:
     has_evidence = answer.box or answer.intervals or any(event.intervals for event in answer.events)
     if (not chosen and answer.count is None) or (is_right(result) and not has_evidence):
         return "format"
-    if item.question.kind == "visibility" or is_right(result):
-        return "grounding" if item.question.kind == "image" else "temporal tracking"
+    if not item.question.options or is_right(result):
+        return TASKS[item.task].evidence_failure
     if len(chosen) == len(gold) == 1 and (chosen | gold) <= set(DIRECTIONS):
         said, true = DIRECTIONS.index(min(chosen)), DIRECTIONS.index(min(gold))
         return {(true + 4) % 8: "frame: reversed", -true % 8: "frame: mirrored"}.get(said, "frame: other")

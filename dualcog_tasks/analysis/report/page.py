@@ -18,7 +18,6 @@ from dualcog_tasks.analysis.report.browser import browser_data
 from dualcog_tasks.analysis.report.table import Cell, Section, to_csv, to_markdown
 from dualcog_tasks.analysis.rescoring import ScoredRun
 from dualcog_tasks.run.summary import READINGS, grounded_estimate, task_estimates
-from dualcog_tasks.scorers.metrics import HEADLINES
 from dualcog_tasks.tasks import PROTOCOL, TASKS
 
 MAX_PAGE_BYTES = 24_000_000
@@ -77,7 +76,7 @@ def _panels(runs: Sequence[ScoredRun]) -> list[dict[str, Any]]:
     """The opening chart: for each task and run, the three scores."""
     panels = []
     for task in scores.tasks_of(runs):
-        metric, bars = HEADLINES[TASKS[task].kind], []
+        metric, bars = TASKS[task].headline, []
         for run in (run for run in runs if task in run.tasks):
             found = run.tasks[task].scores
             cells = {reading: Cell.of(task_estimates(task, found, reading)[metric]) for reading in READINGS}

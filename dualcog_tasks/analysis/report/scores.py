@@ -20,7 +20,6 @@ from dualcog_tasks.run.summary import (
     task_estimates,
 )
 from dualcog_tasks.scorers.estimates import average
-from dualcog_tasks.scorers.metrics import HEADLINES, METRICS
 from dualcog_tasks.scorers.reply import Reply
 from dualcog_tasks.tasks import TASKS
 
@@ -64,7 +63,7 @@ def _baseline_results(name: str, others: list[TaskResults]) -> TaskResults:
 
 
 def metric_columns(tasks: Iterable[str]) -> list[tuple[str, str]]:
-    return [(task, metric.name) for task in tasks for metric in METRICS[TASKS[task].kind]]
+    return [(task, metric.name) for task in tasks for metric in TASKS[task].metrics]
 
 
 def metric_cells(run: ScoredRun, tasks: Iterable[str], reading: ReadingName) -> list[Cell]:
@@ -117,7 +116,7 @@ def split_section(runs: Sequence[ScoredRun]) -> Section:
         "category": lambda item: item.category,
     }
     tasks = tasks_of(runs)
-    columns = [(task, name) for task in tasks for name in (HEADLINES[TASKS[task].kind], "grounded")]
+    columns = [(task, name) for task in tasks for name in (TASKS[task].headline, "grounded")]
     tables = []
     for name, key in keys.items():
         groups = defaultdict(list)
@@ -130,7 +129,7 @@ def split_section(runs: Sequence[ScoredRun]) -> Section:
                 cells = []
                 for task in tasks:
                     scores = groups[value, run.name, task]
-                    official = task_estimates(task, scores, "official")[HEADLINES[TASKS[task].kind]]
+                    official = task_estimates(task, scores, "official")[TASKS[task].headline]
                     cells += [Cell.of(official), Cell.of(grounded_estimate(scores))]
                 table.rows.append(run_row(run, cells, value))
         tables.append(table)

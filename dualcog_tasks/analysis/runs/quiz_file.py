@@ -6,10 +6,9 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError, field_validator
 
-from dualcog_tasks._io.documents import decoded
+from dualcog_tasks._io.documents import decode_json, decoded
 from dualcog_tasks._io.journal import Journal
 from dualcog_tasks._io.limits import MAX_FILE_DEPTH
-from dualcog_tasks._io.nesting import decode_json
 from dualcog_tasks.analysis.runs.identities import of_settings
 from dualcog_tasks.analysis.runs.part import Part, Response
 from dualcog_tasks.errors import InputError, Problems

@@ -8,7 +8,6 @@ import typer
 from dualcog_tasks._io.files import check_writable, naming_interruption, prepare_file
 from dualcog_tasks.analysis.commands import ReportPath
 from dualcog_tasks.errors import InputError, Problems
-from dualcog_tasks.tasks import TASKS
 
 
 def demo(
@@ -41,6 +40,7 @@ def _run_demo(model: str, model_args: list[str], frames: int | None, out: Path, 
     from dualcog_tasks.hosts.inspect.providers import check_model
     from dualcog_tasks.hosts.inspect.refusal import PrerequisiteError
     from dualcog_tasks.run.options import parse_options
+    from dualcog_tasks.tasks import PAPER_TASKS
 
     prepare_file(out)
     check_writable(log_dir)
@@ -59,7 +59,7 @@ def _run_demo(model: str, model_args: list[str], frames: int | None, out: Path, 
         raise InputError(f"--model {model}: {Text.from_markup(str(error)).plain.strip()}") from error
     check_model(chosen)
     logs = inspect_ai.eval(
-        [f"dualcog_tasks/{task}" for task in TASKS],
+        [f"dualcog_tasks/{task}" for task in PAPER_TASKS],
         model=chosen,
         task_args=options,
         log_dir=str(log_dir),
@@ -69,7 +69,7 @@ def _run_demo(model: str, model_args: list[str], frames: int | None, out: Path, 
     )
     if stopped := [log.eval.task for log in logs if log.error]:
         raise InputError(f"--model {model}: {', '.join(stopped)} did not finish, for the reasons above")
-    if len(logs) < len(TASKS) or any(log.status == "cancelled" for log in logs):  # Inspect swallows Ctrl-C
+    if len(logs) < len(PAPER_TASKS) or any(log.status == "cancelled" for log in logs):  # Inspect swallows Ctrl-C
         raise KeyboardInterrupt
     (run,) = score_runs([Path(log.location) for log in logs])
     replies = [result.response.reply for of_task in run.tasks.values() for result in of_task.results]

@@ -8,12 +8,9 @@ from inspect_ai.model import ModelAPI, modelapi
 from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, metric, scorer
 from inspect_ai.solver import TaskState
 
-from dualcog_tasks._io.locales import adapt_host_to_locale
 from dualcog_tasks.tasks import TASKS
 
 # Inspect imports this module in every run of any task, so the real work is imported only when it is needed.
-
-adapt_host_to_locale()
 
 
 def _define(name: str) -> Callable[..., Task]:
@@ -41,12 +38,7 @@ def _define(name: str) -> Callable[..., Task]:
     return task(name=name)(build)
 
 
-rel_position = _define("rel_position")
-future_view = _define("future_view")
-landmark_direction = _define("landmark_direction")
-action_decision = _define("action_decision")
-flight_behavior = _define("flight_behavior")
-visibility = _define("visibility")
+globals().update({name: _define(name) for name in TASKS})  # each task's function, under its name
 
 
 @metric(scores="unreduced")  # the official F1 is not a mean of item scores, so epochs cannot be averaged first

@@ -13,8 +13,8 @@ from dualcog_tasks.run.log_keys import ITEM_KEY, REPLY_KEY, REQUEST_KEY, request
 from dualcog_tasks.run.observations import as_happened, request_notes
 from dualcog_tasks.run.scoring import ItemScore, score_reply
 from dualcog_tasks.run.summary import flatten, summarize
-from dualcog_tasks.scorers.metrics import HEADLINES
 from dualcog_tasks.scorers.reply import Reply
+from dualcog_tasks.tasks import TASKS
 
 
 def sample_score(state: TaskState, target: Target, box_format: str) -> Score:
@@ -24,7 +24,7 @@ def sample_score(state: TaskState, target: Target, box_format: str) -> Score:
     request = state.metadata.get(REQUEST_KEY, {})
     reply = final_reply(state)
     scored = score_reply(item=item, reply=reply, model=request.get("model", ""), box_format=box_format)
-    headline = HEADLINES[item.question.kind]
+    headline = TASKS[item.task].headline
     readings = {headline: scored.official, f"diagnostic_{headline}": scored.diagnostic}
     value = {name: reading.metrics[headline] or 0.0 for name, reading in readings.items() if reading}
     return Score(

@@ -9,7 +9,7 @@ from inspect_ai.solver import Generate, Solver, TaskState, solver
 from dualcog_tasks.hosts.inspect.baseline import BaselineAPI, asked
 from dualcog_tasks.hosts.inspect.calling import MARKER, Caller
 from dualcog_tasks.run.evaluation import Evaluation
-from dualcog_tasks.run.messages import Request, system_text
+from dualcog_tasks.run.messages import Request
 
 
 def pose_question(evaluation: Evaluation, log_media: bool) -> Solver:
@@ -29,7 +29,7 @@ def pose_question(evaluation: Evaluation, log_media: bool) -> Solver:
                 return replace(request, parts=request.parts[1:])
 
             sees = evaluation.options.probe != "blind" and not isinstance(get_model().api, BaselineAPI)
-            system, texts = system_text(item.question), [item.question.prompt, *[MARKER] * sees]
+            system, texts = evaluation.spec.system_text(item.question), [item.question.prompt, *[MARKER] * sees]
             state.messages = [
                 ChatMessageSystem(content=system),
                 ChatMessageUser(content=[ContentText(text=text) for text in texts]),

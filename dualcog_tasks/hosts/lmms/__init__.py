@@ -1,12 +1,23 @@
 """The tasks and built-in models for lmms-eval. It imports this module at every start, so keep it light."""
 
-from functools import wraps
+import shutil
+from functools import cache, wraps
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
-from dualcog_tasks._io.locales import adapt_host_to_locale
 
-TASK_FOLDER = Path(__file__).parent / "tasks"
+@cache
+def task_folder() -> TemporaryDirectory[str]:
+    """A folder with the YAML files that lmms-eval wants: the groups, and one that is written for each task."""
+    from dualcog_tasks.tasks import TASKS
+
+    folder = TemporaryDirectory(prefix="dualcog-tasks-")
+    shutil.copytree(Path(__file__).with_name("tasks"), folder.name, dirs_exist_ok=True)
+    for name in TASKS:
+        config = f"task: uav_dualcog_{name}\nclass: !function {__name__}.task.DualCogTask\n"
+        Path(folder.name, f"{name}.yaml").write_text(config, "utf-8")
+    return folder
 
 
 def register() -> None:
@@ -20,7 +31,7 @@ def register() -> None:
     @wraps(initialize)
     def with_our_tasks(self: Any, include_path: str | list[str] | None = None, include_defaults: bool = True) -> Any:
         paths = [include_path] if isinstance(include_path, str) else list(include_path or ())
-        return initialize(self, [*paths, str(TASK_FOLDER)], include_defaults)
+        return initialize(self, [*paths, task_folder().name], include_defaults)
 
     with_our_tasks.__dualcog__ = True  # type: ignore[attr-defined]
     TaskManager.initialize_tasks = with_our_tasks
@@ -30,7 +41,6 @@ def manifests() -> list[Any]:
     """The entry point that lmms-eval calls while it builds its registry of models."""
     from lmms_eval.models.registry_v2 import ModelManifest
 
-    adapt_host_to_locale()
     register()
     classes = {"random": "baseline.Random", "blind": "baseline.Blind", "hf": "checkpoint.CheckpointModel"}
     return [ModelManifest(f"dualcog_{name}", f"{__name__}.{path}") for name, path in classes.items()]

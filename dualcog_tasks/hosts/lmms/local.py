@@ -24,7 +24,7 @@ from dualcog_tasks.hosts.lmms.engines import Input, Seen, engine_of
 from dualcog_tasks.hosts.lmms.files import as_messages, visual
 from dualcog_tasks.hosts.templates import with_system_inline
 from dualcog_tasks.run.failures import IN_PROCESS, reply_from_text
-from dualcog_tasks.run.messages import File, Request, system_text
+from dualcog_tasks.run.messages import File, Request
 from dualcog_tasks.run.servers import Server
 from dualcog_tasks.scorers.reply import Reply
 
@@ -121,7 +121,9 @@ class LocalAnswerer(Answerer):
         changes = {"_strip_thinking": lambda text: text, "max_new_tokens": plan.max_tokens}
         changes |= {"enable_thinking": switches["enable_thinking"]} if "enable_thinking" in switches else {}
         if self._place == "attribute":
-            changes["system_prompt"] = queries[0].preface + system_text(queries[0].item.question)
+            changes["system_prompt"] = queries[0].preface + queries[0].evaluation.spec.system_text(
+                queries[0].item.question
+            )
 
         def content(place: int) -> list[Any]:
             request = rehearsed or queries[place].request()

@@ -79,7 +79,7 @@ class DualCogTask(ConfigurableTask):  # type: ignore[misc]
         return f"{question.system_prompt}\n\n{question.prompt}" + (f"\n\n[weights {weights}]" if weights else "")
 
     def doc_to_target(self, doc: Doc) -> str:
-        return "" if self.problems else self.item(doc).answer.to_text(self.evaluation.spec.kind)
+        return "" if self.problems else self.item(doc).answer.to_text()
 
     def doc_to_visual(self, doc: Doc) -> list[Any]:
         return [visual(file) for file in self.evaluation.request(self.item(doc)).files()]

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from dualcog_tasks.data.answer import Answer, Event, Interval
 from dualcog_tasks.data.item import Question
 from dualcog_tasks.errors import InputError
+from dualcog_tasks.tasks import TASKS
 
 _Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 _Intervals = list[tuple[_Number, _Number]]
@@ -22,6 +23,12 @@ class _ImageForm(_Form):
     answer_option_id: str
     bbox_xyxy_norm: tuple[_Number, _Number, _Number, _Number]
 
+    def answer(self, question: Question, length_s: float) -> Answer:
+        left, top, right, bottom = self.bbox_xyxy_norm
+        if not (0 <= left < right <= 1 and 0 <= top < bottom <= 1):
+            raise InputError("the box must lie between 0 and 1, with left before right and top before bottom")
+        return Answer(option_ids=(_offered(self.answer_option_id, question),), box=self.bbox_xyxy_norm)
+
 
 class _EventForm(_Form):
     option_id: str
@@ -31,45 +38,39 @@ class _EventForm(_Form):
 class _BehaviorForm(_Form):
     answers: list[_EventForm]
 
+    def answer(self, question: Question, length_s: float) -> Answer:
+        letters = [_offered(event.option_id, question) for event in self.answers]
+        if not letters or len(set(letters)) < len(letters):
+            raise InputError("choose at least one option, and each only once")
+        if untimed := [event.option_id for event in self.answers if not event.intervals_sec]:
+            raise InputError(f"option {untimed[0]} has no interval")
+        return Answer(events=tuple(Event(e.option_id, _in_order(e.intervals_sec, length_s)) for e in self.answers))
+
 
 class _VisibilityForm(_Form):
     visible_count: Annotated[int, Field(strict=True)]
     visible_intervals_sec: _Intervals
 
+    def answer(self, question: Question, length_s: float) -> Answer:
+        if self.visible_count != len(self.visible_intervals_sec):
+            raise InputError(f"the count is {self.visible_count}, but {len(self.visible_intervals_sec)} are marked")
+        return Answer(count=self.visible_count, intervals=_in_order(self.visible_intervals_sec, length_s))
+
+
+_FORMS: dict[str, type[_ImageForm | _BehaviorForm | _VisibilityForm]] = {
+    "image": _ImageForm,
+    "behavior": _BehaviorForm,
+    "visibility": _VisibilityForm,
+}
+
 
 def checked_answer(fields: dict[str, Any], question: Question, length_s: float) -> Answer:
     """A whole answer, or an InputError in words for the person. Half of one would quietly be scored as wrong."""
     try:
-        if question.kind == "image":
-            return _image_answer(_ImageForm.model_validate(fields), question)
-        if question.kind == "behavior":
-            return _behavior_answer(_BehaviorForm.model_validate(fields), question, length_s)
-        return _visibility_answer(_VisibilityForm.model_validate(fields), length_s)
+        return _FORMS[TASKS[question.task].answer_form].model_validate(fields).answer(question, length_s)
     except ValidationError as invalid:
         causes = (f"{'.'.join(map(str, found['loc']))}: {found['msg']}" for found in invalid.errors())
         raise InputError(*causes) from invalid
-
-
-def _image_answer(form: _ImageForm, question: Question) -> Answer:
-    left, top, right, bottom = form.bbox_xyxy_norm
-    if not (0 <= left < right <= 1 and 0 <= top < bottom <= 1):
-        raise InputError("the box must lie between 0 and 1, with left before right and top before bottom")
-    return Answer(option_ids=(_offered(form.answer_option_id, question),), box=form.bbox_xyxy_norm)
-
-
-def _behavior_answer(form: _BehaviorForm, question: Question, length_s: float) -> Answer:
-    letters = [_offered(event.option_id, question) for event in form.answers]
-    if not letters or len(set(letters)) < len(letters):
-        raise InputError("choose at least one option, and each only once")
-    if untimed := [event.option_id for event in form.answers if not event.intervals_sec]:
-        raise InputError(f"option {untimed[0]} has no interval")
-    return Answer(events=tuple(Event(e.option_id, _in_order(e.intervals_sec, length_s)) for e in form.answers))
-
-
-def _visibility_answer(form: _VisibilityForm, length_s: float) -> Answer:
-    if form.visible_count != len(form.visible_intervals_sec):
-        raise InputError(f"the count is {form.visible_count}, but {len(form.visible_intervals_sec)} are marked")
-    return Answer(count=form.visible_count, intervals=_in_order(form.visible_intervals_sec, length_s))
 
 
 def _offered(letter: str, question: Question) -> str:

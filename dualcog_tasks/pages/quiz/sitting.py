@@ -67,7 +67,7 @@ class Sitting:
         item, output = self._item(number), SKIPPED
         if fields is not None:
             length_s = clip_length_s(item.question, self.request(number))
-            output = checked_answer(fields, item.question, length_s or 0).to_text(item.question.kind)
+            output = checked_answer(fields, item.question, length_s or 0).to_text()
         with self._lock:
             earlier_s = self._saves[item.id].seconds if item.id in self._saves else 0
             now = datetime.now(UTC).isoformat(timespec="seconds")

@@ -8,6 +8,7 @@ import av
 from dualcog_tasks.data.item import Question, option_lines
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.run.messages import File, Request
+from dualcog_tasks.tasks import TASKS
 
 
 def item_view(question: Question, request: Request) -> dict[str, Any]:
@@ -16,7 +17,7 @@ def item_view(question: Question, request: Request) -> dict[str, Any]:
     files, times_s = request.files(), request.frame_times_s
     stills = range(len(times_s), len(files))
     return {
-        "kind": question.kind,
+        "kind": TASKS[question.task].answer_form,
         "system": request.system,
         **_prompt_and_options(question),
         "frames": [{"file": n, "time_s": time_s, "caption": captions[n]} for n, time_s in enumerate(times_s)],
@@ -33,23 +34,17 @@ def _prompt_and_options(question: Question) -> dict[str, Any]:
     before, _, after = (
         question.prompt.rpartition(option_lines(question.options)) if listed else (question.prompt, "", "")
     )
+    task = TASKS[question.task]
     options = [
-        {"id": option.id, "label": option.label if listed else "", "boxed_image": _boxed_image(question, place)}
+        {"id": option.id, "label": option.label if listed else "", "boxed_image": task.boxed_picture(place)}
         for place, option in enumerate(question.options)
     ]
     return {"before_options": before, "options": options, "after_options": after}
 
 
-def _boxed_image(question: Question, place: int) -> int | None:
-    """The image, counted from 0, in which whoever chooses this option must draw the box."""
-    if question.kind != "image":
-        return None
-    return place + 1 if question.task == "future_view" else 1
-
-
 def clip_length_s(question: Question, request: Request) -> float | None:
     """Where the timeline ends. Some manifests give no length, and then the media tell it."""
-    if question.kind == "image":
+    if TASKS[question.task].medium == "image":
         return None
     lengths_s = [question.duration_s or 0.0, *request.frame_times_s]
     lengths_s += [_playing_time_s(file) for file in request.files() if file.is_video]

@@ -5,7 +5,6 @@ from itertools import islice
 from typing import Any
 
 from dualcog_tasks.data.directions import DIRECTIONS
-from dualcog_tasks.data.item import Question
 from dualcog_tasks.scorers.diagnostic.fields import find_key, plain
 from dualcog_tasks.scorers.diagnostic.notes import Context
 from dualcog_tasks.scorers.diagnostic.vocabulary import direction_in, manoeuvre_in
@@ -81,9 +80,9 @@ def option_id(value: Any, context: Context) -> str | None:
     if value in offered:
         return value
     lettered = _LETTER_THEN_TEXT.fullmatch(value.strip())
-    if lettered and lettered[1].upper() in offered and not _is_article(value.strip(), question):
+    if lettered and lettered[1].upper() in offered and not _is_article(value.strip(), context):
         letter = lettered[1].upper()
-        if _MORE_LETTERS.match(value.strip(), lettered.end(1)) or _by_label(lettered[2], question) not in (
+        if _MORE_LETTERS.match(value.strip(), lettered.end(1)) or _by_label(lettered[2], context) not in (
             None,
             letter,
         ):
@@ -91,22 +90,24 @@ def option_id(value: Any, context: Context) -> str | None:
             return None
         context.note("option_spelling")
         return letter
-    found = _by_label(value, question)
+    found = _by_label(value, context)
     if not (found and question.open_ended):  # words are what an open question asks for
         context.note("option_text" if found else "invalid_option")
     return found
 
 
-def _is_article(text: str, question: Question) -> bool:
-    return _ARTICLE.match(text[:1].upper() + text[1:]) is not None and _by_label(text[2:], question) != text[0]
+def _is_article(text: str, context: Context) -> bool:
+    """Whether the "A" that starts `text` is the article, and not option A followed by its label."""
+    return _ARTICLE.match(text[:1].upper() + text[1:]) is not None and _by_label(text[2:], context) != text[0]
 
 
-def _by_label(text: str, question: Question) -> str | None:
-    wanted = plain(text)
+def _by_label(text: str, context: Context) -> str | None:
+    """The one option that `text` names by its label, if there is exactly one."""
+    wanted, question = plain(text), context.question
     labels = {option.id: plain(option.label) for option in question.options if option.label}
     matches = [option for option, label in labels.items() if label == wanted]
     if not matches and wanted and not NEGATION.search(text) and not re.search(r"\bor\b", text):
-        if question.kind == "image":
+        if context.reader.has_one_option:
             short = question.open_ended or len(text.split()) <= 4
             named = plain(direction_in(text) or "") if short else ""
             matches = [option for option, label in labels.items() if label == named]
@@ -146,7 +147,7 @@ def _option_at(text: str, position: int, context: Context) -> tuple[int, str | N
         offered = any(option.id == letter[0].upper() for option in question.options)
         return letter.end(), letter[0].upper() if offered and not _MORE_LETTERS.match(text, letter.end()) else None
     words = re.split(r"[.,;:\n(\[<{]| of | side\b| with | because ", text[position : position + 80], maxsplit=1)[0]
-    found = _by_label(words, question)
+    found = _by_label(words, context)
     return (position + len(words), found) if found else None
 
 
@@ -176,7 +177,7 @@ def _implied_options(text: str, context: Context) -> list[tuple[int, int, str | 
             hedged = _MORE_LETTERS.match(text, found[-1].end())
             return [(m.start(), m.end(), None if rejected or hedged else m[1]) for m in found]
     first_line = re.split(r"[\n\[(<:]|, ", text[:200], maxsplit=1)[0]
-    if len(first_line.split()) <= 2 and (alone := _by_label(first_line, question)):
+    if len(first_line.split()) <= 2 and (alone := _by_label(first_line, context)):
         return [(0, len(first_line), alone)]
     if REFUSAL.search(text) or not any(option.label in DIRECTIONS for option in question.options):
         return []
@@ -188,16 +189,10 @@ def _implied_options(text: str, context: Context) -> list[tuple[int, int, str | 
         if named
         and not re.match(r"[^.\n]{0,12}? of (?:the )?(?:image|frame|picture|view)", text[named[0] : named[0] + 40])
         and not NEGATION.search(text[max(0, cue.start() - 16) : cue.start()])
-        and _is_about_the_subject(text[max(0, cue.start() - 40) : cue.end()], question.task)
+        and _is_about(context.reader.subject, text[max(0, cue.start() - 40) : cue.end()])
     ]
 
 
-_SUBJECTS = {
-    "rel_position": r"\b(?:I|I'm|you|we|drone|UAV|camera|my position)\b",
-    "landmark_direction": r"\b(?:landmark|it|target)\b",
-    "action_decision": r"\b(?:fly|move)\b",
-}
-
-
-def _is_about_the_subject(words: str, task: str) -> bool:
-    return task in _SUBJECTS and re.search(_SUBJECTS[task], re.split(r"[.\n]", words)[-1], re.IGNORECASE) is not None
+def _is_about(subject: str, words: str) -> bool:
+    """Whether the last sentence of `words` names the subject."""
+    return bool(subject and re.search(subject, re.split(r"[.\n]", words)[-1], re.IGNORECASE))

@@ -1,39 +1,33 @@
 """Tell an answer from a copy of the prompt's example."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
 
 from dualcog_tasks.data.answer import Answer, Event
 from dualcog_tasks.data.item import Question
-from dualcog_tasks.scorers.diagnostic.notes import Context
+from dualcog_tasks.scorers.diagnostic.notes import Context, Reader
 from dualcog_tasks.scorers.diagnostic.spans import json_spans
 from dualcog_tasks.scorers.official import read_official
-from dualcog_tasks.tasks import Kind
-
-# The release's own, for items that are scored without their prompts.
-_RELEASE_EXAMPLES: dict[Kind, Answer] = {
-    "image": Answer(option_ids=("A",), box=(0.1, 0.2, 0.3, 0.4)),
-    "behavior": Answer(events=(Event("A", ((0.0, 1.2),)), Event("C", ((3.4, 5.0),)))),
-    "visibility": Answer(count=2, intervals=((0.0, 9.1), (17.7, 26.8))),
-}
 
 
-def prompt_examples(question: Question) -> tuple[Answer, ...]:
-    return _examples_in(question.system_prompt, question.kind) + _examples_in(question.prompt, question.kind)
+def prompt_examples(question: Question, reader: Reader) -> tuple[Answer, ...]:
+    """The answers with numbers that a question's prompts show as examples."""
+    return _examples_in(question.system_prompt, reader.official) + _examples_in(question.prompt, reader.official)
 
 
 @lru_cache(maxsize=256)
-def _examples_in(prompt: str, kind: Kind) -> tuple[Answer, ...]:
+def _examples_in(prompt: str, parse: Callable[[str], Answer]) -> tuple[Answer, ...]:
     spans = [span for span in json_spans(prompt) if not span.repaired]
-    answers = (read_official(prompt[span.start : span.end], kind).answer for span in spans)
+    answers = (read_official(prompt[span.start : span.end], parse).answer for span in spans)
     # An example without numbers, such as a count of 0, is also a fair answer.
     return tuple(answer for answer in answers if answer.box or answer.intervals or any(_times(answer)))
 
 
 def without_copies(answer: Answer, context: Context) -> Answer:
     """Drop a whole copy. Of a reply that has its own option or count, drop only the copied numbers."""
-    examples = prompt_examples(context.question)
-    kept = Answer() if answer in (*examples, _RELEASE_EXAMPLES[context.question.kind]) else answer
+    examples = prompt_examples(context.question, context.reader)
+    kept = Answer() if answer in (*examples, context.reader.release_example) else answer
     for example in examples:
         if example.box and kept.box == example.box:
             kept = replace(kept, box=None)

@@ -62,7 +62,7 @@ def _fractions(written: WrittenBox | None, option_ids: tuple[str, ...], context:
         return None
     question = context.question
     size = question.image_sizes[-1] if question.image_sizes else RELEASE_IMAGE_SIZE
-    if question.task == "future_view":  # the box is in the candidate that the model chose
+    if context.reader.options_are_pictures:  # the box is in the candidate that the model chose
         sizes = dict(zip((option.id for option in question.options), question.image_sizes[1:], strict=False))
         size = sizes.get(option_ids[0], size) if option_ids else size
     return to_fractions(written, size, context)

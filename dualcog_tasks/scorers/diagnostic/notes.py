@@ -1,8 +1,11 @@
 """The names of repairs and abstentions, and the record of those that a reading needed."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 from dualcog_tasks._io.limits import MAX_REPLY_CHARS
+from dualcog_tasks.data.answer import Answer
 from dualcog_tasks.data.item import Question
 
 REPAIRS = {
@@ -44,10 +47,24 @@ ABSTENTIONS = {
 }
 
 
+@dataclass(frozen=True, slots=True)
+class Reader:
+    """How the replies to one task are read."""
+
+    official: Callable[[str], Answer]
+    from_json: Callable[[Any, "Context"], Answer]
+    from_prose: Callable[[str, "Context"], Answer]
+    release_example: Answer  # in the official prompts, for items that are scored without their prompts
+    has_one_option: bool = False
+    options_are_pictures: bool = False
+    subject: str = ""  # a pattern for what a sentence must be about, if its direction is to be the answer
+
+
 @dataclass(slots=True)
 class Context:
     """All that the diagnostic reading may know. The gold answer is not in it."""
 
+    reader: Reader
     question: Question
     model: str = ""
     box_format: str = "auto"
@@ -60,7 +77,7 @@ class Context:
 
     def fork(self) -> "Context":
         """A blank record for trying out one candidate, whose notes count only if it is chosen."""
-        return Context(self.question, self.model, self.box_format)
+        return Context(self.reader, self.question, self.model, self.box_format)
 
     def adopt(self, fork: "Context") -> None:
         for name in fork.notes:

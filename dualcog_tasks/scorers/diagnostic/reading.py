@@ -1,18 +1,15 @@
 """Read a reply tolerantly. Where it could mean two things, read nothing: inventing is worse than missing."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
 
-from dualcog_tasks._io.nesting import with_room_for
 from dualcog_tasks.data.answer import Answer
 from dualcog_tasks.data.item import Question
-from dualcog_tasks.scorers.diagnostic import behavior, image, visibility
+from dualcog_tasks.scorers.diagnostic import behavior
 from dualcog_tasks.scorers.diagnostic.choices import stated_options
 from dualcog_tasks.scorers.diagnostic.cleanup import END_CHARS, answer_text
 from dualcog_tasks.scorers.diagnostic.examples import without_copies
-from dualcog_tasks.scorers.diagnostic.notes import ABSTENTIONS, REPAIRS, Context
+from dualcog_tasks.scorers.diagnostic.notes import ABSTENTIONS, REPAIRS, Context, Reader
 from dualcog_tasks.scorers.diagnostic.spans import Span, json_spans
 from dualcog_tasks.scorers.diagnostic.wording import (
     CORRECTION,
@@ -26,13 +23,7 @@ from dualcog_tasks.scorers.diagnostic.wording import (
 )
 from dualcog_tasks.scorers.reply import Reading, Reply
 from dualcog_tasks.scorers.thinking import is_cut_thought
-from dualcog_tasks.tasks import Kind
 
-_READERS: dict[Kind, tuple[Callable[[Any, Context], Answer], Callable[[str, Context], Answer]]] = {
-    "image": (image.from_json, image.from_prose),
-    "behavior": (behavior.from_json, behavior.from_prose),
-    "visibility": (visibility.from_json, visibility.from_prose),
-}
 _FENCE = re.compile(r"```[a-zA-Z]{0,10}")
 _OPENING_CHARS = 200
 
@@ -44,19 +35,22 @@ class _Candidate:
     context: Context
 
 
-def read_diagnostic(reply: Reply, question: Question, *, model: str = "", box_format: str = "auto") -> Reading:
+def read_diagnostic(
+    reply: Reply, question: Question, reader: Reader, *, model: str = "", box_format: str = "auto"
+) -> Reading:
+    """Read a reply tolerantly, naming each repair and each reason to abstain. It never sees the ground truth."""
     if reply.text is None:
         return Reading(failed=True)
     if reply.is_too_long:
         return Reading(failed=True, abstentions=("too_long",))
-    context = Context(question, model, box_format)
+    context = Context(reader, question, model, box_format)
     answer = Answer()
     if is_cut_thought(reply):
         context.note("unfinished_thinking")
     elif not reply.text.strip():
         context.note("empty")
     elif text := answer_text(reply.text, context):
-        answer = with_room_for(text, lambda: _read(text, reply.truncated, context))
+        answer = _read(text, reply.truncated, context)
     abstentions = tuple(note for note in context.notes if note in ABSTENTIONS)
     if not answer and not abstentions:
         abstentions = ("refusal" if REFUSAL.search(reply.text[:END_CHARS]) else "no_answer",)
@@ -102,7 +96,7 @@ def _candidates(spans: list[Span], context: Context) -> list[_Candidate]:
     candidates, rejected = [], []
     for span in spans:
         fork = context.fork()
-        answer = without_copies(_READERS[context.question.kind][0](span.value, fork), fork)
+        answer = without_copies(context.reader.from_json(span.value, fork), fork)
         if span.repaired:
             fork.note("cut_short" if span.cut_short else "json_syntax")
         if answer or {"ambiguous", "ambiguous_box"} & {*fork.notes}:
@@ -164,7 +158,7 @@ def _says_never(answer: Answer, name: str) -> bool:
 
 
 def _from_prose(prose: str, context: Context) -> Answer:
-    answer = without_copies(_READERS[context.question.kind][1](without_questions(prose), context), context)
+    answer = without_copies(context.reader.from_prose(without_questions(prose), context), context)
     if answer:
         context.note("prose")
     return answer
@@ -172,7 +166,7 @@ def _from_prose(prose: str, context: Context) -> Answer:
 
 def _with_prose(answer: Answer, prose: str, json_end: int, context: Context) -> Answer:
     """Take from the prose what the JSON left out, and heed a later change of mind."""
-    if context.question.kind != "image" or "ambiguous" in context.notes:
+    if not context.reader.has_one_option or "ambiguous" in context.notes:
         return answer
     later = [mention for mention in stated_options(prose, context.fork()) if mention[0] >= json_end]
     if len(answer.option_ids) == 1 and later:

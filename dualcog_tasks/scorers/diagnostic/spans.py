@@ -9,8 +9,8 @@ from typing import Any
 
 import json_repair
 
+from dualcog_tasks._io.documents import decode_json
 from dualcog_tasks._io.limits import MAX_REPLY_DEPTH
-from dualcog_tasks._io.nesting import decode_json
 
 _STARTS = re.compile(r"\{|\[\s{0,40}+\{")
 _TOKENS = re.compile(r'"(?:[^"\\\n]|\\.){0,2000}+"|```|[\[\]{}]')

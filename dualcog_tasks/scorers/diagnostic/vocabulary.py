@@ -1,6 +1,10 @@
 """Rules that turn free words into a direction or a kind of manoeuvre."""
 
 import re
+from collections.abc import Callable, Sequence
+
+from dualcog_tasks.data.item import Option
+from dualcog_tasks.errors import InputError
 
 _AXES = (
     {"Front": r"front|forwards?|ahead|straight", "Back": r"back|backwards?|behind|rear"},
@@ -26,6 +30,13 @@ def direction_in(text: str) -> str | None:
     text = text.lower().replace("_", " ")
     named = [[name for name, words in axis.items() if re.search(rf"\b(?:{words})\b", text)] for axis in _AXES]
     return None if any(len(names) > 1 for names in named) else "-".join(n for names in named for n in names) or None
+
+
+def known_option(label: str, name_in: Callable[[str], str | None], options: Sequence[Option]) -> str:
+    """The id of the option that the rule `name_in` finds in a label."""
+    if (name := name_in(label)) is None:
+        raise InputError(f"no rule knows its answer {label!r}")
+    return next(option.id for option in options if option.label == name)
 
 
 def manoeuvre_in(text: str) -> str | None:

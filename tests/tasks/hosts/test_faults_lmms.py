@@ -7,6 +7,7 @@ from collections import Counter
 
 import pytest
 
+from dualcog_tasks.tasks import TASKS
 from tests.support.faults import FAULTS, Faulty
 from tests.support.lmms import task_manager
 from tests.support.server import Say
@@ -21,7 +22,7 @@ def faulty(server, data, dataset, monkeypatch):
     quicken_lmms(monkeypatch)
     monkeypatch.setenv("DUALCOG_DATA", str(dataset))
     monkeypatch.setattr("openai._base_client.BaseClient._calculate_retry_timeout", lambda *_, **__: 0)
-    return Faulty(server, [item for item in data.items if item.question.kind == "image"])
+    return Faulty(server, [item for item in data.items if TASKS[item.task].answer_form == "image"])
 
 
 @pytest.fixture

@@ -30,7 +30,7 @@ from tests.support.release import clock_clip
 
 
 def gold(item):
-    return item.answer.to_json(item.question.kind)
+    return item.answer.to_json()
 
 
 class Taker:

@@ -45,7 +45,7 @@ def answer_with_the_mouse(tab, item, media):
             start, end = ((time / item.question.duration_s, 0.5) for time in interval)
             drag(tab, f"[data-row='{row}'] .lane", end, start)
 
-    if item.question.kind == "image":
+    if TASKS[item.task].answer_form == "image":
         (letter,) = item.answer.option_ids
         tab.check(f"[name=option][value={letter}]")
         tab.evaluate("document.querySelector('#canvas img').decode()")

@@ -12,6 +12,7 @@ from dualcog_tasks.data.item import Option, Question
 from dualcog_tasks.run.summary import summarize
 from dualcog_tasks.scorers.diagnostic.reading import read_diagnostic
 from dualcog_tasks.scorers.reply import Reply
+from dualcog_tasks.tasks import TASKS
 from tests.support.commands import lines
 from tests.support.items import BOX, behavior_item, image_item, score, visibility_item
 from tests.support.replies import FLIGHT, IMAGE, SIGHTING, with_box
@@ -26,13 +27,15 @@ def test_the_wild_replies_read_as_meant(shared):
         question = Question(
             task, options=tuple(map(Option, labels, labels.values())), duration_s=case["context"].get("duration_sec")
         )
-        answer = read_diagnostic(Reply(case["output"]), question, model=case["model_family"] or "").answer
+        answer = read_diagnostic(
+            Reply(case["output"]), question, TASKS[task].reader, model=case["model_family"] or ""
+        ).answer
         meant = Answer.from_json(case["meant"])
         assert answer == replace(meant, box=meant.box and pytest.approx(meant.box, abs=0.001)), case["id"]
 
 
 def test_an_unclosed_think_block_is_truncated_and_earns_no_diagnostic_credit():
-    scored = score(IMAGE, "<think>" + IMAGE.answer.to_text("image"))
+    scored = score(IMAGE, "<think>" + IMAGE.answer.to_text())
     assert (scored.status, scored.diagnostic.metrics["acc"], scored.grounded) == ("truncated", 0, 0)
 
 

@@ -3,7 +3,7 @@ import pytest
 from dualcog_tasks.analysis.blind.guesses import everything
 from dualcog_tasks.data.answer import Answer, Event
 from dualcog_tasks.datasets.manifest import entry_from_row
-from dualcog_tasks.scorers.grounded import grounded_score
+from dualcog_tasks.tasks import TASKS
 from tests.support.commands import ideal, lines
 from tests.support.items import BOX, behavior_item, image_item, score, visibility_item
 
@@ -36,7 +36,7 @@ def flown(**times):
     ],
 )
 def test_grounded_score(item, answer, expected):
-    assert grounded_score(item=item, answer=answer) == pytest.approx(expected)
+    assert TASKS[item.task].grounded(answer=answer, gold=item.answer) == pytest.approx(expected)
 
 
 def test_the_answer_column_scores_one_and_a_failed_request_zero(data):
@@ -46,7 +46,7 @@ def test_the_answer_column_scores_one_and_a_failed_request_zero(data):
 
 def check_that_ticking_everything_does_not_pay(flights):
     for steps in (1, 20):
-        scores = [score(item, everything(item, steps).to_text("behavior")) for item in flights]
+        scores = [score(item, everything(item, steps).to_text()) for item in flights]
         assert sum(scored.official.metrics["atomic_f1"] for scored in scores) == len(flights)
         assert sum(scored.grounded for scored in scores) / len(flights) <= 0.30
 

@@ -8,7 +8,7 @@ import pytest
 
 from dualcog_tasks.data.answer import Answer, Event
 from dualcog_tasks.run.summary import flatten, summarize
-from dualcog_tasks.scorers.official import read_official
+from dualcog_tasks.scorers.official import count_and_intervals, option_and_box, options_and_intervals, read_official
 from dualcog_tasks.scorers.reply import Reply
 from tests.support.items import behavior_item, image_item, score, visibility_item
 
@@ -28,7 +28,7 @@ RIGHT = '{"answer_option_id":"B","bbox_xyxy_norm":[0.4,0.35,0.6,0.68]}'
     ],
 )
 def test_image_reading_keeps_the_official_quirks(text, letters, box):
-    assert read_official(text, "image").answer == Answer(tuple(letters), box)
+    assert read_official(text, option_and_box).answer == Answer(tuple(letters), box)
 
 
 @pytest.mark.parametrize(
@@ -45,11 +45,11 @@ def test_image_reading_keeps_the_official_quirks(text, letters, box):
     ],
 )
 def test_visibility_reading_keeps_the_official_quirks(text, expected):
-    assert read_official(text, "visibility").answer == expected
+    assert read_official(text, count_and_intervals).answer == expected
 
 
 def test_behavior_falls_back_to_bare_options():
-    assert read_official('{"answers":[],"answer_option_ids":["c","C","C"]}', "behavior").answer.events == (
+    assert read_official('{"answers":[],"answer_option_ids":["c","C","C"]}', options_and_intervals).answer.events == (
         Event("c"),
         Event("C"),
     )
@@ -59,7 +59,7 @@ def test_behavior_falls_back_to_bare_options():
     "part", ['"keyframes":1', '"targets":[{"visible_count":"x"}]', '"keyframes":[{"bbox_xyxy_norm":2}]']
 )
 def test_a_malformed_unscored_part_fails_the_sample(part):
-    assert read_official('{"visible_count":1,' + part + "}", "visibility").failed
+    assert read_official('{"visible_count":1,' + part + "}", count_and_intervals).failed
 
 
 def test_wrong_options_are_free_once_one_is_right():
@@ -82,9 +82,7 @@ def test_a_composite_option_on_an_atomic_flight_enters_the_composite_denominator
 
 def test_failed_flights_leave_only_the_temporal_denominators_and_empty_ones_none():
     item = behavior_item(C=[(0, 10)])
-    summary = summarize(
-        "flight_behavior", [score(item, None), score(item, ""), score(item, item.answer.to_text("behavior"))]
-    )
+    summary = summarize("flight_behavior", [score(item, None), score(item, ""), score(item, item.answer.to_text())])
     assert summary["official"]["atomic_f1"] == pytest.approx(1 / 3)
     assert summary["official"]["atomic_mtiou"] == 0.5
     assert summary["official"]["composite_acc"] is None

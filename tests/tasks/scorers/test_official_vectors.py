@@ -8,7 +8,7 @@ from dualcog_tasks.analysis.rescoring import score_runs
 from dualcog_tasks.datasets.loading import load_data
 from dualcog_tasks.datasets.manifest import entry_from_row
 from dualcog_tasks.run.summary import summarize
-from dualcog_tasks.scorers.official import read_official
+from dualcog_tasks.scorers.official import option_and_box, read_official
 from dualcog_tasks.tasks import TASKS
 from tests.support.commands import ideal, lines, run, write_predictions
 from tests.support.items import image_item, score
@@ -28,7 +28,7 @@ def test_image_vectors_and_their_aggregate(shared):
     results = list(scored_vectors(shared / "vectors/image-vectors.jsonl"))
     assert len(results) == 400
     for vector, item, scored in results:
-        expected, answer = vector["expected"], read_official(vector["output"], "image").answer
+        expected, answer = vector["expected"], read_official(vector["output"], option_and_box).answer
         assert list(answer.option_ids) == expected["pred_option_ids"], vector["id"]
         assert scored.official.metrics["acc"] == expected["option_correct"], vector["id"]
         if item.answer.box:

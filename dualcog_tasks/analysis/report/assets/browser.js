@@ -32,7 +32,7 @@ function readings(entry) {
 function pictures(entry, preview) {
   const item = items[entry.item];
   const letters = Object.keys(item.options);
-  const candidates = item.task === "future_view";
+  const { candidates } = item;
   const frames = preview.images.map((place, index) => {
     const caption = index === 0 ? "reference" : candidates ? letters[index - 1] : `image ${index + 1}`;
     const image = make("img", { src: previews.urls[place], alt: caption });

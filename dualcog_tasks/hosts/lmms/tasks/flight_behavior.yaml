@@ -1,2 +1,0 @@
-task: uav_dualcog_flight_behavior
-class: !function dualcog_tasks.hosts.lmms.task.DualCogTask

@@ -1,2 +1,0 @@
-task: uav_dualcog_future_view
-class: !function dualcog_tasks.hosts.lmms.task.DualCogTask

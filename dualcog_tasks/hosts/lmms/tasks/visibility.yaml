@@ -1,2 +1,0 @@
-task: uav_dualcog_visibility
-class: !function dualcog_tasks.hosts.lmms.task.DualCogTask
