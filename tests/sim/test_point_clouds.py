@@ -10,7 +10,7 @@ from dualcog_sim.camera import Camera
 from dualcog_sim.clearance import Airspace
 from dualcog_sim.errors import SceneError
 from dualcog_sim.places.clouds import cloud
-from dualcog_sim.places.clouds.lzf import decompressed
+from dualcog_sim.places.clouds.tables import decompressed
 from dualcog_sim.places.districts import districts_of
 from dualcog_sim.render.renderer import Renderer
 from tests.support.places import (
@@ -145,12 +145,22 @@ def test_a_long_terrace_is_cut_where_its_roof_steps(tmp_path):
 
 def test_lzf_copies_overlap_and_never_leave_their_buffers():
     def expand(packed, size):
-        return decompressed(np.frombuffer(packed, np.uint8), size).tobytes()
+        return decompressed(packed, size).tobytes()
 
     assert expand(b"\x01ab\x60\x01\xe0\x01\x00", 17) == b"abababa" + b"a" * 10
     for packed in (b"\x01ab\x60\x09", b"\x1fab", b"\x01ab\xe0\xff\x00", b"\x01ab\xe0\x01"):
         with pytest.raises(EOFError):
             expand(packed, 17)
+
+
+def test_lzf_refuses_a_size_that_its_data_cannot_fill_without_allocating_it(monkeypatch):
+    densest = b"\x00a" + b"\xe0\xff\x00" * 1000
+    assert decompressed(densest, 264_001).tobytes() == b"a" * 264_001
+    with pytest.raises(EOFError, match="end early"):
+        decompressed(densest[:-3], 264_001)
+    monkeypatch.delattr("lzf.decompress")
+    with pytest.raises(EOFError, match="end early"):
+        decompressed(densest, 2**32 - 1)
 
 
 WRITERS = {

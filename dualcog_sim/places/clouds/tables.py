@@ -2,17 +2,18 @@
 
 import warnings
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import lzf  # type: ignore[import-not-found, import-untyped, unused-ignore]
 import numpy as np
 
 from dualcog_sim.errors import SceneError
 from dualcog_sim.geometry import Array
 from dualcog_sim.places.clouds.cloud import BATCH, Cloud, Columns, check_count, gathered
-from dualcog_sim.places.clouds.lzf import decompressed
 from dualcog_sim.places.source import MAX_POINTS, SCAN_FORMAT, Source, naming_damage
 
 _PLY_TYPES = {
@@ -24,6 +25,7 @@ _CLASS_COLUMNS = (_ASPRS_COLUMN, "class_id", "class", "label", "semantic", "sema
 _INSTANCE_COLUMNS = ("instance_id", "instance", "object_id")
 _COLOUR_COLUMNS = (("red", "green", "blue"), ("r", "g", "b"), ("diffuse_red", "diffuse_green", "diffuse_blue"))
 _HEADER_LINES = 500
+_BEST_LZF_RATIO = 88  # three bytes expand to 264 at most
 
 
 @dataclass(frozen=True, slots=True)
@@ -130,8 +132,16 @@ def _compressed(table: _Table, file: BinaryIO) -> dict[str, Array]:
     sizes = [table.row[name].itemsize * table.count for name in names]
     if size != sum(sizes):
         raise ValueError(f"it holds {size:,} bytes where its header promises {sum(sizes):,}")
-    blocks = np.split(decompressed(np.frombuffer(file.read(packed_size), np.uint8), size), np.cumsum(sizes)[:-1])
+    blocks = np.split(decompressed(file.read(packed_size), size), np.cumsum(sizes)[:-1])
     return {name: np.frombuffer(block, table.row[name]) for name, block in zip(names, blocks, strict=True)}
+
+
+def decompressed(packed: bytes, size: int) -> Array:
+    """Expand LZF data to exactly `size` bytes, or raise `EOFError`. An impossible size is never allocated."""
+    with suppress(ValueError):
+        if size <= _BEST_LZF_RATIO * len(packed) and len(plain := lzf.decompress(packed, size) or b"") == size:
+            return np.frombuffer(plain, np.uint8)
+    raise EOFError("its compressed points end early, or are corrupt")
 
 
 def _columns(rows: dict[str, Array]) -> Columns:
