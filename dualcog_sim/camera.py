@@ -1,9 +1,12 @@
 """A pinhole camera with square pixels and no roll."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from operator import not_
+from typing import Annotated, NamedTuple
 
 import numpy as np
+from pydantic import Field
 
 from dualcog_sim.geometry import Array, Point, as_point, yaw_pitch_deg
 
@@ -15,6 +18,15 @@ def focal_length_px(width: int, fov_deg: float = FOV_DEG) -> float:
     return width / 2 / math.tan(math.radians(fov_deg / 2))
 
 
+class Intrinsics(NamedTuple):
+    """A camera's focal lengths and principal point, in pixels. Lens distortion is not modelled."""
+
+    fx: float
+    fy: float
+    cx: float
+    cy: float
+
+
 @dataclass(frozen=True, slots=True)
 class Camera:
     """Pixel coordinates start at the image's top left corner, so the first pixel's centre is (0.5, 0.5)."""
@@ -24,7 +36,14 @@ class Camera:
     pitch_deg: float  # negative looks down
     width: int = 640
     height: int = 480
-    fov_deg: float = FOV_DEG
+    fov_deg: float = FOV_DEG  # horizontal; unused if `intrinsics` are given
+    roll_deg: Annotated[float, Field(exclude_if=not_)] = 0.0  # positive lowers the camera's right side
+    intrinsics: Annotated[Intrinsics | None, Field(exclude_if=not_)] = None
+
+    def __repr__(self) -> str:
+        """Show the roll and the intrinsics only if they are set, as the JSON does. Item ids hash this text."""
+        shown = [f.name for f in fields(self) if getattr(self, f.name) or f.name not in ("roll_deg", "intrinsics")]
+        return f"Camera({', '.join(f'{name}={getattr(self, name)!r}' for name in shown)})"
 
     @classmethod
     def aimed(cls, eye: Array, target: Array | Point, size: tuple[int, int] = (640, 480)) -> "Camera":
@@ -32,20 +51,24 @@ class Camera:
         return cls(as_point(eye), float(yaw_deg), float(pitch_deg), *size)
 
     @property
-    def focal_px(self) -> float:
-        return focal_length_px(self.width, self.fov_deg)
+    def lens(self) -> Intrinsics:
+        """The camera's own intrinsics, or else those of its field of view, with square pixels and a centred axis."""
+        focal_px = focal_length_px(self.width, self.fov_deg)
+        return self.intrinsics or Intrinsics(focal_px, focal_px, self.width / 2, self.height / 2)
 
     def enlarged(self, factor: int) -> "Camera":
-        return replace(self, width=self.width * factor, height=self.height * factor)
+        scaled = self.intrinsics and Intrinsics(*(value * factor for value in self.intrinsics))
+        return replace(self, width=self.width * factor, height=self.height * factor, intrinsics=scaled)
 
     def projection(self) -> Array:
         """The matrix that takes an offset from the camera to (column x depth, row x depth, depth)."""
-        yaw, pitch = math.radians(self.yaw_deg), math.radians(self.pitch_deg)
+        yaw, pitch, roll = math.radians(self.yaw_deg), math.radians(self.pitch_deg), math.radians(self.roll_deg)
         right = (math.sin(yaw), -math.cos(yaw), 0.0)
         down = (math.sin(pitch) * math.cos(yaw), math.sin(pitch) * math.sin(yaw), -math.cos(pitch))
         forward = (math.cos(pitch) * math.cos(yaw), math.cos(pitch) * math.sin(yaw), math.sin(pitch))
-        lens = np.array([[self.focal_px, 0, self.width / 2], [0, self.focal_px, self.height / 2], [0, 0, 1]])
-        return np.asarray(lens @ np.array([right, down, forward]))
+        (fx, fy, cx, cy), cos, sin = self.lens, math.cos(roll), math.sin(roll)
+        rolled_lens = np.array([[fx * cos, fx * sin, cx], [-fy * sin, fy * cos, cy], [0, 0, 1]])
+        return np.asarray(rolled_lens @ np.array([right, down, forward]))
 
     def project(self, points: Array) -> tuple[Array, Array]:
         """Pixels and depths. The pixel of a point whose depth is not positive means nothing."""

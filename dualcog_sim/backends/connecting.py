@@ -1,43 +1,45 @@
-"""The table of simulators, chosen by an address's scheme."""
+"""Open a back end by its address, `SCHEME://...`.
+
+Only the scheme is read here. The back end reads the rest, which may be a host and port, a file's path, or nothing.
+"""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
-from dualcog_sim.backends.address import Address
-from dualcog_sim.backends.airsim import backend as airsim
-from dualcog_sim.backends.airsim.settings import settings_text as airsim_settings
+from dualcog_sim.backends.address import MALFORMED
+from dualcog_sim.backends.airsim import backend, settings
 from dualcog_sim.backends.interface import Backend
 from dualcog_sim.errors import SceneError
 
 
 @dataclass(frozen=True, slots=True)
 class Simulator:
-    connect: Callable[[Address], AbstractContextManager[Backend]]
-    settings: Callable[[Address], str]
-    options: tuple[str, ...] = ()  # what its address's query may hold, besides `timeout`
+    """How to open one kind of back end, and how to write its settings file if it has one. Both take the address."""
+
+    connect: Callable[[str], AbstractContextManager[Backend]]
+    settings: Callable[[str], str] | None = None
 
 
-SIMULATORS = {"airsim": Simulator(airsim.connect, airsim_settings, ("vehicle", "camera"))}
+SIMULATORS = {"airsim": Simulator(backend.connect, settings.settings_text)}
 
 
 def connect(address: str) -> AbstractContextManager[Backend]:
-    """The running simulator at an address such as `airsim://127.0.0.1:41451`. It is put back as found on leaving."""
-    simulator, parsed = _look_up(address)
-    return simulator.connect(parsed)
+    """Open the back end at an address such as `airsim://127.0.0.1:41451`. Leaving the context undoes its changes."""
+    return _look_up(address).connect(address)
 
 
 def settings_for(address: str) -> str:
-    """The text of a settings file with which a simulator would suit us. Nothing is contacted."""
-    simulator, parsed = _look_up(address)
-    return simulator.settings(parsed)
+    """Return the text of a settings file that makes the simulator suit dualcog. Nothing is contacted."""
+    if write := _look_up(address).settings:
+        return write(address)
+    raise SceneError(f"{address}: this back end needs no settings file")
 
 
-def _look_up(text: str) -> tuple[Simulator, Address]:
-    address = Address.parse(text)
-    if address.scheme not in SIMULATORS:
-        raise SceneError(f"{text}: no simulator is called {address.scheme}; choose from {', '.join(SIMULATORS)}")
-    simulator = SIMULATORS[address.scheme]
-    if unknown := sorted(set(address.options) - set(simulator.options)):
-        raise SceneError(f"{text}: unknown option {unknown[0]}; choose from {', '.join(simulator.options)}, timeout")
-    return simulator, address
+def _look_up(address: str) -> Simulator:
+    scheme, separator, _ = address.lstrip().lower().partition("://")
+    if not (scheme and separator):
+        raise SceneError(f"{address}: {MALFORMED}")
+    if scheme not in SIMULATORS:
+        raise SceneError(f"{address}: no simulator is called {scheme}; choose from {', '.join(SIMULATORS)}")
+    return SIMULATORS[scheme]

@@ -174,7 +174,7 @@ def draw_points(
     chunks: Array,
     only: int,
     first_number: int,
-    size_px_m: float,
+    size_px_m: tuple[float, float],
     view: Array,
     left: int,
     top: int,
@@ -191,10 +191,10 @@ def draw_points(
             inverse = 1 / depth
             column = (view[0, 0] * x + view[0, 1] * y + view[0, 2] * z + view[0, 3]) * inverse - left
             row = (view[1, 0] * x + view[1, 1] * y + view[1, 2] * z + view[1, 3]) * inverse - top
-            reach = max(0.5, size_px_m * inverse / 2)
+            reach_x, reach_y = max(0.5, size_px_m[0] * inverse / 2), max(0.5, size_px_m[1] * inverse / 2)
             key = np.int64(np.float32(inverse).view(np.int32)) << 32 | (first_number + chunk * CHUNK + slot + 1)
-            for at_y in range(max(0, math.ceil(row - reach)), min(height, math.ceil(row + reach))):
-                for at_x in range(max(0, math.ceil(column - reach)), min(width, math.ceil(column + reach))):
+            for at_y in range(max(0, math.ceil(row - reach_y)), min(height, math.ceil(row + reach_y))):
+                for at_x in range(max(0, math.ceil(column - reach_x)), min(width, math.ceil(column + reach_x))):
                     keys[at_y, at_x] = max(keys[at_y, at_x], key)
 
 

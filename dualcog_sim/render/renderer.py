@@ -151,7 +151,7 @@ class Renderer:
         target = view, left, top, keys
         raster.draw_triangles(mesh.corners, mesh.instance_ids, of_mesh, only, 0, self.scene.two_sided, *target)
         if len(of_points):
-            size = self.scene.points.size_m * camera.focal_px
+            size = self.scene.points.size_m * camera.lens.fx, self.scene.points.size_m * camera.lens.fy
             raster.draw_points(points.corners, points.instance_ids, of_points, only, len(mesh.order), size, *target)
         if props := self._props:
             every, first = np.arange(len(props.corners)), len(mesh.order) + len(points.order)

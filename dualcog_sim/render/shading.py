@@ -42,7 +42,7 @@ def shade(
     depths, sun_depths = np.empty(width, np.float32), np.empty(width, np.float32)
     cells, tints, texels = np.empty(width, np.uint32), np.empty(width, np.uint32), np.empty(width, np.uint32)
     ends = np.empty(width + 1, np.uint32)
-    focal_px = 1 / math.sqrt(rays[0, 0] ** 2 + rays[1, 0] ** 2)
+    focal_px = 1 / math.sqrt(rays[0, 0] ** 2 + rays[1, 0] ** 2 + rays[2, 0] ** 2)
     for y in range(height):
         _locate(keys[y], y, sun_rays, 0.5 if soft else 0.0, depths, cells, sun_depths)
         _shadow_depths(cells, shadow_map, shadow_range, sun_depths)
@@ -116,7 +116,7 @@ def _look_up(
     f, i32, u64, floats = np.float32, np.int32, np.uint64, triangle_looks.view(np.float32)
     eye_x, eye_y, eye_z = f(rays[0, 3]), f(rays[1, 3]), f(rays[2, 3])
     ray_x, ray_y, ray_z = f(rays[0, 1] * y + rays[0, 2]), f(rays[1, 1] * y + rays[1, 2]), f(rays[2, 1] * y + rays[2, 2])
-    step_x, step_y, per_px = f(rays[0, 0]), f(rays[1, 0]), f(1 / focal_px**2)
+    step_x, step_y, step_z, per_px = f(rays[0, 0]), f(rays[1, 0]), f(rays[2, 0]), f(1 / focal_px**2)
     end = u64(0)
     for run in range(len(ends)):
         start, end = end, u64(ends[run])
@@ -144,8 +144,8 @@ def _look_up(
         shrink, mask = np.int32(127 - level << 23).view(np.float32), i32(side - 1)
         u0 = (ux * eye_x + uy * eye_y + uz * eye_z + floats[n, 3] + f(1 << 20)) * shrink
         v0 = (vx * eye_x + vy * eye_y + vz * eye_z + floats[n, 7] + f(1 << 20)) * shrink
-        u1, u2 = (ux * ray_x + uy * ray_y + uz * ray_z) * shrink, (ux * step_x + uy * step_y) * shrink
-        v1, v2 = (vx * ray_x + vy * ray_y + vz * ray_z) * shrink, (vx * step_x + vy * step_y) * shrink
+        u1, u2 = (ux * ray_x + uy * ray_y + uz * ray_z) * shrink, (ux * step_x + uy * step_y + uz * step_z) * shrink
+        v1, v2 = (vx * ray_x + vy * ray_y + vz * ray_z) * shrink, (vx * step_x + vy * step_y + vz * step_z) * shrink
         for x in range(start, end):
             column = f(i32(x))
             u, v = i32(u0 + depths[x] * (u1 + u2 * column)), i32(v0 + depths[x] * (v1 + v2 * column))
@@ -175,9 +175,19 @@ def _blend(depths: Array, tints: Array, texels: Array, visibility_m: np.float32,
 
 @compiled_leaf
 def _paint_sky(keys: Array, y: int, rays: Array, sky: Array, pixels: Array) -> None:
-    upward = min(1.0, max(0.0, 2.2 * (rays[2, 1] * y + rays[2, 2])))
-    colour = 0xFF000000
-    for channel in range(3):
-        colour |= int(sky[0, channel] + (sky[1, channel] - sky[0, channel]) * upward) << 8 * channel
+    rise, rise_per_px = rays[2, 1] * y + rays[2, 2], rays[2, 0]
+    if abs(rise_per_px) > 1e-12:  # only with roll does the sky's colour change along a row
+        for x in range(len(pixels)):
+            pixels[x] = pixels[x] if keys[x] else _sky_colour(rise + rise_per_px * x, sky)
+        return
+    colour = _sky_colour(rise, sky)
     for x in range(len(pixels)):
         pixels[x] = pixels[x] if keys[x] else colour
+
+
+@compiled_leaf
+def _sky_colour(rise: float, sky: Array) -> int:
+    upward, colour = min(1.0, max(0.0, 2.2 * rise)), 0xFF000000
+    for channel in range(3):
+        colour |= int(sky[0, channel] + (sky[1, channel] - sky[0, channel]) * upward) << 8 * channel
+    return colour

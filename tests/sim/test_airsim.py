@@ -15,7 +15,7 @@ from dualcog_builder.scan.grid import Grid
 from dualcog_builder.scan.views import scan_level
 from dualcog_sim.backends.connecting import connect
 from dualcog_sim.backends.interface import BlackPicture
-from dualcog_sim.camera import Camera
+from dualcog_sim.camera import Camera, Intrinsics
 from dualcog_sim.errors import SceneError
 from dualcog_sim.render.renderer import Renderer
 from dualcog_tasks.errors import InputError
@@ -99,6 +99,20 @@ def test_pictures_are_those_of_the_camera_asked_for(renderer, build):
             assert np.abs(frame.rgba[..., :3].astype(int) - truth.rgba[..., :3]).mean() < 0.1
             assert frame.depth_m == pytest.approx(truth.depth_m, rel=1e-3)
             assert np.array_equal(frame.instance_ids > 0, truth.instance_ids > 0)
+
+
+def test_a_rolled_camera_rolls_the_vehicle_to_its_right(renderer):
+    with StandIn(renderer, SIZE, mount=((0, 0, 0), LEVEL)) as sim, connect(sim.address) as backend:
+        backend.still(Camera((10, 20, 30), 0, 0, *SIZE, roll_deg=90))
+        assert abs(np.dot(sim.pose[1], (HALF, HALF, 0, 0))) == pytest.approx(1)  # about north, from east to down
+        rolled = replace(VIEW, roll_deg=25)
+        assert backend.render(rolled).depth_m == pytest.approx(renderer.render(rolled).depth_m, rel=1e-3)
+
+
+@pytest.mark.parametrize("method", ["render", "still", "colours"])
+def test_a_cameras_own_intrinsics_are_refused(sim, method):
+    with connect(sim.address) as backend, pytest.raises(SceneError, match="cannot use a camera's own intrinsics"):
+        getattr(backend, method)(replace(VIEW, intrinsics=Intrinsics(40, 50, 30, 20)))
 
 
 def test_larger_captures_are_brought_to_the_cameras_size(sim, renderer):

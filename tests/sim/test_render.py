@@ -5,7 +5,7 @@ import av
 import numpy as np
 import pytest
 
-from dualcog_sim.camera import Camera
+from dualcog_sim.camera import Camera, Intrinsics
 from dualcog_sim.render.renderer import Renderer
 from dualcog_sim.render.video import encode_clip
 from dualcog_sim.scene import Mesh, Points, Sky
@@ -28,6 +28,8 @@ def town():
         Camera((30, 10, 9), 200, 5, fov_deg=110),  # many triangles reach behind it
         Camera((0, 0, 90), 0, -90),
         Camera((200, 100, 30), 180, 0, 333, 217),
+        Camera((-150, -120, 70), 40, -22, roll_deg=33),
+        Camera((30, 10, 9), 200, 5, roll_deg=-160, intrinsics=Intrinsics(380, 520, 250, 300)),
     ],
 )
 def test_ids_and_depths_match_a_ray_caster(town, camera):

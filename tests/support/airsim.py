@@ -173,9 +173,11 @@ class StandIn:
         assert not compress and pixels_as_float == (image_type == DEPTH)
         (north, east, down), turn = self._camera_pose()
         forward, right, below = (turned(turn, axis) for axis in np.eye(3))
-        assert abs(right[2]) < 1e-4, "our renderer cannot roll"
+        roll = math.atan2(right[2], below[2]) if abs(right[2]) > 1e-4 else 0.0
+        right, below = right * math.cos(roll) - below * math.sin(roll), below * math.cos(roll) + right * math.sin(roll)
         yaw_deg, pitch_deg = np.degrees([math.atan2(right[0], right[1]), math.atan2(-forward[2], below[2])])
-        camera = Camera((north, -east, -down), yaw_deg, pitch_deg, *self.sizes[image_type], self.fovs[image_type])
+        lens = *self.sizes[image_type], self.fovs[image_type]
+        camera = Camera((north, -east, -down), yaw_deg, pitch_deg, *lens, roll_deg=math.degrees(roll))
         if camera not in frames:
             frames[camera] = self.renderer.render(camera)
         values = self._values(frames[camera], image_type).ravel()

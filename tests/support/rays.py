@@ -10,8 +10,11 @@ def camera_rays(camera):
     half = np.tan(np.radians(camera.fov_deg) / 2)
     rows, columns = np.mgrid[: camera.height, : camera.width] + 0.5
     left, up = half * (1 - 2 * columns / camera.width), half * (camera.height - 2 * rows) / camera.width
+    if camera.intrinsics:
+        fx, fy, cx, cy = camera.intrinsics
+        left, up = (cx - columns) / fx, (cy - rows) / fy
     body = np.stack([np.ones_like(left), left, up], -1).reshape(-1, 3)
-    turn = Rotation.from_euler("ZY", [camera.yaw_deg, -camera.pitch_deg], degrees=True)
+    turn = Rotation.from_euler("ZYX", [camera.yaw_deg, -camera.pitch_deg, camera.roll_deg], degrees=True)
     return (body @ turn.as_matrix().T).astype(np.float32)
 
 

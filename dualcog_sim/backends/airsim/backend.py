@@ -3,7 +3,7 @@
 import logging
 import math
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from dualcog_sim.backends.address import Address
 from dualcog_sim.backends.airsim import pictures
 from dualcog_sim.backends.airsim.poses import Pose
 from dualcog_sim.backends.airsim.rpc import Connection, Refused
-from dualcog_sim.backends.airsim.settings import ADVICE, ImageType
+from dualcog_sim.backends.airsim.settings import ADVICE, OPTIONS, ImageType
 from dualcog_sim.backends.interface import Backend, BlackPicture
 from dualcog_sim.camera import Camera
 from dualcog_sim.errors import SceneError
@@ -27,8 +27,13 @@ _JUMP_M = 5.0  # more than a flight covers between two frames
 _BLACK = 3  # of 255, which allows for dithering
 
 
+def connect(address: str) -> AbstractContextManager[Backend]:
+    """Check the address at once, and return a context that connects, and puts the vehicle back on leaving."""
+    return _connected(Address.parse(address, OPTIONS))
+
+
 @contextmanager
-def connect(address: Address) -> Iterator[Backend]:
+def _connected(address: Address) -> Iterator[Backend]:
     with closing(Connection(address)) as connection:
         simulator = AirSim(address, connection)
         try:
@@ -78,6 +83,8 @@ class AirSim:
             logging.getLogger(__name__).warning("the vehicle and its camera could not be put back: %s", error)
 
     def _capture(self, camera: Camera, *kinds: ImageType) -> list[Any]:
+        if camera.intrinsics:
+            raise SceneError(f"{self._name}: AirSim cannot use a camera's own intrinsics; give it a field of view")
         self._set_fov(camera.fov_deg)
         view = Pose.of(camera)
         vehicle = view.carrying(self._vehicle_from_camera)

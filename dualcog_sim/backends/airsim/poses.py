@@ -22,8 +22,9 @@ class Pose:
     @classmethod
     def of(cls, camera: Camera) -> "Pose":
         x, y, z = camera.position
-        # With z down, yaw runs clockwise. Pitch is positive upwards in both frames.
-        return cls(np.array([x, -y, -z]), Rotation.from_euler("ZY", [-camera.yaw_deg, camera.pitch_deg], degrees=True))
+        # With z down, yaw runs clockwise. Pitch and roll have the same sign in both frames.
+        turn = Rotation.from_euler("ZYX", [-camera.yaw_deg, camera.pitch_deg, camera.roll_deg], degrees=True)
+        return cls(np.array([x, -y, -z]), turn)
 
     @classmethod
     def from_wire(cls, position: Any, orientation: Any) -> "Pose":

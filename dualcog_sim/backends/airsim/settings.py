@@ -6,6 +6,7 @@ from enum import IntEnum
 from dualcog_sim.backends.address import Address
 from dualcog_sim.camera import FOV_DEG
 
+OPTIONS = "vehicle", "camera"  # what an address's query may hold, besides `timeout`
 ADVICE = "start the level with -settings=FILE, where FILE comes from `dualcog scan ADDRESS --write-settings FILE`"
 
 
@@ -19,7 +20,7 @@ class ImageType(IntEnum):
 _SIZES = {ImageType.SCENE: (1280, 960), ImageType.DEPTH_PLANAR: (640, 480), ImageType.SEGMENTATION: (640, 480)}
 
 
-def settings_text(address: Address) -> str:
+def settings_text(address: str) -> str:
     captures = [
         {"ImageType": kind, "Width": width, "Height": height, "FOV_Degrees": FOV_DEG, "MotionBlurAmount": 0}
         for kind, (width, height) in _SIZES.items()
@@ -29,7 +30,7 @@ def settings_text(address: Address) -> str:
         "SimMode": "ComputerVision",  # no physics, so the camera stays where it is put
         "ViewMode": "NoDisplay",
         "LocalHostIp": "127.0.0.1",  # otherwise AirSim takes commands from the whole network
-        "ApiServerPort": address.port,
+        "ApiServerPort": Address.parse(address, OPTIONS).port,
         "CameraDefaults": {"CaptureSettings": captures},
     }
     return json.dumps(settings, indent=2) + "\n"
