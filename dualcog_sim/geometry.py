@@ -1,6 +1,7 @@
 """Bearings and oriented boxes."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import Any, TypeVar
@@ -38,6 +39,12 @@ def yaw_pitch_deg(directions: Array) -> tuple[Array, Array]:
 def area_vectors(triangles: Array) -> Array:
     """Each triangle's normal, as long as its area."""
     return np.asarray(np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]) / 2)
+
+
+def bounds_of(shapes: Sequence[Array]) -> Array:
+    """The lowest and the highest corner, as a 2x3 array, of the axis-aligned box around all these arrays of points."""
+    corners = [shape.reshape(-1, 3) for shape in shapes]
+    return np.array([np.min([part.min(0) for part in corners], 0), np.max([part.max(0) for part in corners], 0)])
 
 
 def tightest_yaw_deg(points: Array) -> float:

@@ -5,11 +5,9 @@ import math
 import numpy as np
 
 from dualcog_sim.compiled import compiled, compiled_leaf
-from dualcog_sim.geometry import Array
+from dualcog_sim.geometry import Array, Point
 from dualcog_sim.render.chunks import CHUNK
 from dualcog_sim.render.renderer import Renderer
-
-Vector = tuple[float, float, float]
 
 
 def clearances_m(renderer: Renderer, path: Array, most_m: float) -> Array:
@@ -43,13 +41,13 @@ def _lower(found: Array, path: Array, corners: Array, chunks: Array, radius_m: f
 
 
 @compiled_leaf
-def _corner(row: Array, at: int) -> Vector:
+def _corner(row: Array, at: int) -> Point:
     per_axis = len(row) // 3
     return np.float64(row[at]), np.float64(row[per_axis + at]), np.float64(row[2 * per_axis + at])
 
 
 @compiled_leaf
-def _to_triangle(p: Vector, a: Vector, b: Vector, c: Vector) -> float:
+def _to_triangle(p: Point, a: Point, b: Point, c: Point) -> float:
     normal = _cross(_minus(b, a), _minus(c, a))
     if _dot(normal, normal) > 0 and min(_side(p, a, b, normal), _side(p, b, c, normal), _side(p, c, a, normal)) >= 0:
         return abs(_dot(_minus(p, a), normal)) / math.sqrt(_dot(normal, normal))
@@ -57,12 +55,12 @@ def _to_triangle(p: Vector, a: Vector, b: Vector, c: Vector) -> float:
 
 
 @compiled_leaf
-def _side(p: Vector, a: Vector, b: Vector, normal: Vector) -> float:
+def _side(p: Point, a: Point, b: Point, normal: Point) -> float:
     return _dot(_cross(_minus(b, a), _minus(p, a)), normal)
 
 
 @compiled_leaf
-def _to_edge(p: Vector, a: Vector, b: Vector) -> float:
+def _to_edge(p: Point, a: Point, b: Point) -> float:
     edge, offset = _minus(b, a), _minus(p, a)
     share = min(1.0, max(0.0, _dot(offset, edge) / max(_dot(edge, edge), 1e-12)))
     rest = _minus(offset, (share * edge[0], share * edge[1], share * edge[2]))
@@ -70,15 +68,15 @@ def _to_edge(p: Vector, a: Vector, b: Vector) -> float:
 
 
 @compiled_leaf
-def _minus(a: Vector, b: Vector) -> Vector:
+def _minus(a: Point, b: Point) -> Point:
     return a[0] - b[0], a[1] - b[1], a[2] - b[2]
 
 
 @compiled_leaf
-def _dot(a: Vector, b: Vector) -> float:
+def _dot(a: Point, b: Point) -> float:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
 
 @compiled_leaf
-def _cross(a: Vector, b: Vector) -> Vector:
+def _cross(a: Point, b: Point) -> Point:
     return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]

@@ -44,7 +44,14 @@ class Surface(IntEnum):
     GLAZING = 15
     FIELDS = 16
 
+    @property
+    def repeat_m(self) -> int:
+        """The length after which the pattern repeats."""
+        return _REPEAT_M.get(self, 6)
 
+
+_REPEAT_M = {Surface.GRASS: 24, Surface.WATER: 24, Surface.CROPS: 16, Surface.WINDOWS: 12, Surface.GLAZING: 12}
+WINDOWS_PER_REPEAT = 4
 FIRST_PICTURE = len(Surface)
 """A triangle's surface from this number on is one of its scene's pictures."""
 

@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 from dualcog_sim.geometry import Array, Point
 from dualcog_sim.scene import Mesh, Points
 
+SIZES_M = 2.5, 150
+"""The least and the greatest diagonal of a landmark."""
+
 
 @dataclass(frozen=True, slots=True)
 class Piece:

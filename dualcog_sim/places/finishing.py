@@ -10,14 +10,12 @@ from scipy.spatial import KDTree
 
 from dualcog_sim.geometry import OrientedBox, tightest_yaw_deg, turn_about_z
 from dualcog_sim.places import looks
-from dualcog_sim.places.contents import Contents, Piece
+from dualcog_sim.places.contents import SIZES_M, Contents, Piece
 from dualcog_sim.places.districts import districts_of
 from dualcog_sim.places.paint import Livery
 from dualcog_sim.places.source import Source
 from dualcog_sim.scene import GEOMETRY, Mesh, Points, Scene, Thing
 
-SIZES_M = 2.5, 150
-"""The least and the greatest diagonal of a landmark."""
 _LEAST_HEIGHT_M, _LEAST_WIDTH_M = 0.8, 0.3
 _NARROWEST_BUILDING_M = 3  # less is a shed, or a scrap at the edge of a tile
 _LOOK_OUT_M = 5

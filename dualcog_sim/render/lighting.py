@@ -40,9 +40,8 @@ def light_of(sky: Sky) -> Light:
 
 def _towards_sun(sky: Sky) -> Array:
     bearing, elevation = math.radians(sky.sun_bearing_deg), math.radians(sky.sun_elevation_deg)
-    return np.array(
-        [math.cos(bearing) * math.cos(elevation), math.sin(bearing) * math.cos(elevation), math.sin(elevation)]
-    )
+    level = math.cos(elevation)
+    return np.array([math.cos(bearing) * level, math.sin(bearing) * level, math.sin(elevation)])
 
 
 def sun_camera(scene: Scene) -> Camera:
@@ -103,8 +102,7 @@ def _shadow_texel_m(scene: Scene) -> float:
 def _tints(sky: Sky, colours: Array, instance_ids: Array, normals: Array, sunward: Array) -> tuple[Array, Array]:
     light = light_of(sky)
     # Light from the sky is uneven, or the corners of a shaded building would vanish.
-    openness = 0.86 + normals @ (
-        0.12 * _towards_sun(replace(sky, sun_bearing_deg=sky.sun_bearing_deg + 70)) + (0, 0, 0.04)
-    )
+    brightest = _towards_sun(replace(sky, sun_bearing_deg=sky.sun_bearing_deg + 70))
+    openness = 0.86 + normals @ (0.12 * brightest + (0, 0, 0.04))
     shade = openness[:, None] * (light.ambient + (instance_ids[:, None] > 0) * np.array(light.floodlight))
     return packed(colours * (shade + sunward[:, None] * light.sun)), packed(colours * shade)

@@ -12,17 +12,12 @@ from PIL import Image
 from scipy.ndimage import gaussian_filter
 
 from dualcog_sim.geometry import Array
-from dualcog_sim.scene import Surface
+from dualcog_sim.scene import WINDOWS_PER_REPEAT, Surface
 
 SIDE_BITS = 8
 SIDE = 1 << SIDE_BITS
 _MOST_PICTURE_BITS = 12
 _MOST_PICTURE_TEXELS = 48 << 20  # all of a scene's pictures are halved until they fit
-
-WINDOWS_PER_REPEAT = 4
-REPEAT_M = {Surface.GRASS: 24, Surface.WATER: 24, Surface.CROPS: 16, Surface.WINDOWS: 12, Surface.GLAZING: 12}
-"""How long a pattern is on the surfaces that differ from DEFAULT_REPEAT_M."""
-DEFAULT_REPEAT_M = 6
 
 
 def packed(channels: Array) -> Array:

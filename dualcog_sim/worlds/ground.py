@@ -6,7 +6,6 @@ from itertools import product
 import numpy as np
 
 from dualcog_sim.geometry import Array
-from dualcog_sim.render.textures import DEFAULT_REPEAT_M, REPEAT_M
 from dualcog_sim.scene import Mesh, Surface
 from dualcog_sim.seeds import Rng, pick
 from dualcog_sim.worlds.land import BLOCKS, ROAD_M, WATER_LEVEL_M, Land
@@ -76,7 +75,7 @@ class _Cells:
         if paint.surface == Surface.ROAD:
             self.uv[where] = (xy - xy.min((0, 1, 2))) / ROAD_M
         else:
-            self.uv[where] = xy / REPEAT_M.get(paint.surface, DEFAULT_REPEAT_M)
+            self.uv[where] = xy / paint.surface.repeat_m
 
 
 def _axis(spans: list[Span], paved: list[bool], fine_block: int | None) -> _Axis:

@@ -8,8 +8,7 @@ import numpy as np
 from scipy.spatial import ConvexHull
 
 from dualcog_sim.geometry import Array, Point
-from dualcog_sim.render.textures import DEFAULT_REPEAT_M, REPEAT_M, WINDOWS_PER_REPEAT
-from dualcog_sim.scene import Mesh, Surface
+from dualcog_sim.scene import WINDOWS_PER_REPEAT, Mesh, Surface
 
 Colour = tuple[int, int, int]
 Span = tuple[float, float]
@@ -125,7 +124,7 @@ def level_uv(triangles: Array, normals: Array, surface: Surface) -> Array:
     level[(np.abs(normals[:, 2]) > 0.999) | ~normals[:, :2].any(1)] = (1, 0, 0)
     level /= np.linalg.norm(level, axis=1, keepdims=True)
     axes = np.stack([level, np.cross(normals, level)], -1)
-    return np.asarray(triangles @ axes / REPEAT_M.get(surface, DEFAULT_REPEAT_M))
+    return np.asarray(triangles @ axes / surface.repeat_m)
 
 
 def _mapped(triangles: Array, normals: Array, surface: Surface) -> tuple[Array, Array]:

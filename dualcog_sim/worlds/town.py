@@ -34,9 +34,8 @@ def procedural_scene(name: str, *, setting: str, night: bool, guests: Guests | N
         town.add_landmark(guest.thing, guest.mesh, floats=guest.floats)
     # A guest's description must not fit one of our own kinds too.
     taken = {word for guest in invited for word in guest.thing.kind.split()}
-    kinds = [
-        kind for kind in KINDS if kind.site in ("anywhere", "water", setting) and taken.isdisjoint(kind.name.split())
-    ]
+    suited = [kind for kind in KINDS if kind.site in ("anywhere", "water", setting)]
+    kinds = [kind for kind in suited if taken.isdisjoint(kind.name.split())]
     town.add_landmarks(kinds, _LANDMARKS - len(invited))
     for block in town.land.blocks.values():
         town.add_buildings(block)
@@ -70,7 +69,7 @@ class _Town:
         palettes = {kind.name: shuffled(self.rng, kind.colours) for kind in kinds}
         for turn, kind in [(turn, kind) for turn in (0, 1) for kind in shuffled(self.rng, kinds)][:count]:
             colour = palettes[kind.name][turn]
-            thing = Thing(0, kind.category, kind.name, kind.described(colour), _UNPLACED, kind.symmetry)
+            thing = Thing(0, kind.category, kind.name, kind.described(colour), _UNPLACED)
             self.add_landmark(thing, repainted(kind.mesh, COLOURS[colour]), floats=kind.site == "water")
 
     def add_landmark(self, thing: Thing, mesh: Mesh, *, floats: bool) -> None:

@@ -161,6 +161,20 @@ def test_meshes_keep_their_objects_and_their_textures(tmp_path, name, y_up):
         assert [colour_name(colour.tolist()) for colour in seen] == ["red", "green", "blue"]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
+def test_cityjson_keeps_its_ids_in_each_encoding_of_json(tmp_path, encoding):
+    path = write_city(tmp_path / "a.json")
+    path.write_text(path.read_text().replace("NL.house", "ÀÉÎÕÜ"), encoding, newline="\r\n")
+    assert [thing.source_id for thing in read(path).things] == ["ÀÉÎÕÜ.1", "ÀÉÎÕÜ.2", "ÀÉÎÕÜ.3"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_an_obj_saved_on_windows_is_read(tmp_path, encoding):
+    path = write_hamlet(tmp_path / "a.obj", y_up=False)
+    path.write_text("# modèle exporté\n" + path.read_text(), encoding, newline="\r\n")
+    assert_is_the_hamlet(read(path), within_m=0.05)
+
+
 def test_a_mesh_without_ids_or_colours_is_split_and_painted(tmp_path):
     boxes = [box((8, 6, 5), (x, 0, 2.5)) for x in (0, 20)]
     for name in ("a.obj", "a.ply"):

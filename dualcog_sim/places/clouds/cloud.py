@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -45,9 +45,8 @@ def check_count(source: Source, count: float, bounds: Crop | None = None) -> Non
 
 def check_area(source: Source, bounds: Crop, unit_m: float) -> None:
     width_m, depth_m = (bounds[2] - bounds[0]) * unit_m, (bounds[3] - bounds[1]) * unit_m
-    if (
-        share := min(MAX_CLOUD_KM2 * 1e6 / max(width_m * depth_m, 1), (MAX_WIDTH_M / max(width_m, depth_m, 1)) ** 2)
-    ) < 1:
+    share = min(MAX_CLOUD_KM2 * 1e6 / max(width_m * depth_m, 1), (MAX_WIDTH_M / max(width_m, depth_m, 1)) ** 2)
+    if share < 1:
         raise source.error(
             f"it covers {width_m:,.0f} by {depth_m:,.0f} m, over the limit of {MAX_CLOUD_KM2} km2. Keep a part with "
             f"{crop_advice(*bounds, share / 4)}, or if it is not in metres, pass --units"
@@ -78,8 +77,8 @@ def gathered(source: Source, batches: Iterable[Columns], units_m: Point, *, name
     positions *= units_m
     positions -= origin
     classes = columns.get("classes", np.zeros(len(positions), np.uint8))
-    cloud = Cloud(as_point(origin), positions, classes, named, columns.get("instances"), notes=notes)
-    return replace(cloud, colours=_eight_bit(columns.get("colours")), intensity=columns.get("intensity"))
+    colours, intensity = _eight_bit(columns.get("colours")), columns.get("intensity")
+    return Cloud(as_point(origin), positions, classes, named, columns.get("instances"), colours, intensity, notes)
 
 
 def _is_wanted(batch: Columns, crop: Crop | None, named: bool) -> Array:

@@ -69,7 +69,8 @@ class _Sorting:
         """The file's own instances, or else the clusters of each of its nameless classes."""
         for rows in groups(self.labels).values():
             above = rows[self.free[rows]]
-            if len(above) < max(_LEAST_POINTS, 0.3 * len(rows)) or np.isin(self._class_of(rows), self._plants()):
+            is_plant = self.cloud.named and self._class_of(rows) in VEGETATION
+            if len(above) < max(_LEAST_POINTS, 0.3 * len(rows)) or is_plant:
                 continue
             given = self.cloud.instances
             name = self._place_of(above) if given is None else f"{self._class_of(rows)}_{given[rows[0]]}"
@@ -145,9 +146,8 @@ class _Sorting:
             colours = paint.BARE_GREY * voxels.brightness(self.cloud.positions[rows])[:, None].repeat(3, 1)
         else:
             colours = self.cloud.colours[rows]
-        return Piece(
-            name, *(("building", "building") if is_building else ("object", "other")), self._points(rows, colours)
-        )
+        kind, category = ("building", "building") if is_building else ("object", "other")
+        return Piece(name, kind, category, self._points(rows, colours))
 
     def _labels(self) -> Array:
         cloud = self.cloud
@@ -174,9 +174,6 @@ class _Sorting:
 
     def _class_of(self, rows: Array) -> int:
         return int(self.cloud.classes[rows[0]])
-
-    def _plants(self) -> tuple[int, ...]:
-        return VEGETATION if self.cloud.named else ()
 
     def _place_of(self, rows: Array) -> str:
         """A name that stays the same when the cloud is cropped."""

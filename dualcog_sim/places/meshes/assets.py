@@ -1,7 +1,7 @@
 """A user's own models, as kinds of landmark for the procedural towns."""
 
 import logging
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -43,21 +43,15 @@ class _Facts(BaseModel):
         return category
 
 
-@dataclass(frozen=True, slots=True)
-class _File:
-    path: Path
-    facts: _Facts
-
-
 def read_assets(folder: Path) -> Guests:
     pictures = Pictures()
-    guests = [guest for file in _files(folder) if (guest := _guest(file, pictures))]
+    guests = [guest for path, facts in _files(folder).items() if (guest := _guest(path, facts, pictures))]
     if not guests:
         raise SceneError(f"--assets {folder}: every model in it is flat or empty, so none can be a landmark")
     return Guests(tuple(guests), tuple(pictures.arrays))
 
 
-def _files(folder: Path) -> list[_File]:
+def _files(folder: Path) -> dict[Path, _Facts]:
     found = sorted(path for path in folder.rglob("[!.]*") if path.suffix.lower() in (".gltf", ".glb"))
     if not found:
         raise SceneError(f"--assets {folder}: is not a folder with .gltf or .glb files")
@@ -72,12 +66,12 @@ def _files(folder: Path) -> list[_File]:
         raise SceneError(f"{listing}: {'; '.join(problems)}") from error
     if unknown := sorted(facts.keys() - paths.keys()):
         raise SceneError(f"{listing}: names {unknown[0]!r}, which is no model in this folder")
-    return [_File(path, facts.get(name, _Facts())) for name, path in paths.items()]
+    return {path: facts.get(name, _Facts()) for name, path in paths.items()}
 
 
-def _guest(file: _File, pictures: Pictures) -> Guest | None:
+def _guest(path: Path, facts: _Facts, pictures: Pictures) -> Guest | None:
     """Each kit has a scale of its own, so a model is given the usual size of what its name says it is."""
-    path, facts, guess = file.path, file.facts, guess_from(file.facts.kind or file.path.stem)
+    guess = guess_from(facts.kind or path.stem)
     root = load_tree(path, path.suffix.lower()[1:], "y", pictures)
     if not (meshes := root.all_meshes()):
         logger.warning("%s is left out: it has no surfaces.", path)
@@ -93,11 +87,8 @@ def _guest(file: _File, pictures: Pictures) -> Guest | None:
         return None
     scale, (x, y, z) = (facts.size_m or guess.size_m) / max(box.size), box.center
     mesh = mesh.placed((-x * scale, -y * scale, (box.size[2] / 2 - z) * scale), scale=scale)
-    box, surface, kind = (
-        OrientedBox.around(mesh.triangles, 0),
-        looks.sampled(mesh, pictures.arrays),
-        facts.kind or guess.kind,
-    )
+    box, kind = OrientedBox.around(mesh.triangles, 0), facts.kind or guess.kind
+    surface = looks.sampled(mesh, pictures.arrays)
     thing = Thing(
         instance_id=0,
         category=facts.category or guess.category,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dualcog_sim.geometry import Array, as_point
+from dualcog_sim.geometry import Array, as_point, bounds_of
 from dualcog_sim.places.contents import Piece
 from dualcog_sim.places.source import MAX_TRIANGLES, MAX_WIDTH_M, Source, crop_advice
 from dualcog_sim.places.terrain import underlay
@@ -20,7 +20,7 @@ class Cropper:
         if not all(np.isfinite(corners).all() for corners in objects):
             raise source.error("a vertex is not a finite number; export it again")
         inside = [part for corners in objects if len(part := corners[self.kept(corners, whole=False)])]
-        low, high = _ends(inside or objects)
+        low, high = bounds_of(inside or objects)
         if not inside:
             raise source.error(
                 f"--crop lies outside it; it covers {low[0]:.0f},{low[1]:.0f},{high[0]:.0f},{high[1]:.0f}"
@@ -49,11 +49,6 @@ class Cropper:
 
     @staticmethod
     def ground(pieces: Sequence[Piece], scenery: Sequence[Mesh]) -> Mesh:
-        boxes = [np.array(_ends([piece.corners]))[None] for piece in pieces]
+        boxes = [bounds_of([piece.corners])[None] for piece in pieces]
         boxes += [np.stack([mesh.triangles.min(1), mesh.triangles.max(1)], 1) for mesh in scenery]
         return underlay(*np.concatenate([*boxes] or [np.zeros((1, 2, 3))]).transpose(1, 0, 2))
-
-
-def _ends(objects: Sequence[Array]) -> tuple[Array, Array]:
-    corners = [part.reshape(-1, 3) for part in objects]
-    return np.min([part.min(0) for part in corners], 0), np.max([part.max(0) for part in corners], 0)

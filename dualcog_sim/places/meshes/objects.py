@@ -8,10 +8,9 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from dualcog_sim.geometry import Array
+from dualcog_sim.geometry import Array, bounds_of
 from dualcog_sim.places import paint
-from dualcog_sim.places.contents import Contents, Piece
-from dualcog_sim.places.finishing import SIZES_M
+from dualcog_sim.places.contents import SIZES_M, Contents, Piece
 from dualcog_sim.places.meshes.grounding import Cropper
 from dualcog_sim.places.meshes.loading import Node, Pictures, has_colour, load_tree
 from dualcog_sim.places.naming import guess_from, names_ground
@@ -61,11 +60,9 @@ def mesh_contents(source: Source, form: str) -> Contents:
 
 def facing_of(node: Node) -> float:
     """Towards its parts that are named front, or else along glTF's own forward axis."""
-    forward = node.forward
-    if fronts := [
-        mesh for part in node.walk() if part is not node and "front" in part.name.lower() for mesh in part.meshes
-    ]:
-        forward = _bounds(fronts).mean(0) - _bounds(node.all_meshes()).mean(0)
+    _, *parts = node.walk()
+    fronts = [mesh for part in parts if "front" in part.name.lower() for mesh in part.meshes]
+    forward = _bounds(fronts).mean(0) - _bounds(node.all_meshes()).mean(0) if fronts else node.forward
     return math.degrees(math.atan2(forward[1], forward[0]))
 
 
@@ -86,7 +83,7 @@ def _objects(node: Node, unit_m: float) -> Iterator[Node]:
 
 def _is_collection(parts: Sequence[Node], unit_m: float) -> bool:
     boxes = np.array([_bounds(part.all_meshes()) for part in parts])
-    whole = np.array([boxes[:, 0].min(0), boxes[:, 1].max(0)])
+    whole = bounds_of([boxes])
     diagonal = math.dist(*whole)
     if len(parts) > _MOST_PARTS or diagonal * unit_m > SIZES_M[1]:
         return True
@@ -127,5 +124,4 @@ def _lies_on_its_side(meshes: Sequence[Mesh]) -> bool:
 
 
 def _bounds(meshes: Sequence[Mesh]) -> Array:
-    lows, highs = zip(*((mesh.triangles.min((0, 1)), mesh.triangles.max((0, 1))) for mesh in meshes), strict=True)
-    return np.array([np.min(lows, 0), np.max(highs, 0)])
+    return bounds_of([mesh.triangles for mesh in meshes])

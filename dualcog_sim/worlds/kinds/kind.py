@@ -31,7 +31,6 @@ class Kind:
     draw: Callable[[Model], None]
     colours: tuple[str, ...] = tuple(COLOURS)
     site: Site = "anywhere"
-    symmetry: int = 1
 
     def described(self, colour: str) -> str:
         return re.sub(r"\ba (?=[aeiou])", "an ", self.phrase.format(colour))
