@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from dualcog_sim.geometry import Point, as_point
-from dualcog_sim.places.paint import MOST_PAINTED, Livery, liveries_for, painted
+from dualcog_sim.places.paint import MOST_PAINTED, ColourPair, colour_pairs_for, painted
 from dualcog_sim.scene import Scene, Thing
 
 _SIDE_M = 600
@@ -25,11 +25,11 @@ class District:
     radius_m: float
 
     @property
-    def liveries(self) -> dict[Thing, Livery]:
-        return liveries_for(self.things, self.number)
+    def colour_pairs(self) -> dict[Thing, ColourPair]:
+        return colour_pairs_for(self.things, self.number)
 
     def of(self, scene: Scene) -> Scene:
-        scene = painted(scene, self.liveries) if scene.unpainted else scene
+        scene = painted(scene, self.colour_pairs) if scene.unpainted else scene
         return replace(scene, center=self.center, radius_m=self.radius_m)
 
 
@@ -40,8 +40,8 @@ def districts_of(scene: Scene) -> list[District]:
         squares[tuple(square)].append(thing)
     most = MOST_PAINTED if scene.unpainted else len(scene.things)
     tallest_first = [sorted(things, key=lambda thing: -thing.box.size[2]) for things in squares.values()]
-    lots = [things[start : start + most] for things in tallest_first for start in range(0, len(things), most)]
-    return [_around(number, things) for number, things in enumerate(lots)]
+    batches = [things[start : start + most] for things in tallest_first for start in range(0, len(things), most)]
+    return [_around(number, things) for number, things in enumerate(batches)]
 
 
 def _around(number: int, things: list[Thing]) -> District:

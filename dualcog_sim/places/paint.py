@@ -11,7 +11,7 @@ from dualcog_sim.seeds import pick, rng_for
 from dualcog_sim.worlds.kinds.kind import COLOURS
 from dualcog_sim.worlds.shapes import Paint, level_uv
 
-Livery = tuple[str, str]
+ColourPair = tuple[str, str]
 """The colours of the sides and of the top."""
 
 MOST_PAINTED = 3 * len(COLOURS)
@@ -50,27 +50,27 @@ def muted(triangles: Array, name: str, *, windows: bool, roof: Array | None = No
     return mesh
 
 
-def liveries_for(things: Sequence[Thing], turn: int) -> dict[Thing, Livery]:
+def colour_pairs_for(things: Sequence[Thing], turn: int) -> dict[Thing, ColourPair]:
     """No two are the same, and tops of one colour lie far apart. Each `turn` pairs the colours differently."""
     names, places = list(COLOURS), np.array([thing.box.center for thing in things])
-    wearers: list[list[int]] = [[] for _ in names]
-    liveries = {}
+    rows_by_top: list[list[int]] = [[] for _ in names]
+    colour_pairs = {}
     for row, thing in enumerate(things):
         apart_m = np.linalg.norm(places - places[row], axis=1)
-        free = [top for top, rows in enumerate(wearers) if len(rows) < MOST_PAINTED // len(names)]
-        top = max(free, key=lambda top: apart_m[wearers[top]].min(initial=np.inf))
-        sides = top + 1 + (3 * turn + top + len(wearers[top])) % (len(names) - 1)
-        liveries[thing] = names[sides % len(names)], names[top]
-        wearers[top].append(row)
-    return liveries
+        free = [top for top, rows in enumerate(rows_by_top) if len(rows) < MOST_PAINTED // len(names)]
+        top = max(free, key=lambda top: apart_m[rows_by_top[top]].min(initial=np.inf))
+        sides = top + 1 + (3 * turn + top + len(rows_by_top[top])) % (len(names) - 1)
+        colour_pairs[thing] = names[sides % len(names)], names[top]
+        rows_by_top[top].append(row)
+    return colour_pairs
 
 
-def painted(scene: Scene, liveries: Mapping[Thing, Livery]) -> Scene:
+def painted(scene: Scene, colour_pairs: Mapping[Thing, ColourPair]) -> Scene:
     """Walls that look to the front are also glazed, so that a plain block has a front that can be seen."""
     mesh = replace(scene.mesh, colours=scene.mesh.colours.copy(), surfaces=scene.mesh.surfaces.copy())
     points = replace(scene.points, colours=scene.points.colours.copy())
-    for thing, livery in liveries.items():
-        sides, top = (np.array(COLOURS[name]) for name in livery)
+    for thing, pair in colour_pairs.items():
+        sides, top = (np.array(COLOURS[name]) for name in pair)
         rows = np.flatnonzero(mesh.instance_ids == thing.instance_id)
         triangles = (mesh.triangles[rows] - thing.box.center) @ turn_about_z(-thing.facing_deg)
         on_top = mesh.surfaces[rows] == _ROOFING

@@ -4,11 +4,11 @@ import re
 from pathlib import Path
 
 from dualcog_sim.errors import SceneError
+from dualcog_sim.places.assembly import assemble_scene
 from dualcog_sim.places.clouds.las import read_las
 from dualcog_sim.places.clouds.scenery import cloud_contents
 from dualcog_sim.places.clouds.tables import ply_has_faces, read_tables
 from dualcog_sim.places.contents import Contents
-from dualcog_sim.places.finishing import finished
 from dualcog_sim.places.source import MAX_MESH_BYTES, Source
 from dualcog_sim.scene import Scene
 
@@ -17,7 +17,7 @@ _TILES = (".las", ".laz", ".ply", ".pcd")
 
 
 def read_place(source: Source, name: str) -> Scene:
-    return finished(_contents(source), source, name)
+    return assemble_scene(_contents(source), source, name)
 
 
 def _contents(source: Source) -> Contents:

@@ -83,7 +83,7 @@ def crop_advice(west: float, south: float, east: float, north: float, share: flo
 
 
 @contextmanager
-def naming_damage(path: Path, form: str) -> Iterator[None]:
+def reporting_damage(path: Path, form: str) -> Iterator[None]:
     """The format libraries raise nearly every type of exception on a damaged file."""
     try:
         yield

@@ -50,7 +50,7 @@ def sun_camera(scene: Scene) -> Camera:
     return replace(Camera.aimed(eye, scene.center, (SHADOW_SIDE, SHADOW_SIDE)), fov_deg=fov_deg)
 
 
-def triangle_looks(scene: Scene, order: Array) -> Array:
+def triangle_materials(scene: Scene, order: Array) -> Array:
     """One 64-byte row of uint32 per triangle, so that shading it costs one cache line. As float32, 0-3 and 4-7 take
     a position to texel coordinates, 8-11 are its plane, and 12 is how far behind the shadow map it still counts as lit.
     13 and 14 are its colour in the sun and in the shade, and 15 is the start of its pattern in the atlas. For a
@@ -75,24 +75,24 @@ def triangle_looks(scene: Scene, order: Array) -> Array:
     sunward = normals @ _towards_sun(scene.sky)
     sunward = np.abs(sunward) if scene.two_sided else sunward.clip(0)
     rows[:, 12] = _shadow_texel_m(scene) * (0.4 + 1.1 * np.sqrt(1 - sunward.clip(0, 1) ** 2) / sunward.clip(0.08))
-    looks = rows.view(np.uint32)
+    materials = rows.view(np.uint32)
     pictured = surfaces >= FIRST_PICTURE
     colours = mesh.colours[order] * np.where(pictured, 0.5, 1)[:, None]
-    looks[:, 13], looks[:, 14] = _tints(scene.sky, colours, mesh.instance_ids[order], normals, sunward)
-    looks[pictured, 13:15] |= bits[pictured, None].astype(np.uint32) << 24
+    materials[:, 13], materials[:, 14] = _tints(scene.sky, colours, mesh.instance_ids[order], normals, sunward)
+    materials[pictured, 13:15] |= bits[pictured, None].astype(np.uint32) << 24
     glowing = surfaces == Surface.GLOW
-    looks[glowing, 13:15] = packed(mesh.colours[order][glowing])[:, None]
-    looks[:, 15] = starts
-    return looks
+    materials[glowing, 13:15] = packed(mesh.colours[order][glowing])[:, None]
+    materials[:, 15] = starts
+    return materials
 
 
-def point_looks(scene: Scene, order: Array) -> Array:
-    """The last four columns of `triangle_looks`, for points, which are lit as if they faced up."""
-    looks = np.zeros((len(order), 4), np.uint32)
-    looks[:, 0] = np.float32(2 * (scene.points.size_m + _shadow_texel_m(scene))).view(np.uint32)
+def point_materials(scene: Scene, order: Array) -> Array:
+    """The last four columns of `triangle_materials`, for points, which are lit as if they faced up."""
+    materials = np.zeros((len(order), 4), np.uint32)
+    materials[:, 0] = np.float32(2 * (scene.points.size_m + _shadow_texel_m(scene))).view(np.uint32)
     colours, ids = scene.points.colours[order], scene.points.instance_ids[order]
-    looks[:, 1], looks[:, 2] = _tints(scene.sky, colours, ids, np.array([[0, 0, 1]]), np.array([0.6]))
-    return looks
+    materials[:, 1], materials[:, 2] = _tints(scene.sky, colours, ids, np.array([[0, 0, 1]]), np.array([0.6]))
+    return materials
 
 
 def _shadow_texel_m(scene: Scene) -> float:

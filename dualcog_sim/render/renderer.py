@@ -62,26 +62,26 @@ class Renderer:
 
     def under(self, sky: Sky) -> "Renderer":
         """The same scene by night or in fog. The sun stays where it is, so the shadows are shared."""
-        twin = self._twin()
-        twin.scene = replace(self.scene, sky=replace(self.scene.sky, night=sky.night, visibility_m=sky.visibility_m))
+        clone = self._clone()
+        clone.scene = replace(self.scene, sky=replace(self.scene.sky, night=sky.night, visibility_m=sky.visibility_m))
         if sky.night != self.scene.sky.night:
-            del twin._looks
-        return twin
+            del clone._materials
+        return clone
 
     def with_props(self, props: Mesh) -> "Renderer":
         """The scene and a few more triangles, at next to no cost. They have plain colours, and cast no shadow."""
-        twin = self._twin()
-        twin._props = Chunks.of(props.triangles - self.scene.center, props.instance_ids)
-        twin._instance_ids = np.concatenate([self._instance_ids, twin._props.instance_ids])
-        flat = lighting.triangle_looks(replace(self.scene, mesh=props), twin._props.order)[:, 12:]
-        of_triangles, of_points, patterns = self._looks
-        twin._looks = of_triangles, np.concatenate([of_points, flat]), patterns  # they are shaded as points are
-        return twin
+        clone = self._clone()
+        clone._props = Chunks.of(props.triangles - self.scene.center, props.instance_ids)
+        clone._instance_ids = np.concatenate([self._instance_ids, clone._props.instance_ids])
+        flat = lighting.triangle_materials(replace(self.scene, mesh=props), clone._props.order)[:, 12:]
+        of_triangles, of_points, patterns = self._materials
+        clone._materials = of_triangles, np.concatenate([of_points, flat]), patterns  # they are shaded as points are
+        return clone
 
-    def _twin(self) -> "Renderer":
-        twin = copy.copy(self)
-        twin._looks, twin._shadows, twin._corners = self._looks, self._shadows, {}
-        return twin
+    def _clone(self) -> "Renderer":
+        clone = copy.copy(self)
+        clone._materials, clone._shadows, clone._corners = self._materials, self._shadows, {}
+        return clone
 
     def render(self, camera: Camera) -> Rendering:
         keys = self._draw(camera)
@@ -159,11 +159,11 @@ class Renderer:
         return keys
 
     @cached_property
-    def _looks(self) -> tuple[Array, Array, Array]:
+    def _materials(self) -> tuple[Array, Array, Array]:
         scene = self.scene
         return (
-            lighting.triangle_looks(scene, self._triangles.order),
-            lighting.point_looks(scene, self._points.order),
+            lighting.triangle_materials(scene, self._triangles.order),
+            lighting.point_materials(scene, self._points.order),
             atlas(scene.sky.night, scene.pictures),
         )
 
@@ -183,7 +183,7 @@ class Renderer:
         rays = np.linalg.inv(np.vstack([self._view(camera), (0, 0, 0, 1)]))
         light = lighting.light_of(sky)
         colours = np.array([light.horizon, light.horizon if sky.visibility_m < _FOG_M else light.zenith], np.float64)
-        pixels = shade(keys, rays[:3], sun_view @ rays, *self._looks, *shadows, colours, sky.visibility_m, soft)
+        pixels = shade(keys, rays[:3], sun_view @ rays, *self._materials, *shadows, colours, sky.visibility_m, soft)
         return pixels.view(np.uint8).reshape(camera.height, camera.width, 4)
 
 

@@ -22,8 +22,8 @@ def shade(
     keys: Array,
     rays: Array,
     sun_rays: Array,
-    triangle_looks: Array,
-    point_looks: Array,
+    triangle_materials: Array,
+    point_materials: Array,
     atlas: Array,
     shadow_map: Array,
     shadow_range: Array,
@@ -47,7 +47,9 @@ def shade(
         _locate(keys[y], y, sun_rays, 0.5 if soft else 0.0, depths, cells, sun_depths)
         _shadow_depths(cells, shadow_map, shadow_range, sun_depths)
         runs = ends[: _find_runs(keys[y], ends)]
-        _look_up(keys[y], runs, y, rays, focal_px, triangle_looks, point_looks, depths, sun_depths, tints, texels)
+        _look_up(
+            keys[y], runs, y, rays, focal_px, triangle_materials, point_materials, depths, sun_depths, tints, texels
+        )
         _fetch(atlas, texels)
         _blend(depths, tints, texels, np.float32(visibility_m), sky[0], pixels[y])
         _paint_sky(keys[y], y, rays, sky, pixels[y])
@@ -105,15 +107,15 @@ def _look_up(
     y: int,
     rays: Array,
     focal_px: float,
-    triangle_looks: Array,
-    point_looks: Array,
+    triangle_materials: Array,
+    point_materials: Array,
     depths: Array,
     behind: Array,
     tints: Array,
     texels: Array,
 ) -> None:
     """Each pixel's colour in its light, and its place in the atlas."""
-    f, i32, u64, floats = np.float32, np.int32, np.uint64, triangle_looks.view(np.float32)
+    f, i32, u64, floats = np.float32, np.int32, np.uint64, triangle_materials.view(np.float32)
     eye_x, eye_y, eye_z = f(rays[0, 3]), f(rays[1, 3]), f(rays[2, 3])
     ray_x, ray_y, ray_z = f(rays[0, 1] * y + rays[0, 2]), f(rays[1, 1] * y + rays[1, 2]), f(rays[2, 1] * y + rays[2, 2])
     step_x, step_y, step_z, per_px = f(rays[0, 0]), f(rays[1, 0]), f(rays[2, 0]), f(1 / focal_px**2)
@@ -121,15 +123,20 @@ def _look_up(
     for run in range(len(ends)):
         start, end = end, u64(ends[run])
         n = u64(np.uint32(keys[start] - 1))
-        if n >= u64(len(triangle_looks)):
-            point, is_sky = u64(n - u64(len(triangle_looks))), keys[start] == 0
+        if n >= u64(len(triangle_materials)):
+            point, is_sky = u64(n - u64(len(triangle_materials))), keys[start] == 0
             for x in range(start, end):
                 texels[x] = 0
                 if not is_sky:
-                    lit = behind[x] < np.uint32(point_looks[point, 0]).view(np.float32)
-                    tints[x] = point_looks[point, 1 if lit else 2]
+                    lit = behind[x] < np.uint32(point_materials[point, 0]).view(np.float32)
+                    tints[x] = point_materials[point, 1 if lit else 2]
             continue
-        bias, sunny, shady, pattern = floats[n, 12], triangle_looks[n, 13], triangle_looks[n, 14], triangle_looks[n, 15]
+        bias, sunny, shady, pattern = (
+            floats[n, 12],
+            triangle_materials[n, 13],
+            triangle_materials[n, 14],
+            triangle_materials[n, 15],
+        )
         ux, uy, uz, vx, vy, vz = floats[n, 0], floats[n, 1], floats[n, 2], floats[n, 4], floats[n, 5], floats[n, 6]
         # The squared size of a pixel in texels, stretched where the surface is seen at a slant.
         depth = depths[start + end >> u64(1)]

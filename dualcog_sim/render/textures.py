@@ -107,7 +107,7 @@ def _fields(u: Array, v: Array) -> tuple[Array, Array]:
 def _facade(u: Array, v: Array, glazed: bool, night: bool) -> tuple[Array, Array]:
     (column, across), (floor, up) = np.divmod(u * WINDOWS_PER_REPEAT, 1), np.divmod(v * WINDOWS_PER_REPEAT, 1)
     glass = (abs(across - 0.5) < (0.45 if glazed else 0.22)) & (abs(up - 0.55) < (0.32 if glazed else 0.23))
-    luck = np.random.default_rng(9).random((WINDOWS_PER_REPEAT,) * 2)[floor.astype(int), column.astype(int), None]
-    by_day = np.array((44, 66, 92)) * (0.8 + 0.5 * luck)
-    by_night = np.where(luck > 0.5, np.array((255, 214, 130)) * (0.6 + 0.4 * luck), np.array((16, 22, 36)))
+    chance = np.random.default_rng(9).random((WINDOWS_PER_REPEAT,) * 2)[floor.astype(int), column.astype(int), None]
+    by_day = np.array((44, 66, 92)) * (0.8 + 0.5 * chance)
+    by_night = np.where(chance > 0.5, np.array((255, 214, 130)) * (0.6 + 0.4 * chance), np.array((16, 22, 36)))
     return (0.95 - 0.1 * (up < 0.04)) * ~glass, glass[..., None] * (by_night if night else by_day)

@@ -7,7 +7,7 @@ from dualcog_sim.scene import Mesh, Thing
 
 
 @dataclass(frozen=True, slots=True)
-class Guest:
+class Asset:
     """It stands on z = 0 and faces +x."""
 
     thing: Thing
@@ -17,5 +17,5 @@ class Guest:
 
 @dataclass(frozen=True, slots=True)
 class Guests:
-    models: tuple[Guest, ...] = ()
+    models: tuple[Asset, ...] = ()
     pictures: tuple[Array, ...] = ()

@@ -11,17 +11,17 @@ from dualcog_sim.scene import Mesh, Scene, Sky, Surface, Thing
 from dualcog_sim.seeds import Rng, pick, rng_for, shuffled
 from dualcog_sim.worlds import scenery
 from dualcog_sim.worlds.ground import ground_mesh
-from dualcog_sim.worlds.guests import Guest, Guests
+from dualcog_sim.worlds.guests import Asset, Guests
 from dualcog_sim.worlds.kinds import KINDS
 from dualcog_sim.worlds.kinds.kind import COLOURS, Kind
 from dualcog_sim.worlds.land import RIVER_HALF_WIDTH_M, ROAD_M, WATER_LEVEL_M, Block, Land
 from dualcog_sim.worlds.shapes import Colour, Model, Paint, across, repainted
 
 _LANDMARKS = 72
-_MOST_GUESTS = 44
+_MOST_ASSETS = 44
 _UNPLACED = OrientedBox((0, 0, 0), (0, 0, 0), 0)
 _TREES_PER_BLOCK = {"wood": 130, "park": 44, "river": 44, "houses": 36, "meadow": 26, "flats": 16, "square": 10}
-_ELBOW_ROOM_M = 5.0
+_LANDMARK_MARGIN_M = 5.0
 _PLINTH = Paint((168, 164, 154), Surface.GRAIN)
 
 
@@ -29,14 +29,14 @@ def procedural_scene(name: str, *, setting: str, night: bool, guests: Guests | N
     """`setting` is "urban" or "rural". The name is the seed of everything else."""
     rng = rng_for("world", name)
     town = _Town(Land(rng, setting), rng)
-    invited = _invited(guests.models, name) if guests else []
-    for guest in invited:
-        town.add_landmark(guest.thing, guest.mesh, floats=guest.floats)
-    # A guest's description must not fit one of our own kinds too.
-    taken = {word for guest in invited for word in guest.thing.kind.split()}
-    suited = [kind for kind in KINDS if kind.site in ("anywhere", "water", setting)]
+    assets = _chosen_assets(guests.models, name) if guests else []
+    for asset in assets:
+        town.add_landmark(asset.thing, asset.mesh, floats=asset.floats)
+    # An asset's description must not fit one of our own kinds too.
+    taken = {word for asset in assets for word in asset.thing.kind.split()}
+    suited = [kind for kind in KINDS if kind.placement in ("anywhere", "water", setting)]
     kinds = [kind for kind in suited if taken.isdisjoint(kind.name.split())]
-    town.add_landmarks(kinds, _LANDMARKS - len(invited))
+    town.add_landmarks(kinds, _LANDMARKS - len(assets))
     for block in town.land.blocks.values():
         town.add_buildings(block)
         town.add_trees(block)
@@ -51,10 +51,10 @@ def land_of(name: str, setting: str) -> Land:
     return Land(rng_for("world", name), setting)
 
 
-def _invited(guests: Sequence[Guest], name: str) -> list[Guest]:
+def _chosen_assets(assets: Sequence[Asset], name: str) -> list[Asset]:
     """Of several that one description or one name fits, a town has one."""
-    unlike = {guest.thing.description: guest for guest in shuffled(rng_for("guests", name), guests)}
-    return list({guest.thing.source_id: guest for guest in unlike.values()}.values())[:_MOST_GUESTS]
+    unlike = {asset.thing.description: asset for asset in shuffled(rng_for("guests", name), assets)}
+    return list({asset.thing.source_id: asset for asset in unlike.values()}.values())[:_MOST_ASSETS]
 
 
 class _Town:
@@ -70,7 +70,7 @@ class _Town:
         for turn, kind in [(turn, kind) for turn in (0, 1) for kind in shuffled(self.rng, kinds)][:count]:
             colour = palettes[kind.name][turn]
             thing = Thing(0, kind.category, kind.name, kind.described(colour), _UNPLACED)
-            self.add_landmark(thing, repainted(kind.mesh, COLOURS[colour]), floats=kind.site == "water")
+            self.add_landmark(thing, repainted(kind.mesh, COLOURS[colour]), floats=kind.placement == "water")
 
     def add_landmark(self, thing: Thing, mesh: Mesh, *, floats: bool) -> None:
         """It is left out if it finds no room."""
@@ -84,8 +84,8 @@ class _Town:
             else:
                 block = open_blocks[self.rng.choice(len(open_blocks), p=odds / odds.sum())]
                 (x, y), fits = self._spot(block, radius_m + 3), True
-            if fits and self._claim(x, y, radius_m + _ELBOW_ROOM_M):
-                self._put_up(thing, mesh, x, y, floats)
+            if fits and self._claim(x, y, radius_m + _LANDMARK_MARGIN_M):
+                self._place_landmark(thing, mesh, x, y, floats)
                 return
 
     def add_buildings(self, block: Block) -> None:
@@ -101,7 +101,7 @@ class _Town:
             else:
                 mesh, radius_m = scenery.cottage(pick(rng, (9, 12)), pick(rng, (1, 2)), int(rng.integers(3))), 7.5
             if (self.land.urban or rng.random() < 0.6) and self._claim(x, y, radius_m):
-                self._stand(mesh, pick(rng, scenery.WALLS), x, y, pick(rng, (0, 90, 180, 270)), lift_m=0.5)
+                self._place_scenery(mesh, pick(rng, scenery.WALLS), x, y, pick(rng, (0, 90, 180, 270)), lift_m=0.5)
 
     def add_trees(self, block: Block) -> None:
         rng, conifers = self.rng, pick(self.rng, (0.05, 0.2, 0.8))
@@ -110,7 +110,7 @@ class _Town:
             dry = block.use != "river" or abs(y - self.land.river_y(x)) > RIVER_HALF_WIDTH_M + 3
             if dry and self._claim(x, y, 1.5 * scale):
                 mesh = scenery.tree(bool(rng.random() < conifers))
-                self._stand(mesh, pick(rng, scenery.CROWNS), x, y, rng.uniform(0, 360), scale)
+                self._place_scenery(mesh, pick(rng, scenery.CROWNS), x, y, rng.uniform(0, 360), scale)
 
     def add_streets(self) -> None:
         land, rng = self.land, self.rng
@@ -121,12 +121,12 @@ class _Town:
                 for along in np.arange(start + 10 + 4 * side, end - 4, 8.0):
                     if rng.random() < (0.16 if land.urban else 0.05):
                         x, y = (road + 2.4 * side, along)[:: -1 if axis else 1]
-                        self._stand(scenery.car(), pick(rng, scenery.CAR_PAINTS), x, y, 90 * (side + axis))
+                        self._place_scenery(scenery.car(), pick(rng, scenery.CAR_PAINTS), x, y, 90 * (side + axis))
                 for along in np.arange(start + 18 + 9 * side, end, 36.0) if land.urban else ():
                     x, y = (road + (ROAD_M / 2 + 0.6) * side, along)[:: -1 if axis else 1]
-                    self._stand(scenery.street_lamp(), (0, 0, 0), x, y, 90 + 90 * side + 90 * axis)
+                    self._place_scenery(scenery.street_lamp(), (0, 0, 0), x, y, 90 + 90 * side + 90 * axis)
 
-    def _put_up(self, thing: Thing, mesh: Mesh, x: float, y: float, floats: bool) -> None:
+    def _place_landmark(self, thing: Thing, mesh: Mesh, x: float, y: float, floats: bool) -> None:
         facing_deg, z = float(self.rng.uniform(0, 360)), WATER_LEVEL_M
         if not floats:
             low, high = mesh.triangles.min((0, 1)) - 0.8, mesh.triangles.max((0, 1)) + 0.8
@@ -151,7 +151,7 @@ class _Town:
         self._taken = np.vstack([self._taken, (x, y, radius_m)])
         return True
 
-    def _stand(
+    def _place_scenery(
         self, mesh: Mesh, colour: Colour, x: float, y: float, yaw_deg: float, scale: float = 1, lift_m: float = 0
     ) -> None:
         z = float(self.land.height_m(x, y)) + lift_m

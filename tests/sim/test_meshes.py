@@ -12,8 +12,8 @@ from PIL import Image
 from dualcog_sim.camera import Camera
 from dualcog_sim.errors import SceneError
 from dualcog_sim.geometry import turn_about_z
+from dualcog_sim.places.appearance import colour_name
 from dualcog_sim.places.districts import districts_of
-from dualcog_sim.places.looks import colour_name
 from dualcog_sim.places.meshes.assets import read_assets
 from dualcog_sim.render.renderer import Renderer
 from dualcog_sim.scene import Surface
@@ -92,7 +92,7 @@ def test_a_large_city_has_enough_colours_to_go_round(tmp_path):
     districts = districts_of(read(path))
     assert sorted(len({thing.description for thing in district.things}) for district in districts) == [7, 22, 24, 24]
     for district in districts:  # neighbours' roofs would run together
-        pairs = combinations(district.liveries.items(), 2)
+        pairs = combinations(district.colour_pairs.items(), 2)
         assert all(dist(a.box.center, b.box.center) > 25 for (a, (_, one)), (b, (_, other)) in pairs if one == other)
     assert max(district.radius_m for district in districts) < 400
     assert len(read(path, crop=(FAR[0] + 8000, FAR[1], FAR[0] + 9999, FAR[1] + 40)).things) == 2
@@ -214,16 +214,16 @@ def test_models_stand_in_the_towns_at_life_size_facing_their_front(tmp_path):
     box((1, 0.01, 1)).export(tmp_path / "road.glb")
     (tmp_path / "assets.yaml").write_text("thing 2.glb: {size_m: 9, front: -z, description: blue cart}")
     scene = procedural_scene("town", setting="urban", night=False, guests=read_assets(tmp_path))
-    guests = {thing.source_id: thing for thing in scene.things if thing.source_id}
-    assert guests.keys() == {"toyTaxi", "thing-2"}
+    assets = {thing.source_id: thing for thing in scene.things if thing.source_id}
+    assert assets.keys() == {"toyTaxi", "thing-2"}
     for name, length_m, cab_side in (("toyTaxi", 5, 1), ("thing-2", 9, -1)):
-        thing = guests[name]
+        thing = assets[name]
         corners = scene.mesh.triangles[scene.mesh.instance_ids == thing.instance_id].reshape(-1, 3)
         local = (corners - thing.box.center) @ turn_about_z(-thing.facing_deg)
         assert thing.box.size == pytest.approx((length_m, 0.4 * length_m, 0.4 * length_m))
         assert np.sign(local[local[:, 2] > 0.1, 0].mean()) == cab_side
-    assert guests["toyTaxi"].description == "taxi, mostly yellow, about 5 m long and 2 m tall"
-    assert (guests["toyTaxi"].front_guessed, guests["thing-2"].front_guessed) == (True, False)
+    assert assets["toyTaxi"].description == "taxi, mostly yellow, about 5 m long and 2 m tall"
+    assert (assets["toyTaxi"].front_guessed, assets["thing-2"].front_guessed) == (True, False)
     assert [thing.kind for thing in scene.things].count("taxi") == 1
 
 

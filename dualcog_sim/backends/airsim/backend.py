@@ -52,10 +52,10 @@ class AirSim:
         self._external: tuple[bool, ...] = (False,)  # the last argument of camera calls, which older builds lack
         self._fov_deg: float | None = None
         with self._reading():
-            self._found_pose = Pose.from_wire(**connection.call("simGetVehiclePose", self._vehicle))
+            self._found_pose = Pose.from_message(**connection.call("simGetVehiclePose", self._vehicle))
             # A picture comes first: a wrong camera name is an error here, but crashes the level in other calls.
             self._last_view = _taken_from(self._first_picture())
-            self._vehicle_from_camera = self._last_view.inverse().carrying(self._found_pose)
+            self._vehicle_from_camera = self._last_view.inverse().compose(self._found_pose)
             self._found_fov_deg = self._read_fov_deg()
 
     def render(self, camera: Camera) -> Rendering:
@@ -87,7 +87,7 @@ class AirSim:
             raise SceneError(f"{self._name}: AirSim cannot use a camera's own intrinsics; give it a field of view")
         self._set_fov(camera.fov_deg)
         view = Pose.of(camera)
-        vehicle = view.carrying(self._vehicle_from_camera)
+        vehicle = view.compose(self._vehicle_from_camera)
         if view.metres_from(self._last_view) > _JUMP_M:
             self._move_vehicle(vehicle)
             self._pictures(ImageType.SCENE)  # thrown away, to give exposure and detail a frame to follow the jump
@@ -147,7 +147,7 @@ class AirSim:
 
     def _move_vehicle(self, pose: Pose) -> None:
         ignore_collision = True
-        self._connection.call("simSetVehiclePose", pose.to_wire(), ignore_collision, self._vehicle)
+        self._connection.call("simSetVehiclePose", pose.to_message(), ignore_collision, self._vehicle)
 
     def _camera_call(self, method: str, *arguments: object) -> Any:
         return self._connection.call(method, *arguments, self._vehicle, *self._external)
@@ -163,7 +163,7 @@ class AirSim:
 
 
 def _taken_from(response: Any) -> Pose:
-    return Pose.from_wire(response["camera_position"], response["camera_orientation"])
+    return Pose.from_message(response["camera_position"], response["camera_orientation"])
 
 
 def _place(camera: Camera) -> str:

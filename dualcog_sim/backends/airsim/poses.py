@@ -27,17 +27,17 @@ class Pose:
         return cls(np.array([x, -y, -z]), turn)
 
     @classmethod
-    def from_wire(cls, position: Any, orientation: Any) -> "Pose":
+    def from_message(cls, position: Any, orientation: Any) -> "Pose":
         turn = Rotation.from_quat([orientation[key] for key in _QUATERNION])
         return cls(np.array([position[key] for key in _VECTOR], float), turn)
 
-    def to_wire(self) -> dict[str, dict[str, float]]:
+    def to_message(self) -> dict[str, dict[str, float]]:
         return {
             "position": dict(zip(_VECTOR, map(float, self.position), strict=True)),
             "orientation": dict(zip(_QUATERNION, map(float, self.turn.as_quat()), strict=True)),
         }
 
-    def carrying(self, part: "Pose") -> "Pose":
+    def compose(self, part: "Pose") -> "Pose":
         """Where a part is, given its pose relative to this body."""
         return Pose(self.position + self.turn.apply(part.position), self.turn * part.turn)
 

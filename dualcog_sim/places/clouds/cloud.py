@@ -53,7 +53,7 @@ def check_area(source: Source, bounds: Crop, unit_m: float) -> None:
         )
 
 
-def gathered(source: Source, batches: Iterable[Columns], units_m: Point, *, named: bool, notes: list[str]) -> Cloud:
+def gather_cloud(source: Source, batches: Iterable[Columns], units_m: Point, *, named: bool, notes: list[str]) -> Cloud:
     kept: list[Columns] = []
     count = 0
     for batch in batches:
@@ -64,8 +64,8 @@ def gathered(source: Source, batches: Iterable[Columns], units_m: Point, *, name
         kept.append({name: column[rows[-count % source.thin :: source.thin]] for name, column in batch.items()})
         count += len(rows)
     if count // source.thin < _LEAST_POINTS:
-        cure = "--crop is west,south,east,north in the file's own coordinates" if source.crop else "export it again"
-        raise source.error(f"only {count // source.thin} usable points{' inside --crop' * bool(source.crop)}; {cure}")
+        advice = "--crop is west,south,east,north in the file's own coordinates" if source.crop else "export it again"
+        raise source.error(f"only {count // source.thin} usable points{' inside --crop' * bool(source.crop)}; {advice}")
     names = set.intersection(*map(set, kept))
     columns = {name: np.concatenate([batch.pop(name) for batch in kept]) for name in names}
     positions = columns["positions"]

@@ -8,8 +8,8 @@ import numpy as np
 import pyproj
 
 from dualcog_sim.errors import SceneError
-from dualcog_sim.places.clouds.cloud import BATCH, Cloud, Columns, check_area, check_count, gathered
-from dualcog_sim.places.source import UNITS_M, Crop, Source, naming_damage
+from dualcog_sim.places.clouds.cloud import BATCH, Cloud, Columns, check_area, check_count, gather_cloud
+from dualcog_sim.places.source import UNITS_M, Crop, Source, reporting_damage
 
 _LEVEL_UNIT_KEY, _HEIGHT_UNIT_KEY = 3076, 4099  # of GeoTIFF
 _UNIT_CODES = {9001: UNITS_M["m"], 9002: UNITS_M["ft"], 9003: UNITS_M["us-ft"]}
@@ -28,18 +28,18 @@ def read_las(source: Source, files: Sequence[Path]) -> Cloud:
     level_m, height_m = known or (source.unit_m or 1.0,) * 2
     check_area(source, bounds, level_m)
     batches = (batch for path in tiles for batch in _batches(path))
-    return gathered(
+    return gather_cloud(
         source, batches, (level_m, level_m, height_m), named=True, notes=[source.scale_note(known and level_m)]
     )
 
 
 def _header(path: Path) -> laspy.LasHeader:
-    with naming_damage(path, "LAS file"), laspy.open(path) as reader:
+    with reporting_damage(path, "LAS file"), laspy.open(path) as reader:
         return reader.header
 
 
 def _batches(path: Path) -> Iterator[Columns]:
-    with naming_damage(path, "LAS file"), laspy.open(path) as reader:
+    with reporting_damage(path, "LAS file"), laspy.open(path) as reader:
         names, count = set(reader.header.point_format.dimension_names), 0
         instance = next((name for name in sorted(names) if name.lower() in ("instance_id", "instance")), None)
         for points in reader.chunk_iterator(BATCH):

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from dualcog_sim.geometry import Array
-from dualcog_sim.places import looks, paint
+from dualcog_sim.places import appearance, paint
 from dualcog_sim.places.clouds import roofs, voxels
 from dualcog_sim.places.clouds.cloud import BRIDGE, BUILDING, GROUND, VEGETATION, WATER, Cloud
 from dualcog_sim.places.clouds.ground import Ground
@@ -27,21 +27,23 @@ _IF_EMPTY = "Classify its buildings as class 6, or add an instance_id column."
 
 
 def cloud_contents(cloud: Cloud, source: Source) -> Contents:
-    sorting = _Sorting(cloud, source)
-    pieces = [*sorting.labelled(), *sorting.roofed(), *sorting.compact()]
-    mesh, picture = sorting.ground.surface(cloud, sorting.on_ground, sorting.spacing_m, wooded=not source.simulated)
+    segmenter = _Segmenter(cloud, source)
+    pieces = [*segmenter.labelled(), *segmenter.roofed(), *segmenter.compact()]
+    mesh, picture = segmenter.ground.surface(
+        cloud, segmenter.on_ground, segmenter.spacing_m, wooded=not source.simulated
+    )
     notes = [
         *cloud.notes,
-        "" if sorting.ground.was_classified else "The ground was found from the lowest points.",
-        "Walls are invented: they drop straight from the roofs." if sorting.has_extruded else "",
+        "" if segmenter.ground.was_classified else "The ground was found from the lowest points.",
+        "Walls are invented: they drop straight from the roofs." if segmenter.has_extruded else "",
         "" if source.simulated else "The land beyond the data is invented.",
     ]
     has_colour = cloud.colours is not None
-    size_m = sorting.ground.heights.shape
-    return Contents(cloud.origin, pieces, mesh, has_colour, notes, sorting.rest(), (picture,), size_m, _IF_EMPTY)
+    size_m = segmenter.ground.heights.shape
+    return Contents(cloud.origin, pieces, mesh, has_colour, notes, segmenter.rest(), (picture,), size_m, _IF_EMPTY)
 
 
-class _Sorting:
+class _Segmenter:
     """Each step takes points out of those that are still free."""
 
     def __init__(self, cloud: Cloud, source: Source) -> None:
@@ -107,14 +109,14 @@ class _Sorting:
             is_low = heights.max() < _LOWEST_CROWN_M or not (self.knows_buildings or self.cloud.named)
             if len(members) >= 4 * _LEAST_POINTS and heights.min() < 1 and is_low:
                 piece = self._loose(rows[members], self._place_of(rows[members]))
-                is_green = looks.colour_name(np.median(piece.shape.colours, 0).tolist()) == "green"
+                is_green = appearance.colour_name(np.median(piece.shape.colours, 0).tolist()) == "green"
                 yield replace(piece, category="vegetation") if is_green else piece
 
     def rest(self) -> Points:
         rows = self._thinned(np.flatnonzero(self.free))
         if len(rows):  # a bird would otherwise lift every flight over it
-            company = voxels.clusters(self.cloud.positions[rows], 3 * self.voxel_m)
-            rows = rows[np.bincount(company)[company] > 3]
+            cluster_of = voxels.clusters(self.cloud.positions[rows], 3 * self.voxel_m)
+            rows = rows[np.bincount(cluster_of)[cluster_of] > 3]
         if self.cloud.colours is not None:
             return self._points(rows, self.cloud.colours[rows])
         leafy = self.cloud.of_class(VEGETATION)

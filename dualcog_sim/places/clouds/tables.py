@@ -13,8 +13,8 @@ import numpy as np
 
 from dualcog_sim.errors import SceneError
 from dualcog_sim.geometry import Array
-from dualcog_sim.places.clouds.cloud import BATCH, Cloud, Columns, check_count, gathered
-from dualcog_sim.places.source import MAX_POINTS, SCAN_FORMAT, Source, naming_damage
+from dualcog_sim.places.clouds.cloud import BATCH, Cloud, Columns, check_count, gather_cloud
+from dualcog_sim.places.source import MAX_POINTS, SCAN_FORMAT, Source, reporting_damage
 
 _PLY_TYPES = {
     **{"char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2", "int": "i4", "uint": "u4"},
@@ -45,7 +45,7 @@ def read_tables(source: Source, files: Sequence[Path]) -> Cloud:
     named = all(_ASPRS_COLUMN in (table.row.names or ()) for table in tables)
     batches = (_columns(rows) for table in tables for rows in _rows(table))
     unit_m = source.unit_m or 1.0
-    return gathered(source, batches, (unit_m, unit_m, unit_m), named=named, notes=[source.scale_note()])
+    return gather_cloud(source, batches, (unit_m, unit_m, unit_m), named=named, notes=[source.scale_note()])
 
 
 def ply_has_faces(path: Path) -> bool:
@@ -53,7 +53,7 @@ def ply_has_faces(path: Path) -> bool:
 
 
 def _table(path: Path) -> _Table:
-    with naming_damage(path, "header"), path.open("rb") as file:
+    with reporting_damage(path, "header"), path.open("rb") as file:
         lines = []
         for line in islice(iter(lambda: file.readline(10_000), b""), _HEADER_LINES):
             if words := line.decode("utf-8-sig", "replace").split():
@@ -104,7 +104,7 @@ def _plain(name: str) -> str:
 
 
 def _rows(table: _Table) -> Iterator[dict[str, Array]]:
-    with naming_damage(table.path, "point cloud"), table.path.open("rb") as file:
+    with reporting_damage(table.path, "point cloud"), table.path.open("rb") as file:
         file.seek(table.start)
         if table.encoding == "binary_compressed":
             yield _compressed(table, file)

@@ -11,22 +11,22 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError,
 
 from dualcog_sim.errors import SceneError
 from dualcog_sim.geometry import OrientedBox
-from dualcog_sim.places import looks
-from dualcog_sim.places.meshes.loading import Pictures, load_tree
+from dualcog_sim.places import appearance
+from dualcog_sim.places.meshes.loading import TextureSet, load_tree
 from dualcog_sim.places.meshes.objects import facing_of
 from dualcog_sim.places.naming import guess_from
 from dualcog_sim.places.source import place_name
 from dualcog_sim.scene import AUTHOR, CATEGORIES, GEOMETRY, Mesh, Thing
-from dualcog_sim.worlds.guests import Guest, Guests
+from dualcog_sim.worlds.assets import Asset, Guests
 
 logger = logging.getLogger(__name__)
-FACTS_FILE = "assets.yaml"
+INFO_FILE = "assets.yaml"
 _FRONTS_DEG = {"+z": -90, "-z": 90, "+x": 0, "-x": 180}
 _MOST_TRIANGLES = 200_000
 _LARGEST_M = 36  # a town's blocks have no more room
 
 
-class _Facts(BaseModel):
+class _AssetInfo(BaseModel):
     model_config = ConfigDict(extra="forbid", str_strip_whitespace=True, str_min_length=1)
 
     size_m: float | None = Field(default=None, ge=1.5, le=_LARGEST_M)
@@ -44,34 +44,34 @@ class _Facts(BaseModel):
 
 
 def read_assets(folder: Path) -> Guests:
-    pictures = Pictures()
-    guests = [guest for path, facts in _files(folder).items() if (guest := _guest(path, facts, pictures))]
-    if not guests:
+    pictures = TextureSet()
+    assets = [asset for path, info in _files(folder).items() if (asset := _asset(path, info, pictures))]
+    if not assets:
         raise SceneError(f"--assets {folder}: every model in it is flat or empty, so none can be a landmark")
-    return Guests(tuple(guests), tuple(pictures.arrays))
+    return Guests(tuple(assets), tuple(pictures.arrays))
 
 
-def _files(folder: Path) -> dict[Path, _Facts]:
+def _files(folder: Path) -> dict[Path, _AssetInfo]:
     found = sorted(path for path in folder.rglob("[!.]*") if path.suffix.lower() in (".gltf", ".glb"))
     if not found:
         raise SceneError(f"--assets {folder}: is not a folder with .gltf or .glb files")
-    paths, listing = {path.relative_to(folder).as_posix(): path for path in found}, folder / FACTS_FILE
+    paths, listing = {path.relative_to(folder).as_posix(): path for path in found}, folder / INFO_FILE
     try:
         written = yaml.safe_load(listing.read_bytes()) if listing.exists() else None
-        facts = TypeAdapter(dict[str, _Facts]).validate_python(written or {})
+        info = TypeAdapter(dict[str, _AssetInfo]).validate_python(written or {})
     except yaml.YAMLError as error:
         raise SceneError(f"{listing}: {' '.join(str(error).split())}") from error
     except ValidationError as error:
         problems = (f"{': '.join(map(str, problem['loc']))}: {problem['msg']}" for problem in error.errors())
         raise SceneError(f"{listing}: {'; '.join(problems)}") from error
-    if unknown := sorted(facts.keys() - paths.keys()):
+    if unknown := sorted(info.keys() - paths.keys()):
         raise SceneError(f"{listing}: names {unknown[0]!r}, which is no model in this folder")
-    return {path: facts.get(name, _Facts()) for name, path in paths.items()}
+    return {path: info.get(name, _AssetInfo()) for name, path in paths.items()}
 
 
-def _guest(path: Path, facts: _Facts, pictures: Pictures) -> Guest | None:
+def _asset(path: Path, info: _AssetInfo, pictures: TextureSet) -> Asset | None:
     """Each kit has a scale of its own, so a model is given the usual size of what its name says it is."""
-    guess = guess_from(facts.kind or path.stem)
+    guess = guess_from(info.kind or path.stem)
     root = load_tree(path, path.suffix.lower()[1:], "y", pictures)
     if not (meshes := root.all_meshes()):
         logger.warning("%s is left out: it has no surfaces.", path)
@@ -79,27 +79,27 @@ def _guest(path: Path, facts: _Facts, pictures: Pictures) -> Guest | None:
     mesh = Mesh.joined(meshes)
     if len(mesh.triangles) > _MOST_TRIANGLES or not np.isfinite(mesh.triangles).all():
         raise SceneError(f"{path}: a model may have {_MOST_TRIANGLES:,} triangles, all finite; simplify it")
-    facing_deg = _FRONTS_DEG[facts.front] if facts.front else 90 * round(facing_of(root) / 90)
+    facing_deg = _FRONTS_DEG[info.front] if info.front else 90 * round(facing_of(root) / 90)
     mesh = mesh.placed((0, 0, 0), -facing_deg)
     box = OrientedBox.around(mesh.triangles, 0)
     if box.size[2] <= 0.08 * max(box.size):
         logger.warning("%s is left out: it is too flat to be a landmark.", path)
         return None
-    scale, (x, y, z) = (facts.size_m or guess.size_m) / max(box.size), box.center
+    scale, (x, y, z) = (info.size_m or guess.size_m) / max(box.size), box.center
     mesh = mesh.placed((-x * scale, -y * scale, (box.size[2] / 2 - z) * scale), scale=scale)
-    box, kind = OrientedBox.around(mesh.triangles, 0), facts.kind or guess.kind
-    surface = looks.sampled(mesh, pictures.arrays)
+    box, kind = OrientedBox.around(mesh.triangles, 0), info.kind or guess.kind
+    surface = appearance.sampled(mesh, pictures.arrays)
     thing = Thing(
         instance_id=0,
-        category=facts.category or guess.category,
+        category=info.category or guess.category,
         kind=kind,
-        description=facts.description or looks.described(kind, box, surface),
+        description=info.description or appearance.described(kind, box, surface),
         box=box,
-        symmetry=1 if facts.front else looks.symmetry_of(surface, box),
+        symmetry=1 if info.front else appearance.symmetry_of(surface, box),
         source_id=place_name(path),
-        labelled_by=AUTHOR if facts.description else GEOMETRY,
-        front_guessed=not facts.front,
+        labelled_by=AUTHOR if info.description else GEOMETRY,
+        front_guessed=not info.front,
     )
     # Towns are drawn from one side only, and a model may have open shells.
     backs = replace(mesh, triangles=mesh.triangles[:, ::-1], uv=mesh.uv[:, ::-1])
-    return Guest(thing, Mesh.joined([mesh, backs]), floats=guess.kind in ("boat", "ship", "canoe"))
+    return Asset(thing, Mesh.joined([mesh, backs]), floats=guess.kind in ("boat", "ship", "canoe"))

@@ -13,7 +13,7 @@ from dualcog_sim.geometry import Array, OrientedBox, area_vectors, tightest_yaw_
 from dualcog_sim.places import paint
 from dualcog_sim.places.contents import Contents, Piece
 from dualcog_sim.places.meshes.grounding import Cropper
-from dualcog_sim.places.source import Source, naming_damage
+from dualcog_sim.places.source import Source, reporting_damage
 from dualcog_sim.scene import Mesh, Surface
 from dualcog_sim.worlds.shapes import Paint
 
@@ -40,7 +40,7 @@ _DEPTHS = {"MultiSurface": 0, "CompositeSurface": 0, "Solid": 1, "MultiSolid": 2
 
 def city_contents(source: Source) -> Contents:
     head, *features = _documents(source)
-    with naming_damage(source.path, "CityJSON"):
+    with reporting_damage(source.path, "CityJSON"):
         known_m = _unit_m(head, source)
         objects = [found for document in (head, *features) for found in _objects(head, document, source)]
     cropper = Cropper(source, [triangles for _, _, triangles in objects], source.unit_m or known_m or 1)
@@ -55,10 +55,10 @@ def city_contents(source: Source) -> Contents:
         else:
             covers.append(paint.patterned(triangles, _COVERS.get(form, paint.STONE)))
     scenery = Mesh.joined([*covers, cropper.ground(pieces, covers)])
-    has_looks = any(document.get("appearance") for document in (head, *features))
+    has_appearance = any(document.get("appearance") for document in (head, *features))
     notes = [
         source.scale_note(known_m),
-        "Its own textures and materials are not used." * has_looks,
+        "Its own textures and materials are not used." * has_appearance,
         "The land beyond the data is invented." if covers else "All of the ground is invented.",
     ]
     return Contents(cropper.origin, pieces, scenery, False, notes, if_empty="It needs objects such as Building.")
@@ -73,7 +73,7 @@ def _is_fence(triangles: Array) -> bool:
 
 
 def _documents(source: Source) -> list[Json]:
-    with naming_damage(source.path, "CityJSON"):
+    with reporting_damage(source.path, "CityJSON"):
         content = source.path.read_bytes()
         text = content.decode(json.detect_encoding(content))
     documents, at, decoder = [], 0, json.JSONDecoder()
@@ -106,14 +106,14 @@ def _unit_m(head: Json, source: Source) -> float | None:
 
 def _objects(head: Json, document: Json, source: Source) -> Iterator[tuple[str, str, Array]]:
     """The id, type and triangles of each object, its parts included."""
-    with naming_damage(source.path, '"vertices" or "transform"'):
+    with reporting_damage(source.path, '"vertices" or "transform"'):
         transform = head.get("transform", {"scale": 1, "translate": 0})
         scale, shift = (np.array(transform[name], float) for name in ("scale", "translate"))
         if not np.isfinite(vertices := np.array(document["vertices"], float).reshape(-1, 3) * scale + shift).all():
             raise ValueError("a value is not a finite number")
     objects, wholes = document["CityObjects"], defaultdict(list)
     for name, item in objects.items():
-        with naming_damage(source.path, f"city object {name!r}"):
+        with reporting_damage(source.path, f"city object {name!r}"):
             drawn = [shape for shape in item.get("geometry", ()) if shape["type"] in (*_DEPTHS, "GeometryInstance")]
             if drawn and item["type"] not in _INDOORS:
                 finest = max(drawn, key=lambda shape: float(shape.get("lod", 1)))

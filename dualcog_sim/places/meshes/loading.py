@@ -16,7 +16,7 @@ from PIL import Image
 
 from dualcog_sim.errors import SceneError
 from dualcog_sim.geometry import Array
-from dualcog_sim.places.source import MAX_TRIANGLES, Up, naming_damage
+from dualcog_sim.places.source import MAX_TRIANGLES, Up, reporting_damage
 from dualcog_sim.scene import FIRST_PICTURE, Mesh, Surface
 
 _Y_UP_TO_Z_UP = np.array([[1, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]], float)
@@ -41,7 +41,7 @@ class Node:
         return [mesh for node in self.walk() for mesh in node.meshes]
 
 
-class Pictures:
+class TextureSet:
     """Textures, each kept once."""
 
     def __init__(self) -> None:
@@ -61,9 +61,9 @@ class Pictures:
         return self._by_identity[id(image)][1]
 
 
-def load_tree(path: Path, form: str, up: Up, pictures: Pictures) -> Node:
-    files, content, names = _Neighbours(path), path.read_bytes(), dict[str, str]()
-    with naming_damage(path, f"{form} file"):
+def load_tree(path: Path, form: str, up: Up, pictures: TextureSet) -> Node:
+    files, content, names = _FileResolver(path), path.read_bytes(), dict[str, str]()
+    with reporting_damage(path, f"{form} file"):
         if form == "obj":
             content, names = _numbered_objects(content)
         elif form != "ply":
@@ -132,7 +132,7 @@ def _check_gltf(path: Path, content: bytes, form: str) -> None:
         raise SceneError(f"{path}: needs {', '.join(needed)}; export it without compression or instancing")
 
 
-class _Neighbours(trimesh.resolvers.FilePathResolver):  # type: ignore[misc]
+class _FileResolver(trimesh.resolvers.FilePathResolver):  # type: ignore[misc]
     """The files that a model names. trimesh passes over a missing texture in silence."""
 
     def __init__(self, path: Path) -> None:
@@ -154,7 +154,7 @@ class _Neighbours(trimesh.resolvers.FilePathResolver):  # type: ignore[misc]
             raise SceneError(f"{self._path}: needs {self._missing[0]!r}, which is not beside it; copy that file too")
 
 
-def _mesh(geometry: Any, matrix: Array, pictures: Pictures) -> Mesh:
+def _mesh(geometry: Any, matrix: Array, pictures: TextureSet) -> Mesh:
     faces, visual = np.asarray(geometry.faces), geometry.visual
     triangles = trimesh.transform_points(np.asarray(geometry.vertices), matrix)[faces]
     surface, uv, colours = int(Surface.PLAIN), np.zeros((len(faces), 3, 2), np.float32), np.array(_BARE)

@@ -12,7 +12,7 @@ from dualcog_sim.geometry import Array, bounds_of
 from dualcog_sim.places import paint
 from dualcog_sim.places.contents import SIZES_M, Contents, Piece
 from dualcog_sim.places.meshes.grounding import Cropper
-from dualcog_sim.places.meshes.loading import Node, Pictures, has_colour, load_tree
+from dualcog_sim.places.meshes.loading import Node, TextureSet, has_colour, load_tree
 from dualcog_sim.places.naming import guess_from, names_ground
 from dualcog_sim.places.rasters import groups
 from dualcog_sim.places.source import Source, Up
@@ -24,7 +24,7 @@ _IF_EMPTY = "Each landmark must be an object or node of its own; give a one-piec
 
 
 def mesh_contents(source: Source, form: str) -> Contents:
-    is_gltf, pictures, unit_m = form in ("gltf", "glb"), Pictures(), source.unit_m or 1
+    is_gltf, pictures, unit_m = form in ("gltf", "glb"), TextureSet(), source.unit_m or 1
     up: Up = source.up or ("y" if is_gltf else "z")
     root = load_tree(source.path, form, up, pictures)
     if not (is_gltf or source.up) and _lies_on_its_side(root.all_meshes()):

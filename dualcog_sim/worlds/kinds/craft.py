@@ -111,7 +111,7 @@ KINDS = (
         "sailing boat with a {} hull and mainsail",
         _sailing_boat,
         colours_but("blue"),
-        site="water",
+        placement="water",
     ),
-    Kind("tugboat", "vehicle", "tugboat with a {} hull and funnel", _tugboat, colours_but("blue"), site="water"),
+    Kind("tugboat", "vehicle", "tugboat with a {} hull and funnel", _tugboat, colours_but("blue"), placement="water"),
 )

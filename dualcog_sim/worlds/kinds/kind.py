@@ -20,7 +20,7 @@ COLOURS: dict[str, Colour] = {
     "white": (240, 240, 236),
 }
 
-Site = Literal["anywhere", "urban", "rural", "water"]
+Placement = Literal["anywhere", "urban", "rural", "water"]
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Kind:
     phrase: str  # its description, with {} for the colour
     draw: Callable[[Model], None]
     colours: tuple[str, ...] = tuple(COLOURS)
-    site: Site = "anywhere"
+    placement: Placement = "anywhere"
 
     def described(self, colour: str) -> str:
         return re.sub(r"\ba (?=[aeiou])", "an ", self.phrase.format(colour))

@@ -9,19 +9,19 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from dualcog_sim.geometry import OrientedBox, tightest_yaw_deg, turn_about_z
-from dualcog_sim.places import looks
+from dualcog_sim.places import appearance
 from dualcog_sim.places.contents import SIZES_M, Contents, Piece
 from dualcog_sim.places.districts import districts_of
-from dualcog_sim.places.paint import Livery
+from dualcog_sim.places.paint import ColourPair
 from dualcog_sim.places.source import Source
 from dualcog_sim.scene import GEOMETRY, Mesh, Points, Scene, Thing
 
 _LEAST_HEIGHT_M, _LEAST_WIDTH_M = 0.8, 0.3
 _NARROWEST_BUILDING_M = 3  # less is a shed, or a scrap at the edge of a tile
-_LOOK_OUT_M = 5
+_PROBE_M = 5
 
 
-def finished(contents: Contents, source: Source, name: str) -> Scene:
+def assemble_scene(contents: Contents, source: Source, name: str) -> Scene:
     pieces = contents.pieces
     boxes = [OrientedBox.around(piece.corners, tightest_yaw_deg(piece.corners)) for piece in pieces]
     chosen = [row for row, box in enumerate(boxes) if _could_be_landmark(pieces[row], box)]
@@ -35,7 +35,7 @@ def finished(contents: Contents, source: Source, name: str) -> Scene:
         piece = pieces[row]
         box = OrientedBox.around(piece.corners, _facing_deg(piece, row, outlines))
         thing = Thing(number, piece.category, piece.kind, "", box, 1, source_id, GEOMETRY, front_guessed=True)
-        things.append(_with_looks(thing, piece, contents, invents))
+        things.append(_with_appearance(thing, piece, contents, invents))
     numbers = {row: thing.instance_id for row, thing in zip(chosen, things, strict=True)}
     shapes = [piece.shape.named(numbers.get(row, 0)) for row, piece in enumerate(pieces)]
     scene = Scene(
@@ -51,7 +51,7 @@ def finished(contents: Contents, source: Source, name: str) -> Scene:
     if source.simulated:  # what stands outside the scan is in the pictures, but not in the labels
         (west, south, _), (width_m, depth_m) = contents.origin, contents.cloud_size_m
         scene = replace(scene, known_area=(west, south, west + width_m, south + depth_m))
-    return _with_livery_words(scene) if invents else scene
+    return _described_by_paint(scene) if invents else scene
 
 
 def _could_be_landmark(piece: Piece, box: OrientedBox) -> bool:
@@ -84,9 +84,9 @@ class _Outlines:
         """How open the ground is before one side of an object. Of two open sides the longer wins."""
         box = self.boxes[row]
         depth_m, width_m = box.size[quarter % 2], box.size[1 - quarter % 2]
-        spot = np.array([depth_m / 2 + _LOOK_OUT_M, 0, 0]) @ turn_about_z(box.yaw_deg + 90 * quarter) + box.center
+        spot = np.array([depth_m / 2 + _PROBE_M, 0, 0]) @ turn_about_z(box.yaw_deg + 90 * quarter) + box.center
         distances, nearest = self._tree.query(spot[:2], len(self._STEPS) + 1)
-        return float(distances[nearest // len(self._STEPS) != row].min(initial=2 * _LOOK_OUT_M) + width_m / 100)
+        return float(distances[nearest // len(self._STEPS) != row].min(initial=2 * _PROBE_M) + width_m / 100)
 
 
 def _facing_deg(piece: Piece, row: int, outlines: _Outlines) -> float:
@@ -98,24 +98,24 @@ def _facing_deg(piece: Piece, row: int, outlines: _Outlines) -> float:
     return yaw_deg + 90 * max(quarters, key=lambda quarter: outlines.room_m(row, quarter))
 
 
-def _with_looks(thing: Thing, piece: Piece, contents: Contents, invents: bool) -> Thing:
+def _with_appearance(thing: Thing, piece: Piece, contents: Contents, invents: bool) -> Thing:
     if invents and isinstance(piece.shape, Mesh):
         return thing  # its front will be glazed
-    surface = looks.sampled(piece.shape, contents.pictures)
+    surface = appearance.sampled(piece.shape, contents.pictures)
     if not contents.has_colour:
         surface = replace(surface, colours=0 * surface.colours)
-    description = looks.described(thing.kind, thing.box, surface if contents.has_colour else None)
-    return replace(thing, description=description, symmetry=looks.symmetry_of(surface, thing.box))
+    description = appearance.described(thing.kind, thing.box, surface if contents.has_colour else None)
+    return replace(thing, description=description, symmetry=appearance.symmetry_of(surface, thing.box))
 
 
-def _with_livery_words(scene: Scene) -> Scene:
-    def described(thing: Thing, livery: Livery) -> Thing:
+def _described_by_paint(scene: Scene) -> Scene:
+    def described(thing: Thing, pair: ColourPair) -> Thing:
         sides, top = ("walls", "roof") if thing.category == "building" else ("sides", "top")
-        colours = f"{livery[0]} {sides} and {'an' if livery[1] == 'orange' else 'a'} {livery[1]} {top}"
-        return replace(thing, description=f"{thing.kind} with {colours}, {looks.size_words(thing.box)}")
+        colours = f"{pair[0]} {sides} and {'an' if pair[1] == 'orange' else 'a'} {pair[1]} {top}"
+        return replace(thing, description=f"{thing.kind} with {colours}, {appearance.size_words(thing.box)}")
 
-    liveries = {thing: livery for district in districts_of(scene) for thing, livery in district.liveries.items()}
-    things = tuple(described(thing, liveries[thing]) for thing in scene.things)
+    colour_pairs = {thing: pair for district in districts_of(scene) for thing, pair in district.colour_pairs.items()}
+    things = tuple(described(thing, colour_pairs[thing]) for thing in scene.things)
     return replace(scene, things=things)
 
 
