@@ -1,4 +1,4 @@
-"""A pinhole camera with square pixels and no roll."""
+"""A pinhole camera. Every projection between the world and a picture goes through it."""
 
 import math
 from dataclasses import dataclass, fields, replace
@@ -15,6 +15,7 @@ FOV_DEG = 72.0
 
 
 def focal_length_px(width: int, fov_deg: float = FOV_DEG) -> float:
+    """The focal length, in pixels, of a picture of this width and horizontal field of view."""
     return width / 2 / math.tan(math.radians(fov_deg / 2))
 
 
@@ -29,7 +30,10 @@ class Intrinsics(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Camera:
-    """Pixel coordinates start at the image's top left corner, so the first pixel's centre is (0.5, 0.5)."""
+    """A pinhole camera's pose, picture size and lens. It is turned by yaw, then pitch, then roll.
+
+    Pixel coordinates start at the image's top left corner, so the first pixel's centre is (0.5, 0.5).
+    """
 
     position: Point
     yaw_deg: float
@@ -47,6 +51,7 @@ class Camera:
 
     @classmethod
     def aimed(cls, eye: Array, target: Array | Point, size: tuple[int, int] = (640, 480)) -> "Camera":
+        """A camera at `eye` that looks straight at `target`."""
         yaw_deg, pitch_deg = yaw_pitch_deg(np.asarray(target) - eye)
         return cls(as_point(eye), float(yaw_deg), float(pitch_deg), *size)
 
@@ -57,6 +62,7 @@ class Camera:
         return self.intrinsics or Intrinsics(focal_px, focal_px, self.width / 2, self.height / 2)
 
     def enlarged(self, factor: int) -> "Camera":
+        """The same view with `factor` times as many pixels along each side."""
         scaled = self.intrinsics and Intrinsics(*(value * factor for value in self.intrinsics))
         return replace(self, width=self.width * factor, height=self.height * factor, intrinsics=scaled)
 
@@ -71,17 +77,21 @@ class Camera:
         return np.asarray(rolled_lens @ np.array([right, down, forward]))
 
     def project(self, points: Array) -> tuple[Array, Array]:
-        """Pixels and depths. The pixel of a point whose depth is not positive means nothing."""
+        """Return the pixel coordinates and depths of world points.
+
+        A pixel is meaningless unless its depth is positive.
+        """
         projected = (points - self.position) @ self.projection().T
         depths = projected[..., 2]
         return projected[..., :2] / np.maximum(depths, 1e-9)[..., None], depths
 
     def unproject(self, depths: Array) -> Array:
-        """The point at the middle of each pixel of a depth image."""
+        """Return the world point at the centre of each pixel of a depth image."""
         rows, columns = np.mgrid[: self.height, : self.width] + 0.5
         scaled = np.dstack([columns * depths, rows * depths, depths])
         return np.asarray(scaled @ np.linalg.inv(self.projection()).T + self.position)
 
     def contains(self, points: Array) -> bool:
+        """Whether all the points lie in front of the camera and inside its picture. Occlusion is not tested."""
         pixels, depths = self.project(points)
         return bool((depths > 0).all() and (pixels >= 0).all() and (pixels <= (self.width, self.height)).all())

@@ -1,4 +1,4 @@
-"""Where a drone may be."""
+"""A height map of where a drone may safely fly."""
 
 import numpy as np
 from scipy.ndimage import maximum_filter
@@ -11,7 +11,7 @@ CLEARANCE_M = 2
 
 
 class Airspace:
-    """The space above everything, on a 1 m grid. To be safe, it leaves out what lies under bridges and crowns."""
+    """The free space above a scene, on a 1 m grid. To be safe, it leaves out the space under bridges and trees."""
 
     def __init__(self, scene: Scene) -> None:
         self._corner = np.subtract(scene.center, (scene.radius_m, scene.radius_m, 0))
@@ -41,11 +41,13 @@ class Airspace:
         return np.where(inside, heights[x, y], np.inf)
 
     def is_clear(self, positions: Array) -> bool:
+        """Whether every position is at or above the lowest safe height."""
         return bool((positions[..., 2] >= self.floor_m(positions)).all())
 
 
 @compiled
 def _raise_to(tops: Array, primitives: Array) -> None:
+    """Raise each cell of `tops` to the top of every triangle or point whose bounding box touches it."""
     for corners in primitives:
         low_x = low_y = np.inf
         high_x = high_y = top = -np.inf

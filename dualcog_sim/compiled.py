@@ -9,10 +9,10 @@ Function = TypeVar("Function", bound=Callable[..., object])
 
 
 def compiled(function: Function) -> Function:
-    """Without fast-math, so that the results do not depend on the processor's instruction set."""
+    """Compile a function with Numba. Fast-math is off, so that results do not depend on the processor."""
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
 
 
 def compiled_leaf(function: Function) -> Function:
-    """For a function that allocates nothing. It does not count references to arrays, which costs more than its work."""
+    """Compile a function that allocates nothing. Reference counting is off, as it would cost more than the work."""
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)(function))

@@ -32,12 +32,13 @@ def wrapped_deg(angle_deg: Angle) -> Angle:
 
 
 def yaw_pitch_deg(directions: Array) -> tuple[Array, Array]:
+    """The bearing and the elevation of each direction vector."""
     x, y, z = np.moveaxis(directions, -1, 0)
     return np.degrees(np.arctan2(y, x)), np.degrees(np.arctan2(z, np.hypot(x, y)))
 
 
 def area_vectors(triangles: Array) -> Array:
-    """Each triangle's normal, as long as its area."""
+    """Each triangle's normal vector, with the triangle's area as its length."""
     return np.asarray(np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]) / 2)
 
 
@@ -72,6 +73,7 @@ class OrientedBox:
 
     @classmethod
     def around(cls, points: Array, yaw_deg: float) -> "OrientedBox":
+        """The smallest upright box at this yaw that holds all the points."""
         local = points.reshape(-1, 3) @ turn_about_z(-yaw_deg)
         low, high = local.min(0), local.max(0)
         return cls(as_point((low + high) / 2 @ turn_about_z(yaw_deg)), as_point(high - low), yaw_deg)

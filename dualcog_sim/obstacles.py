@@ -1,4 +1,4 @@
-"""How near a path comes to a scene's surfaces. Unlike `Airspace`, it is exact, and knows the air under a bridge."""
+"""The exact distance from a path to a scene's surfaces. Unlike `Airspace`, it counts the air under a bridge as free."""
 
 import math
 
@@ -24,7 +24,10 @@ def clearances_m(renderer: Renderer, path: Array, most_m: float) -> Array:
 
 @compiled
 def _lower(found: Array, path: Array, corners: Array, chunks: Array, radius_m: float) -> None:
-    """A point is taken as a triangle whose corners coincide."""
+    """Lower each entry of `found` to that path point's distance from the primitives in these chunks.
+
+    A point of the scene is treated as a triangle whose corners coincide.
+    """
     per_axis = corners.shape[1] // 3
     step, reach = CHUNK if per_axis > CHUNK else 0, found.max() + radius_m
     for chunk in chunks:
@@ -48,6 +51,7 @@ def _corner(row: Array, at: int) -> Point:
 
 @compiled_leaf
 def _to_triangle(p: Point, a: Point, b: Point, c: Point) -> float:
+    """The distance from `p` to the triangle `abc`."""
     normal = _cross(_minus(b, a), _minus(c, a))
     if _dot(normal, normal) > 0 and min(_side(p, a, b, normal), _side(p, b, c, normal), _side(p, c, a, normal)) >= 0:
         return abs(_dot(_minus(p, a), normal)) / math.sqrt(_dot(normal, normal))
@@ -56,11 +60,13 @@ def _to_triangle(p: Point, a: Point, b: Point, c: Point) -> float:
 
 @compiled_leaf
 def _side(p: Point, a: Point, b: Point, normal: Point) -> float:
+    """A number that is positive if `p` lies over the inner side of the triangle's edge `ab`."""
     return _dot(_cross(_minus(b, a), _minus(p, a)), normal)
 
 
 @compiled_leaf
 def _to_edge(p: Point, a: Point, b: Point) -> float:
+    """The distance from `p` to the line segment `ab`."""
     edge, offset = _minus(b, a), _minus(p, a)
     share = min(1.0, max(0.0, _dot(offset, edge) / max(_dot(edge, edge), 1e-12)))
     rest = _minus(offset, (share * edge[0], share * edge[1], share * edge[2]))

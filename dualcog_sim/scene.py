@@ -1,4 +1,4 @@
-"""What a world consists of. It knows nothing of how it is drawn."""
+"""The data that make up a scene: triangles, points, objects and sky. Nothing here depends on a renderer."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
@@ -58,7 +58,7 @@ FIRST_PICTURE = len(Surface)
 
 @dataclass(frozen=True, slots=True)
 class Mesh:
-    """One row per triangle. Corners run counterclockwise seen from outside."""
+    """A triangle mesh, as arrays with one row per triangle. Corners run counterclockwise seen from outside."""
 
     triangles: Array  # (n, 3, 3)
     colours: Array  # (n, 3) uint8
@@ -71,19 +71,22 @@ class Mesh:
         return cls(*(np.concatenate([getattr(mesh, column.name) for mesh in meshes]) for column in fields(cls)))
 
     def placed(self, position: Point, yaw_deg: float = 0.0, scale: float = 1.0) -> "Mesh":
+        """A copy that is scaled, turned about the z axis, and then moved by `position`."""
         corners = self.triangles.reshape(-1, 3) @ (scale * turn_about_z(yaw_deg)) + position
         return replace(self, triangles=corners.reshape(-1, 3, 3))
 
     def rows(self, chosen: Array) -> "Mesh":
+        """The triangles chosen by a mask or by their indices."""
         return Mesh(*(getattr(self, column.name)[chosen] for column in fields(self)))
 
     def named(self, instance_id: int) -> "Mesh":
+        """A copy whose triangles all have this instance id."""
         return replace(self, instance_ids=np.full(len(self.triangles), instance_id, np.int32))
 
 
 @dataclass(frozen=True, slots=True)
 class Points:
-    """One row per point. Each is drawn as a square that faces the camera."""
+    """A point cloud, as arrays with one row per point. Each is drawn as a square that faces the camera."""
 
     positions: Array = field(default_factory=lambda: np.zeros((0, 3)))
     colours: Array = field(default_factory=lambda: np.zeros((0, 3), np.uint8))
@@ -92,17 +95,19 @@ class Points:
 
     @classmethod
     def joined(cls, parts: Sequence["Points"]) -> "Points":
+        """All these clouds as one, with the point size of the first."""
         columns = ([getattr(part, name) for part in parts] for name in ("positions", "colours", "instance_ids"))
         positions, colours, instance_ids = map(np.concatenate, columns)
         return cls(positions, colours, instance_ids, parts[0].size_m)
 
     def named(self, instance_id: int) -> "Points":
+        """A copy whose points all have this instance id."""
         return replace(self, instance_ids=np.full(len(self.positions), instance_id, np.int32))
 
 
 @dataclass(frozen=True, slots=True)
 class Thing:
-    """An object that could be asked about. Its box lies along the way that it faces."""
+    """An object that can be a landmark, with its labels. The yaw of its bounding box is the way that it faces."""
 
     instance_id: int
     category: str
@@ -126,6 +131,8 @@ class Thing:
 
 @dataclass(frozen=True, slots=True)
 class Sky:
+    """A scene's lighting and weather."""
+
     night: bool = False
     sun_bearing_deg: float = 210.0  # by night, the moon's
     sun_elevation_deg: float = 50.0
@@ -134,6 +141,8 @@ class Sky:
 
 @dataclass(frozen=True, slots=True)
 class Scene:
+    """Everything that is needed to draw a world and to label the objects in it."""
+
     name: str
     mesh: Mesh
     things: tuple[Thing, ...] = ()

@@ -1,4 +1,4 @@
-"""Random streams that depend on what they are for, and never on the order in which work is done."""
+"""Seeded random numbers. Each stream depends on its purpose, never on the order in which work is done."""
 
 import hashlib
 from collections.abc import Sequence
@@ -11,6 +11,7 @@ Value = TypeVar("Value")
 
 
 def rng_for(*purpose: object) -> Rng:
+    """A random generator seeded by the `repr` of the arguments, so that equal arguments give equal numbers."""
     return np.random.default_rng(int.from_bytes(hashlib.sha256(repr(purpose).encode()).digest()[:16]))
 
 
@@ -23,6 +24,9 @@ def shuffled(rng: Rng, values: Sequence[Value]) -> list[Value]:
 
 
 def stratified(values: Sequence[Value], turn: int, *purpose: object) -> Value:
-    """Draw number `turn` without replacement, and start afresh when the values run out. All come equally often."""
+    """Return draw number `turn` from the values, drawn without replacement and reshuffled when they run out.
+
+    All values thus come equally often. `purpose` seeds the order.
+    """
     cycle, place = divmod(turn, len(values))
     return shuffled(rng_for(*purpose, cycle), values)[place]

@@ -1,1 +1,1 @@
-"""Simulators that draw in place of our renderer."""
+"""Back ends: the interface of anything that draws a camera's view, and simulators that implement it."""

@@ -1,4 +1,4 @@
-"""Where a simulator listens."""
+"""The address of a back end that is reached over the network. Other back ends do not use it."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -14,6 +14,8 @@ _LONGEST_TIMEOUT_S = 86_400
 
 @dataclass(frozen=True, slots=True)
 class Address:
+    """A parsed `SCHEME://HOST:PORT?timeout=SECONDS&NAME=VALUE`."""
+
     text: str
     host: str
     port: int
@@ -22,6 +24,7 @@ class Address:
 
     @classmethod
     def parse(cls, text: str, known_options: Sequence[str] = ()) -> "Address":
+        """Parse an address. Raise `SceneError` if it is malformed, or has an option that is not known."""
         malformed = SceneError(f"{text}: {MALFORMED}")
         try:
             parts = urlsplit(text)

@@ -1,4 +1,4 @@
-"""What scanning and building ask of whatever draws the pictures."""
+"""The interface of a back end, which the built-in `Renderer` and each simulator implement."""
 
 from typing import Protocol
 
@@ -11,17 +11,24 @@ from dualcog_sim.render.renderer import Rendering
 
 
 class Backend(Protocol):
-    """Each method gives the view of exactly that camera, at its size, or raises `SceneError`."""
+    """Anything that draws a camera's view.
+
+    Each method gives the view of exactly that camera, at its size, or raises `SceneError`. A back end that cannot
+    honour a camera's roll or intrinsics raises too, and never draws another view in its place.
+    """
 
     def render(self, camera: Camera) -> Rendering:
-        """Colours, depths and the back end's own labels, which are 0 for the sky and for what has none."""
+        """Return colours, depths and the back end's own instance ids, which are 0 for the sky and the unlabelled."""
 
     def colours(self, camera: Camera) -> Array:
-        """A frame of a clip, as contiguous uint8 RGBA."""
+        """Return one video frame, as contiguous uint8 RGBA."""
 
     def still(self, camera: Camera) -> Image.Image:
-        """The best RGB picture that it can make."""
+        """Return an RGB picture of the best quality that the back end can make."""
 
 
 class BlackPicture(SceneError):
-    """Either the capture failed or the camera is inside something. Only the caller can find out which."""
+    """A picture came back black: the capture failed, or the camera is inside something.
+
+    The caller must find out which.
+    """

@@ -1,4 +1,4 @@
-"""What can be said of an object without a model: its colours, its size, and whether it has a front."""
+"""Describe an object from its geometry alone: its colours, its size, and whether it has a front."""
 
 import colorsys
 from collections import Counter
@@ -18,7 +18,7 @@ _ODD_SHARE = 0.02  # of the surface, which may differ between two sides that cou
 
 
 def sampled(shape: Mesh | Points, pictures: Sequence[Array]) -> Points:
-    """Coloured points spread evenly over the surface."""
+    """Sample coloured points evenly over the shape's surface."""
     rng = rng_for("surface")
     if isinstance(shape, Points):
         rows = rng.permutation(len(shape.positions))[:_SAMPLES]
@@ -35,6 +35,7 @@ def sampled(shape: Mesh | Points, pictures: Sequence[Array]) -> Points:
 
 
 def symmetry_of(surface: Points, box: OrientedBox) -> int:
+    """How many times the object looks the same, in shape and colour, in a full turn: 4, 2 or 1."""
     offsets = surface.positions - box.center
     spacing_m = max(float(np.median(KDTree(offsets).query(offsets, 4)[0][:, -1])), 1e-6)
     colours = surface.colours / 60
@@ -47,7 +48,7 @@ def symmetry_of(surface: Points, box: OrientedBox) -> int:
 
 
 def described(kind: str, box: OrientedBox, surface: Points | None) -> str:
-    """Without `surface`, by its size alone."""
+    """Describe an object by its kind, main colours and size. Without `surface`, colours are left out."""
     sides, top = (_main_colour(surface, box, views) if surface else "" for views in (_FROM_THE_SIDES, _FROM_ABOVE))
     seen = [f"{name} from {where}" for name, where in ((sides, "the side"), (top, "above")) if name]
     colours = top if sides == top else " and ".join(seen)
@@ -59,6 +60,7 @@ def size_words(box: OrientedBox) -> str:
 
 
 def colour_name(rgb: Sequence[float]) -> str:
+    """The everyday name of an RGB colour whose channels run from 0 to 255."""
     hue, saturation, value = colorsys.rgb_to_hsv(*(channel / 255 for channel in rgb))
     if value < 0.2 or saturation < 0.25:
         return "black" if value < 0.2 else "white" if value > 0.85 else "grey"
@@ -70,7 +72,10 @@ def colour_name(rgb: Sequence[float]) -> str:
 
 
 def _main_colour(surface: Points, box: OrientedBox, views: Sequence[tuple[int, int]]) -> str:
-    """Empty unless one colour covers half of what these views see. A view is an axis, and the end that it is from."""
+    """The name of the colour that covers half of what these views see, or "" if none does.
+
+    A view is an axis of the box, and the end of it (1 or -1) from which one looks.
+    """
     local = (surface.positions - box.center) @ turn_about_z(-box.yaw_deg)
     cells, names = np.floor(12 * local / np.maximum(box.size, 1e-6)), Counter[str]()
     for axis, end in views:

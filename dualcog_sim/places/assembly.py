@@ -22,6 +22,7 @@ _PROBE_M = 5
 
 
 def assemble_scene(contents: Contents, source: Source, name: str) -> Scene:
+    """Return the scene with its landmarks boxed and described, or raise `SceneError` if it has none."""
     pieces = contents.pieces
     boxes = [OrientedBox.around(piece.corners, tightest_yaw_deg(piece.corners)) for piece in pieces]
     chosen = [row for row, box in enumerate(boxes) if _could_be_landmark(pieces[row], box)]
@@ -62,6 +63,7 @@ def _could_be_landmark(piece: Piece, box: OrientedBox) -> bool:
 
 
 def _why_none(boxes: Sequence[OrientedBox], contents: Contents) -> str:
+    """The message for a file without landmarks, with what to try."""
     sizes = [box.diagonal_m for box in boxes]
     found = f"its {len(sizes)} objects measure {min(sizes):.3g} to {max(sizes):.3g} m" if sizes else "it has no objects"
     return (
@@ -71,7 +73,7 @@ def _why_none(boxes: Sequence[OrientedBox], contents: Contents) -> str:
 
 
 class _Outlines:
-    """Points along the sides of every object."""
+    """Points spread over the footprint of every object, for measuring the free space beside one."""
 
     _STEPS = np.array([(x, y, 0) for x in (-0.5, -0.25, 0, 0.25, 0.5) for y in (-0.5, -0.25, 0, 0.25, 0.5)])
 
@@ -81,7 +83,7 @@ class _Outlines:
         self._tree = KDTree(np.vstack(points)[:, :2])
 
     def room_m(self, row: int, quarter: int) -> float:
-        """How open the ground is before one side of an object. Of two open sides the longer wins."""
+        """The free distance in front of one side of an object, plus a little for its length, to break ties."""
         box = self.boxes[row]
         depth_m, width_m = box.size[quarter % 2], box.size[1 - quarter % 2]
         spot = np.array([depth_m / 2 + _PROBE_M, 0, 0]) @ turn_about_z(box.yaw_deg + 90 * quarter) + box.center
@@ -90,7 +92,7 @@ class _Outlines:
 
 
 def _facing_deg(piece: Piece, row: int, outlines: _Outlines) -> float:
-    """One of the four sides of its tightest box."""
+    """Guess an object's front: the side of its tightest box nearest to the file's hint, or else the most open one."""
     yaw_deg = outlines.boxes[row].yaw_deg
     if piece.facing_deg is not None:
         return yaw_deg + 90 * round((piece.facing_deg - yaw_deg) / 90)
@@ -99,6 +101,7 @@ def _facing_deg(piece: Piece, row: int, outlines: _Outlines) -> float:
 
 
 def _with_appearance(thing: Thing, piece: Piece, contents: Contents, invents: bool) -> Thing:
+    """The thing with its description and its symmetry filled in."""
     if invents and isinstance(piece.shape, Mesh):
         return thing  # its front will be glazed
     surface = appearance.sampled(piece.shape, contents.pictures)
@@ -109,6 +112,8 @@ def _with_appearance(thing: Thing, piece: Piece, contents: Contents, invents: bo
 
 
 def _described_by_paint(scene: Scene) -> Scene:
+    """The scene with each landmark described by the colours that it will be painted in."""
+
     def described(thing: Thing, pair: ColourPair) -> Thing:
         sides, top = ("walls", "roof") if thing.category == "building" else ("sides", "top")
         colours = f"{pair[0]} {sides} and {'an' if pair[1] == 'orange' else 'a'} {pair[1]} {top}"
@@ -120,7 +125,7 @@ def _described_by_paint(scene: Scene) -> Scene:
 
 
 def _unique_ids(names: Sequence[str]) -> list[str]:
-    """They become a part of the items' ids."""
+    """Make the names unique, short and free of odd characters, because they become part of the items' ids."""
     seen: Counter[str] = Counter()
     ids = []
     for name in names:
@@ -134,6 +139,7 @@ def _unique_ids(names: Sequence[str]) -> list[str]:
 
 
 def _caveats(contents: Contents, invents: bool) -> list[str]:
+    """The notes that warn of invented colours and inexact boxes. One that does not apply is empty."""
     return [
         "**Colours are invented**, as are windows: the file has none, so each landmark was painted." * invents,
         "**Boxes come from points**, and from surfaces fitted to them. They are not exact." * contents.from_points,

@@ -1,4 +1,4 @@
-"""What every reader makes of its file: metres, z up, near the origin, and sorted into objects and scenery."""
+"""What every reader returns: a file's geometry in metres, z up, near the origin, split into objects and scenery."""
 
 from dataclasses import dataclass, field
 
@@ -11,7 +11,7 @@ SIZES_M = 2.5, 150
 
 @dataclass(frozen=True, slots=True)
 class Piece:
-    """One object. It has triangles or points."""
+    """One object found in a file, as triangles or as points. It may become a landmark."""
 
     source_id: str
     kind: str
@@ -26,6 +26,8 @@ class Piece:
 
 @dataclass(frozen=True, slots=True)
 class Contents:
+    """The objects and the scenery of a file, with notes on what was assumed in reading it."""
+
     origin: Point  # on the map
     pieces: list[Piece]
     scenery: Mesh

@@ -1,4 +1,4 @@
-"""A real scene is drawn a district at a time: shadows and free air are worked out for that part alone.
+"""Split a large scene into districts. Shadows and free airspace are computed for one district at a time.
 
 In a scene without colour, only the district's own landmarks are painted, so that there are enough colours to go round.
 """
@@ -19,6 +19,8 @@ _ROOM_PER_DIAGONAL = 3
 
 @dataclass(frozen=True, slots=True)
 class District:
+    """A group of landmarks that lie near each other, and the square around them in which a drone may fly."""
+
     number: int
     things: tuple[Thing, ...]
     center: Point
@@ -29,11 +31,13 @@ class District:
         return colour_pairs_for(self.things, self.number)
 
     def of(self, scene: Scene) -> Scene:
+        """The scene centred on this district, with the district's landmarks painted if the scene has no colour."""
         scene = painted(scene, self.colour_pairs) if scene.unpainted else scene
         return replace(scene, center=self.center, radius_m=self.radius_m)
 
 
 def districts_of(scene: Scene) -> list[District]:
+    """Group the landmarks by squares of 600 m. A square is split further if it has too many to paint."""
     centers = np.array([thing.box.center for thing in scene.things])
     squares = defaultdict(list)
     for thing, square in zip(scene.things, ((centers - centers.min(0))[:, :2] // _SIDE_M).tolist(), strict=True):

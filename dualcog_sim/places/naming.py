@@ -1,4 +1,4 @@
-"""What an object is, going by the name that its maker gave it."""
+"""Guess what an object is from the name that its maker gave it."""
 
 import re
 from dataclasses import dataclass
@@ -24,12 +24,15 @@ _GROUND = {"ground", "terrain", "floor", "road", "street", "pavement", "sidewalk
 
 @dataclass(frozen=True, slots=True)
 class Guess:
+    """An object's likely kind and category, and the usual size of that kind."""
+
     kind: str = "object"
     category: str = "other"
     size_m: float = 8
 
 
 def guess_from(name: str) -> Guess:
+    """Guess from the first known word that the name holds. Without one, the guess is a plain "object"."""
     words = words_of(name)
     joined = {*words, *map("".join, pairwise(words))}
     for category, sizes in _SIZES_M.items():
@@ -40,8 +43,10 @@ def guess_from(name: str) -> Guess:
 
 
 def names_ground(name: str) -> bool:
+    """Whether the name speaks of ground, such as a road or grass, and of no known object."""
     return not _GROUND.isdisjoint(words_of(name)) and guess_from(name) == Guess()
 
 
 def words_of(name: str) -> list[str]:
+    """Split a name into lower-case words, at capitals and at anything that is not a letter."""
     return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]

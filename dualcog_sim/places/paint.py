@@ -31,10 +31,12 @@ def normals_of(triangles: Array) -> Array:
 
 
 def is_roof(triangles: Array) -> Array:
+    """A mask of the triangles that are level enough to be a roof rather than a wall."""
     return np.asarray(np.abs(normals_of(triangles)[:, 2]) > _STEEPEST_ROOF)
 
 
 def patterned(triangles: Array, paint: Paint, foot_m: float = 0) -> Mesh:
+    """A mesh of these triangles in one paint, whose pattern starts at the height `foot_m`."""
     count = len(triangles)
     uv = level_uv(triangles - (0, 0, foot_m), normals_of(triangles), paint.surface).astype(np.float32)
     colours = np.tile(np.array(paint.colour, np.uint8), (count, 1))
@@ -42,7 +44,10 @@ def patterned(triangles: Array, paint: Paint, foot_m: float = 0) -> Mesh:
 
 
 def muted(triangles: Array, name: str, *, windows: bool, roof: Array | None = None) -> Mesh:
-    """`name` decides the shades. `roof` says which triangles are, if not just those that face up."""
+    """A mesh of these triangles with walls and a roof in dull colours, which `name` seeds.
+
+    `roof` is a mask of the roof's triangles. By default they are those that `is_roof` finds.
+    """
     rng, roof = rng_for("muted", name), is_roof(triangles) if roof is None else roof
     walls = Paint(pick(rng, _WALLS), Surface.WINDOWS if windows else Surface.PLAIN)
     mesh = patterned(triangles, walls, triangles[..., 2].min())
@@ -51,7 +56,10 @@ def muted(triangles: Array, name: str, *, windows: bool, roof: Array | None = No
 
 
 def colour_pairs_for(things: Sequence[Thing], turn: int) -> dict[Thing, ColourPair]:
-    """No two are the same, and tops of one colour lie far apart. Each `turn` pairs the colours differently."""
+    """Give each thing a pair of colours of its own, keeping tops of one colour far apart.
+
+    Each `turn` pairs the colours differently.
+    """
     names, places = list(COLOURS), np.array([thing.box.center for thing in things])
     rows_by_top: list[list[int]] = [[] for _ in names]
     colour_pairs = {}
@@ -66,7 +74,7 @@ def colour_pairs_for(things: Sequence[Thing], turn: int) -> dict[Thing, ColourPa
 
 
 def painted(scene: Scene, colour_pairs: Mapping[Thing, ColourPair]) -> Scene:
-    """Walls that look to the front are also glazed, so that a plain block has a front that can be seen."""
+    """The scene with each thing in its pair of colours. Front walls are glazed, so that a plain block has a front."""
     mesh = replace(scene.mesh, colours=scene.mesh.colours.copy(), surfaces=scene.mesh.surfaces.copy())
     points = replace(scene.points, colours=scene.points.colours.copy())
     for thing, pair in colour_pairs.items():

@@ -1,4 +1,4 @@
-"""Values on a level grid."""
+"""Gather points into a horizontal grid, and fill a grid's gaps."""
 
 import numpy as np
 from scipy.ndimage import distance_transform_edt, zoom
@@ -7,7 +7,10 @@ from dualcog_sim.geometry import Array
 
 
 class Raster:
-    """The cell of each of some points. The grid begins at the origin, and the first index runs along x."""
+    """The grid cell of each of some points, for statistics by cell.
+
+    The grid begins at the origin, and the first index runs along x.
+    """
 
     def __init__(self, points: Array, cell_m: float | Array, shape: tuple[int, int]) -> None:
         self.shape = shape
@@ -17,13 +20,14 @@ class Raster:
 
     @classmethod
     def over(cls, points: Array, cell_m: float, size_m: Array) -> "Raster":
+        """A raster of square cells that is large enough to cover `size_m`."""
         return cls(points, cell_m, (int(size_m[0] / cell_m) + 1, int(size_m[1] / cell_m) + 1))
 
     def counts(self, chosen: Array | slice = slice(None)) -> Array:
         return np.bincount(self.cells[chosen], minlength=self.shape[0] * self.shape[1]).reshape(self.shape)
 
     def highest(self, values: Array, chosen: Array | slice = slice(None)) -> Array:
-        """NaN in a cell without points, as in `lowest` and `mean`."""
+        """The greatest of the chosen points' values in each cell. An empty cell is NaN, as in `lowest` and `mean`."""
         grid = np.full(self.shape, -np.inf, np.float32)
         np.maximum.at(grid.ravel(), self.cells[chosen], values[chosen].astype(np.float32))
         return np.where(np.isfinite(grid), grid, np.nan)
@@ -42,7 +46,7 @@ class Raster:
 
 
 def filled_smoothly(grid: Array) -> Array:
-    """Each NaN takes its value from a grid of half the resolution, which is filled in the same way."""
+    """Fill a grid's NaNs smoothly, from a grid of half the resolution that is filled in the same way."""
     known = ~np.isnan(grid)
     if known.all() or not known.any():
         return np.nan_to_num(grid)
@@ -55,11 +59,12 @@ def filled_smoothly(grid: Array) -> Array:
 
 
 def filled_from_nearest(grid: Array) -> Array:
+    """Fill each NaN with the value of the nearest cell that has one."""
     return np.asarray(grid[tuple(distance_transform_edt(np.isnan(grid), return_distances=False, return_indices=True))])
 
 
 def groups(labels: Array) -> dict[int, Array]:
-    """The rows that hold each positive label."""
+    """Map each positive label to the indices at which it occurs."""
     rows = np.flatnonzero(labels > 0)
     rows = rows[np.argsort(labels[rows], kind="stable")]
     values, starts = np.unique(labels[rows], return_index=True)

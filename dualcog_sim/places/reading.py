@@ -17,6 +17,7 @@ _TILES = (".las", ".laz", ".ply", ".pcd")
 
 
 def read_place(source: Source, name: str) -> Scene:
+    """Read a point cloud, mesh or city model as a scene with landmarks, or raise `SceneError` saying what to try."""
     return assemble_scene(_contents(source), source, name)
 
 
@@ -45,6 +46,7 @@ def _contents(source: Source) -> Contents:
 
 
 def _files(source: Source) -> list[Path]:
+    """The source's one file, or the point-cloud tiles in its folder."""
     if not source.path.exists():
         raise source.error("no such file or folder")
     if not source.path.is_dir():
@@ -57,6 +59,7 @@ def _files(source: Source) -> list[Path]:
 
 
 def _form_of(path: Path) -> str:
+    """Name a file's format from its first bytes or, failing that, from its suffix."""
     with path.open("rb") as file:
         start = file.read(4096).removeprefix(b"\xef\xbb\xbf")
     suffix = path.suffix.lower()

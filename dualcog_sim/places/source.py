@@ -25,6 +25,8 @@ MAX_WIDTH_M = 20_000
 
 @dataclass(frozen=True, slots=True)
 class Source:
+    """A scene's file or folder, with the options that say how to read it."""
+
     path: Path
     unit_m: float | None = None  # by default the file's own, or else a metre
     up: Up | None = None
@@ -36,9 +38,11 @@ class Source:
         return replace(self, path=self.path.absolute())
 
     def error(self, problem: str) -> SceneError:
+        """A `SceneError` that names the file, for the caller to raise."""
         return SceneError(f"{self.path}: {problem}")
 
     def scale_note(self, known_m: float | None = None) -> str:
+        """A note on the unit that was used, or "" if it is known to be a metre. `known_m` is the file's own unit."""
         if self.unit_m is None and known_m is None:
             return "The file names no unit, so metres were assumed."
         unit_m = self.unit_m or known_m or 1
@@ -46,12 +50,14 @@ class Source:
 
 
 def place_name(path: Path) -> str:
+    """A scene's name: that of its file or folder, without suffixes or odd characters."""
     path = path.resolve()
     stem = path.name if path.is_dir() else re.sub(r"(\.city|\.copc|\.semantic_lidar)?\.\w+$", "", path.name)
     return re.sub(r"[^\w-]+", "-", stem).strip("-") or "scene"
 
 
 def parse_units(units: str | None) -> float | None:
+    """Parse `--units`, which is a unit's name or a number, into metres per unit."""
     if units is None or units.lower() in UNITS_M:
         return UNITS_M.get(str(units).lower())
     if not 0 < (unit_m := _number(units)) < math.inf:
@@ -60,6 +66,7 @@ def parse_units(units: str | None) -> float | None:
 
 
 def parse_crop(text: str | None) -> Crop | None:
+    """Parse `--crop`, which is `west,south,east,north`."""
     if text is None:
         return None
     ends = [_number(part) for part in text.split(",")]
@@ -76,7 +83,7 @@ def _number(text: str) -> float:
 
 
 def crop_advice(west: float, south: float, east: float, north: float, share: float) -> str:
-    """A flag that keeps the middle of this area, and `share` of it."""
+    """A `--crop` flag that keeps this share of the area, around its middle."""
     x, y, half = (west + east) / 2, (south + north) / 2, math.sqrt(share) / 2
     across, along = (east - west) * half, (north - south) * half
     return f"--crop={x - across:.0f},{y - along:.0f},{x + across:.0f},{y + along:.0f}"
@@ -84,7 +91,10 @@ def crop_advice(west: float, south: float, east: float, north: float, share: flo
 
 @contextmanager
 def reporting_damage(path: Path, form: str) -> Iterator[None]:
-    """The format libraries raise nearly every type of exception on a damaged file."""
+    """Report an exception as a `SceneError` that calls the file damaged.
+
+    The catch is broad because the format libraries raise nearly every type of exception on a damaged file.
+    """
     try:
         yield
     except (SceneError, PermissionError):

@@ -22,7 +22,7 @@ _COPSES, _COPSES_OUT_M = 270, 450
 def terrain(
     xs: Array, ys: Array, heights: Array, colour: Colour = GRASS.colour, *, wooded: bool = True
 ) -> tuple[Mesh, Array]:
-    """A height field with outskirts that level off, and which of its triangles lie inside the data."""
+    """Return a height field's mesh, extended to the horizon, and a mask of the triangles that lie inside the data."""
     rings = len(_OUTSKIRTS_M)
     lines = [np.concatenate([axis[0] - _OUTSKIRTS_M[::-1], axis, axis[-1] + _OUTSKIRTS_M]) for axis in (xs, ys)]
     x, y = np.meshgrid(*lines, indexing="ij")
@@ -41,7 +41,7 @@ def terrain(
 
 
 def _trees(xs: Array, ys: Array, height_at: RegularGridInterpolator) -> list[Mesh]:
-    """Copses outside the data. Without them, nothing would show how a camera that looks outwards moves."""
+    """Clumps of trees outside the data. Without them, nothing would show how a camera that looks outwards moves."""
     rng, low, high = rng_for("copses"), np.array([xs[0], ys[0]]), np.array([xs[-1], ys[-1]])
     middles = rng.uniform(low - _COPSES_OUT_M, high + _COPSES_OUT_M, (_COPSES, 1, 2))
     spots = (middles + rng.normal(0, 9, (len(middles), 4, 2))).reshape(-1, 2)
@@ -52,7 +52,7 @@ def _trees(xs: Array, ys: Array, height_at: RegularGridInterpolator) -> list[Mes
 
 
 def underlay(lows: Array, highs: Array) -> Mesh:
-    """Ground just under all these boxes. It fills a mesh's holes, and carries buildings that come without land."""
+    """A ground mesh just under all these boxes. It fills a mesh's holes, and carries buildings that have no land."""
     corner, size_m = lows.min(0)[:2], highs.max(0)[:2] - lows.min(0)[:2]
     cell_m = max(2.0, size_m.max() / _UNDERLAY_CELLS)
     floor = np.full((size_m // cell_m).astype(int) + 2, np.inf)

@@ -1,4 +1,4 @@
-"""Primitives sorted into small, compact groups, so that most of a scene can be skipped at a glance."""
+"""Triangles or points sorted into small, compact groups, so that the renderer can cull a whole group at once."""
 
 from dataclasses import dataclass
 
@@ -12,6 +12,8 @@ _CELL_M = 4.0
 
 @dataclass(frozen=True, slots=True)
 class Chunks:
+    """A scene's triangles or points in groups of `CHUNK`, each with a bounding sphere."""
+
     order: Array  # the scene's row of each primitive; the last one is repeated to fill its chunk
     corners: Array  # (chunks, 3 x corners x CHUNK) float32: every x, then every y, then every z
     spheres: Array  # (4, chunks): centre and radius
@@ -19,7 +21,7 @@ class Chunks:
 
     @classmethod
     def of(cls, corners: Array, instance_ids: Array, margin_m: float = 0.0) -> "Chunks":
-        """`corners` is (n, 3, 3) for triangles and (n, 1, 3) for points."""
+        """Group primitives that lie near each other. `corners` is (n, 3, 3) for triangles and (n, 1, 3) for points."""
         order = np.argsort(_along_z_curve(corners.mean(1)), kind="stable")
         order = np.concatenate([order, order[-1:].repeat(-len(order) % CHUNK)])
         count, per_chunk = len(order) // CHUNK, corners.shape[1] * CHUNK
@@ -31,10 +33,12 @@ class Chunks:
         return cls(order, grouped.reshape(count, 3 * per_chunk), np.ascontiguousarray(spheres.T, np.float64), ids)
 
     def holding(self, instance_id: int) -> Array:
+        """The indices of the chunks that hold a part of this instance."""
         return np.flatnonzero((self.instance_ids.reshape(-1, CHUNK) == instance_id).any(1))
 
 
 def _along_z_curve(points: Array) -> Array:
+    """Each point's Morton code in the x-y plane. Sorting by it keeps neighbours together."""
     cells = (np.floor(points[:, :2] / _CELL_M).astype(np.int64) + (1 << 15)).clip(0, (1 << 16) - 1)
     for shift, mask in ((8, 0x00FF00FF), (4, 0x0F0F0F0F), (2, 0x33333333), (1, 0x55555555)):
         cells = (cells | cells << shift) & mask

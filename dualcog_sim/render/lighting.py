@@ -1,4 +1,4 @@
-"""What can be known of each primitive's look before any camera is placed."""
+"""Lighting and texture mapping, as far as they can be computed once per scene, without a camera."""
 
 import math
 from dataclasses import dataclass, replace
@@ -16,6 +16,8 @@ SUN_DISTANCE_RADII = 20  # far enough for its rays to be as good as parallel
 
 @dataclass(frozen=True, slots=True)
 class Light:
+    """The colours of the light and of the sky. Lights are RGB factors, and sky colours are 0 to 255."""
+
     sun: tuple[float, float, float]
     ambient: tuple[float, float, float]
     horizon: tuple[int, int, int]
@@ -45,16 +47,19 @@ def _towards_sun(sky: Sky) -> Array:
 
 
 def sun_camera(scene: Scene) -> Camera:
+    """The camera whose depth image is the scene's shadow map."""
     eye = scene.center + _towards_sun(scene.sky) * SUN_DISTANCE_RADII * scene.radius_m
     fov_deg = 2 * math.degrees(math.atan(math.sqrt(2) / SUN_DISTANCE_RADII))
     return replace(Camera.aimed(eye, scene.center, (SHADOW_SIDE, SHADOW_SIDE)), fov_deg=fov_deg)
 
 
 def triangle_materials(scene: Scene, order: Array) -> Array:
-    """One 64-byte row of uint32 per triangle, so that shading it costs one cache line. As float32, 0-3 and 4-7 take
-    a position to texel coordinates, 8-11 are its plane, and 12 is how far behind the shadow map it still counts as lit.
-    13 and 14 are its colour in the sun and in the shade, and 15 is the start of its pattern in the atlas. For a
-    picture, 13 and 14 are at half strength, and their top byte is the power of two that is the picture's side.
+    """Return what the shader needs of each triangle, as a row of 16 uint32, which is one cache line.
+
+    As float32, columns 0-3 and 4-7 take a position to texel coordinates, 8-11 are the triangle's plane, and 12 is its
+    shadow bias: how far behind the shadow map it still counts as lit. 13 and 14 are its colour in the sun and in the
+    shade, and 15 is the start of its pattern in the atlas. For a picture, 13 and 14 are at half strength, and their top
+    byte is the power of two that is the picture's side.
     """
     mesh = scene.mesh
     corners, surfaces = mesh.triangles[order] - scene.center, mesh.surfaces[order]
@@ -100,6 +105,7 @@ def _shadow_texel_m(scene: Scene) -> float:
 
 
 def _tints(sky: Sky, colours: Array, instance_ids: Array, normals: Array, sunward: Array) -> tuple[Array, Array]:
+    """Return each primitive's packed colour in the sun, and in the shade."""
     light = light_of(sky)
     # Light from the sky is uneven, or the corners of a shaded building would vanish.
     brightest = _towards_sun(replace(sky, sun_bearing_deg=sky.sun_bearing_deg + 70))

@@ -22,6 +22,7 @@ _SLACK_PX = 0.01  # covers the rounding of the quick float32 bounds
 
 @compiled
 def chunks_in_view(spheres: Array, view: Array, left: int, top: int, width: int, height: int, far_m: float) -> Array:
+    """Return a mask of the chunks whose bounding spheres touch the window's view frustum."""
     inside = np.ones(spheres.shape[1], np.bool_)
     for side in range(4):
         row, sign = side // 2, 1 - 2 * (side % 2)
@@ -35,6 +36,7 @@ def chunks_in_view(spheres: Array, view: Array, left: int, top: int, width: int,
 
 @compiled_leaf
 def _keep_touching(spheres: Array, x: float, y: float, z: float, offset: float, inside: Array) -> None:
+    """Clear `inside` for each sphere that lies wholly behind this plane."""
     length = math.sqrt(x * x + y * y + z * z)
     for n in range(len(inside)):
         inside[n] &= x * spheres[0, n] + y * spheres[1, n] + z * spheres[2, n] + offset + length * spheres[3, n] > 0
@@ -53,6 +55,7 @@ def draw_triangles(
     top: int,
     keys: Array,
 ) -> None:
+    """Draw the triangles of these chunks into `keys`. `only` is the one instance id to draw, or `EVERYTHING`."""
     height, width = keys.shape
     right, bottom = left + width - 1, top + height - 1
     seen, kept = np.empty(5 * _CORNERS, np.float32), np.empty(CHUNK + 1, np.int32)
@@ -74,6 +77,7 @@ def draw_triangles(
 
 @compiled_leaf
 def _project(corners: Array, view: Array, seen: Array) -> None:
+    """Fill `seen` with the homogeneous coordinates and the pixel coordinates of one chunk's corners."""
     f = np.float32
     xx, xy, xz, x0 = f(view[0, 0]), f(view[0, 1]), f(view[0, 2]), f(view[0, 3])
     yx, yy, yz, y0 = f(view[1, 0]), f(view[1, 1]), f(view[1, 2]), f(view[1, 3])
@@ -100,7 +104,10 @@ def _bound(
     two_sided: bool,
     bounds: Array,
 ) -> None:
-    """Each triangle's first and last column and row, and whether it can cover a pixel. It has no branches."""
+    """Fill `bounds` with each triangle's first and last column and row, and whether it can cover a pixel.
+
+    The loop has no branches, so the compiler vectorises it.
+    """
     slack, near = np.float32(_SLACK_PX), np.float32(_NEAR_M)
     for i in range(CHUNK):
         j, k = i + CHUNK, i + 2 * CHUNK
@@ -126,6 +133,7 @@ def _edge(a: float, b: float, c: float) -> tuple[float, float, float]:
 
 @compiled_leaf
 def _beyond(a0: float, a1: float, a2: float, z0: float, z1: float, z2: float, first: float, last: float) -> bool:
+    """Whether a triangle lies wholly before pixel `first` or wholly after pixel `last`, along one axis."""
     before = max(a0 - first * z0, a1 - first * z1, a2 - first * z2) < 0
     return before or min(a0 - last * z0, a1 - last * z1, a2 - last * z2) > 0
 
@@ -134,7 +142,10 @@ def _beyond(a0: float, a1: float, a2: float, z0: float, z1: float, z2: float, fi
 def _fill(
     seen: Array, bounds: Array, i: int, number: int, two_sided: bool, left: int, top: int, width: int, pixels: Array
 ) -> None:
-    """Edges are planes through the eye, so a triangle that reaches behind the camera needs no clipping."""
+    """Draw one triangle.
+
+    Its edges are planes through the eye, so it needs no clipping if it reaches behind the camera.
+    """
     j, k = i + CHUNK, i + 2 * CHUNK
     x0, y0, z0 = np.float64(seen[_X + i]), np.float64(seen[_Y + i]), np.float64(seen[_DEPTH + i])
     x1, y1, z1 = np.float64(seen[_X + j]), np.float64(seen[_Y + j]), np.float64(seen[_DEPTH + j])
@@ -180,7 +191,10 @@ def draw_points(
     top: int,
     keys: Array,
 ) -> None:
-    """`size_px_m` is a point's width in pixels at a depth of 1 m. A point always covers the pixel that it lies in."""
+    """Draw the points of these chunks into `keys`. A point always covers the pixel that it lies in.
+
+    `size_px_m` is a point's width and height in pixels at a depth of 1 m.
+    """
     height, width = keys.shape
     for chunk in chunks:
         for slot in range(CHUNK):
@@ -200,6 +214,7 @@ def draw_points(
 
 @compiled
 def instances_of(keys: Array, instance_ids: Array) -> Array:
+    """Turn keys into an image of instance ids."""
     found = np.empty(keys.shape, np.int32)
     for y in range(keys.shape[0]):
         for x in range(keys.shape[1]):
@@ -209,6 +224,7 @@ def instances_of(keys: Array, instance_ids: Array) -> Array:
 
 @compiled
 def depths_of(keys: Array) -> Array:
+    """Turn keys into a depth image, with infinity for the sky."""
     depths = np.empty(keys.shape, np.float32)
     for y in range(keys.shape[0]):
         for x in range(keys.shape[1]):

@@ -1,4 +1,4 @@
-"""Pictures of a scene, and what they show of one thing."""
+"""The built-in rasteriser: it draws a scene, and measures how much of an object a camera sees."""
 
 import copy
 from dataclasses import dataclass, replace
@@ -24,6 +24,8 @@ _SHADOW_STEPS = np.iinfo(np.uint16).max
 
 @dataclass(frozen=True, slots=True)
 class Rendering:
+    """The colour image, depth image and instance mask of one view."""
+
     rgba: Array  # (height, width, 4) uint8
     depth_m: Array  # along the camera's axis; infinite for the sky
     instance_ids: Array
@@ -39,7 +41,7 @@ class Sight:
 
 
 class Renderer:
-    """One scene, prepared for drawing. Threads may share it."""
+    """The built-in `Backend`, which draws one scene on the CPU. Threads may share it."""
 
     def __init__(self, scene: Scene) -> None:
         self.scene = scene
@@ -61,7 +63,7 @@ class Renderer:
         return self._triangles, self._points
 
     def under(self, sky: Sky) -> "Renderer":
-        """The same scene by night or in fog. The sun stays where it is, so the shadows are shared."""
+        """A renderer of the same scene with this sky's night and fog. The sun stays put, so shadows are shared."""
         clone = self._clone()
         clone.scene = replace(self.scene, sky=replace(self.scene.sky, night=sky.night, visibility_m=sky.visibility_m))
         if sky.night != self.scene.sky.night:
@@ -69,7 +71,7 @@ class Renderer:
         return clone
 
     def with_props(self, props: Mesh) -> "Renderer":
-        """The scene and a few more triangles, at next to no cost. They have plain colours, and cast no shadow."""
+        """A renderer of the scene and a few more triangles, made cheaply. They are plain, and cast no shadow."""
         clone = self._clone()
         clone._props = Chunks.of(props.triangles - self.scene.center, props.instance_ids)
         clone._instance_ids = np.concatenate([self._instance_ids, clone._props.instance_ids])
@@ -79,11 +81,13 @@ class Renderer:
         return clone
 
     def _clone(self) -> "Renderer":
+        """A shallow copy that shares the materials and the shadow map, which are computed first."""
         clone = copy.copy(self)
         clone._materials, clone._shadows, clone._corners = self._materials, self._shadows, {}
         return clone
 
     def render(self, camera: Camera) -> Rendering:
+        """Return the colour image, depth image and instance mask of the camera's view."""
         keys = self._draw(camera)
         return Rendering(
             self._shade(camera, keys), raster.depths_of(keys), raster.instances_of(keys, self._instance_ids)
@@ -104,7 +108,10 @@ class Renderer:
         return Image.frombuffer("RGBX", (large.width, large.height), rgba, "raw", "RGBX", 0, 1).reduce(2).convert("RGB")
 
     def sight(self, camera: Camera, thing: Thing) -> Sight:
-        """What the `instance_ids` of `render` would show, from drawing only the part of the picture that matters."""
+        """Measure how much of the thing the camera sees.
+
+        The result is what the instance mask of `render` would give, but only the window around the thing is drawn.
+        """
         window, far_m = self._window(camera, thing)
         left, top, width, height = window
         if width <= 0 or height <= 0:
@@ -130,6 +137,7 @@ class Renderer:
         return (left, top, right - left, bottom - top), max(depths)
 
     def _view(self, camera: Camera) -> Array:
+        """The 3x4 projection of positions relative to the scene's centre, with pixel centres at whole numbers."""
         projection = camera.projection()
         projection[:2] -= 0.5 * projection[2]
         return np.column_stack([projection, projection @ np.subtract(self.scene.center, camera.position)])
@@ -137,6 +145,7 @@ class Renderer:
     def _draw(
         self, camera: Camera, window: Window | None = None, far_m: float = _FAR_M, only: int = raster.EVERYTHING
     ) -> Array:
+        """Rasterise the picture, or a window of it, and return the keys that `raster` describes."""
         left, top, width, height = window = window or (0, 0, camera.width, camera.height)
         view, keys = self._view(camera), np.zeros((height, width), np.int64)
         mesh, points = self._triangles, self._points
@@ -169,7 +178,7 @@ class Renderer:
 
     @cached_property
     def _shadows(self) -> tuple[Array, tuple[Array, Array]]:
-        """The sun's view, its depths as uint16, and their range."""
+        """The sun's projection, and the shadow map: its depths as uint16, with their offset and scale."""
         sun, radius_m = lighting.sun_camera(self.scene), self.scene.radius_m
         nearest_m, steps_per_m = (lighting.SUN_DISTANCE_RADII - 3) * radius_m, _SHADOW_STEPS / (6 * radius_m)
         depths = np.empty((sun.height, sun.width), np.uint16)

@@ -31,11 +31,11 @@ def shade(
     visibility_m: float,
     soft: bool,
 ) -> Array:
-    """RGBA pixels as uint32.
+    """Return the colour of each pixel of `keys`, as RGBA packed in uint32.
 
     `rays` is 3x4 and takes (column x depth, row x depth, depth, 1) to a position; `sun_rays` takes it to the sun's
-    view. `shadow_range` is the depth of the map's 0 and its steps per metre. `sky` holds the horizon's colour, then
-    the zenith's. `soft` staggers the shadow look-ups of neighbouring pixels, for a picture that will be shrunk.
+    view. `shadow_range` is the depth of the map's 0 and its steps per metre. `sky` holds the horizon's colour, then the
+    zenith's. `soft` staggers the shadow look-ups of neighbouring pixels, for a picture that will be shrunk.
     """
     height, width = keys.shape
     pixels = np.empty((height, width), np.uint32)
@@ -58,6 +58,7 @@ def shade(
 
 @compiled_leaf
 def _locate(keys: Array, y: int, sun: Array, stagger: float, depths: Array, cells: Array, sun_depths: Array) -> None:
+    """Fill in each pixel's depth, its cell in the shadow map, and its distance from the sun, for one row."""
     f = np.float32
     step_u, start_u, eye_u = f(sun[0, 0]), f(sun[0, 1] * y + sun[0, 2]), f(sun[0, 3])
     step_v, start_v, eye_v = f(sun[1, 0]), f(sun[1, 1] * y + sun[1, 2]), f(sun[1, 3])
@@ -84,6 +85,7 @@ def _shadow_depths(cells: Array, shadow_map: Array, shadow_range: Array, sun_dep
 
 @compiled_leaf
 def _fetch(table: Array, indices: Array) -> None:
+    """Replace each index by its entry in the table."""
     for x in range(len(indices)):
         indices[x] = table[indices[x]]
 
@@ -114,7 +116,7 @@ def _look_up(
     tints: Array,
     texels: Array,
 ) -> None:
-    """Each pixel's colour in its light, and its place in the atlas."""
+    """Fill in each pixel's lit or shaded colour, and its texel's index in the atlas, for one row."""
     f, i32, u64, floats = np.float32, np.int32, np.uint64, triangle_materials.view(np.float32)
     eye_x, eye_y, eye_z = f(rays[0, 3]), f(rays[1, 3]), f(rays[2, 3])
     ray_x, ray_y, ray_z = f(rays[0, 1] * y + rays[0, 2]), f(rays[1, 1] * y + rays[1, 2]), f(rays[2, 1] * y + rays[2, 2])
@@ -161,6 +163,7 @@ def _look_up(
 
 @compiled_leaf
 def _channel(tint: int, texel: int, shift: int, factor: np.float32, clear: np.float32, haze: np.float32) -> np.int32:
+    """One channel of a pixel, shifted into place: the lit colour combined with the texel, and faded into haze."""
     own, looked_up = np.float32(np.int32(tint >> shift & 255)), np.float32(np.int32(texel >> shift & 255))
     colour = own * looked_up * np.float32(2 / 255) if tint >> 24 else own * factor + looked_up
     return np.int32(np.int32(haze + (min(colour, np.float32(255)) - haze) * clear) << shift)
@@ -168,6 +171,7 @@ def _channel(tint: int, texel: int, shift: int, factor: np.float32, clear: np.fl
 
 @compiled_leaf
 def _blend(depths: Array, tints: Array, texels: Array, visibility_m: np.float32, haze: Array, pixels: Array) -> None:
+    """Combine colour, texture and haze into one row of pixels."""
     red, green, blue, half = np.float32(haze[0]), np.float32(haze[1]), np.float32(haze[2]), visibility_m * visibility_m
     for x in range(len(pixels)):
         tint, texel, clear = tints[x], texels[x], half / (half + depths[x] * depths[x])
@@ -182,6 +186,7 @@ def _blend(depths: Array, tints: Array, texels: Array, visibility_m: np.float32,
 
 @compiled_leaf
 def _paint_sky(keys: Array, y: int, rays: Array, sky: Array, pixels: Array) -> None:
+    """Colour the pixels of one row that show no primitive."""
     rise, rise_per_px = rays[2, 1] * y + rays[2, 2], rays[2, 0]
     if abs(rise_per_px) > 1e-12:  # only with roll does the sky's colour change along a row
         for x in range(len(pixels)):
@@ -194,6 +199,7 @@ def _paint_sky(keys: Array, y: int, rays: Array, sky: Array, pixels: Array) -> N
 
 @compiled_leaf
 def _sky_colour(rise: float, sky: Array) -> int:
+    """The sky's packed colour along a ray that rises by `rise` per metre of depth."""
     upward, colour = min(1.0, max(0.0, 2.2 * rise)), 0xFF000000
     for channel in range(3):
         colour |= int(sky[0, channel] + (sky[1, channel] - sky[0, channel]) * upward) << 8 * channel

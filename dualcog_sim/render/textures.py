@@ -21,7 +21,7 @@ _MOST_PICTURE_TEXELS = 48 << 20  # all of a scene's pictures are halved until th
 
 
 def packed(channels: Array) -> Array:
-    """Up to four channels of 0 to 255 as one uint32, the first in the low byte."""
+    """Pack up to four channels of 0 to 255 into one uint32, the first in the low byte."""
     whole = np.rint(channels).clip(0, 255).astype(np.uint32)
     return np.asarray((whole << np.arange(0, 8 * whole.shape[-1], 8, dtype=np.uint32)).sum(-1, dtype=np.uint32))
 
@@ -38,6 +38,7 @@ def atlas_layout(pictures: Sequence[Array]) -> tuple[Array, Array]:
 
 
 def atlas(night: bool, pictures: Sequence[Array] = ()) -> Array:
+    """Return the texels of all patterns and then of these pictures, each with its mipmaps, as one flat array."""
     levels = []
     for picture, bits in zip(pictures, atlas_layout(pictures)[1][len(Surface) :].tolist(), strict=True):
         image = Image.fromarray(picture).resize((1 << bits, 1 << bits), Image.Resampling.BILINEAR).convert("RGBX")
@@ -60,11 +61,13 @@ def _patterns(night: bool) -> Array:
 
 
 def _noise(seed: int, blur: float | tuple[float, float]) -> Array:
+    """Blurred noise that tiles, with a standard deviation of 1."""
     field = gaussian_filter(np.random.default_rng(seed).standard_normal((SIDE, SIDE)), blur, mode="wrap")
     return np.asarray(field / field.std())
 
 
 def _pattern(surface: Surface, night: bool) -> tuple[Array, Array]:
+    """Return a surface's pattern as two images: a factor for the triangle's colour, and a colour to add."""
     v, u = (np.mgrid[:SIDE, :SIDE] + 0.5) / SIDE
     if surface in (Surface.WINDOWS, Surface.GLAZING):
         return _facade(u, v, surface == Surface.GLAZING, night)
@@ -95,7 +98,7 @@ def _pattern(surface: Surface, night: bool) -> tuple[Array, Array]:
 
 
 def _fields(u: Array, v: Array) -> tuple[Array, Array]:
-    """A patchwork with hedges, by which a flight over open country can be followed."""
+    """The pattern of fields and hedges. It makes the motion of a flight over open country visible."""
     row, down = np.divmod(v * 7, 1)
     column, across = np.divmod((u + 0.37 * row) % 1 * 5, 1)
     shade, ripeness = np.random.default_rng(10).random((2, 7, 5))[:, row.astype(int), column.astype(int)]
@@ -105,6 +108,7 @@ def _fields(u: Array, v: Array) -> tuple[Array, Array]:
 
 
 def _facade(u: Array, v: Array, glazed: bool, night: bool) -> tuple[Array, Array]:
+    """The pattern of a wall with windows, about half of which are lit by night."""
     (column, across), (floor, up) = np.divmod(u * WINDOWS_PER_REPEAT, 1), np.divmod(v * WINDOWS_PER_REPEAT, 1)
     glass = (abs(across - 0.5) < (0.45 if glazed else 0.22)) & (abs(up - 0.55) < (0.32 if glazed else 0.23))
     chance = np.random.default_rng(9).random((WINDOWS_PER_REPEAT,) * 2)[floor.astype(int), column.astype(int), None]

@@ -1,4 +1,4 @@
-"""Frames as an H.264 clip that a browser plays."""
+"""Encode frames as an H.264 clip that a browser can play."""
 
 import io
 from collections.abc import Iterable
@@ -15,7 +15,10 @@ _BT601 = "colorprim=bt709:transfer=iec61966-2-1:colormatrix=smpte170m"
 
 
 def encode_clip(frames: Iterable[Array], size: tuple[int, int], fps: int, preset: str, tuning: str) -> bytes:
-    """`frames` are RGBA. `preset` and `tuning` are x264's preset and parameters."""
+    """Encode RGBA frames as MP4, with the same bytes each time.
+
+    `preset` and `tuning` are x264's preset and parameters.
+    """
     width, height = size
     clip = io.BytesIO()
     with av.open(clip, "w", format="mp4") as container:
@@ -38,7 +41,7 @@ def encode_clip(frames: Iterable[Array], size: tuple[int, int], fps: int, preset
 
 @compiled_leaf
 def _to_yuv420(pixels: Array, luma: Array, chroma: Array) -> None:
-    """BT.601 at limited range. FFmpeg's own conversion takes nearly as long as the encoding."""
+    """Convert RGBA to BT.601 YUV at limited range. FFmpeg's own conversion takes nearly as long as the encoding."""
     for y in range(luma.shape[0]):
         for x in range(luma.shape[1]):
             pixel = pixels[y, x]

@@ -28,12 +28,15 @@ _COVERS = {
 
 @dataclass(frozen=True, slots=True)
 class _Axis:
+    """The ground grid along x or y: where its lines lie, and which cells belong to each block and road."""
+
     lines: Array
     blocks: list[slice]  # the cells of each block, its verges included
     roads: list[slice]  # the cells of each paved road
 
 
 def ground_mesh(land: Land, rng: Rng) -> Mesh:
+    """The mesh of a town's ground, with its fields, pavements, roads and river."""
     xs, ys = _axis(land.columns, land.paved[0], None), _axis(land.rows, land.paved[1], land.river_row)
     x, y = np.meshgrid(xs.lines, ys.lines, indexing="ij")
     grid = np.dstack([x, y, land.height_m(x, y)])
@@ -63,6 +66,8 @@ def ground_mesh(land: Land, rng: Rng) -> Mesh:
 
 
 class _Cells:
+    """The colour, pattern and texture coordinates of each cell of the ground grid."""
+
     def __init__(self, quads: Array) -> None:
         self.xy = quads[..., :2]
         self.colours = np.zeros((*quads.shape[:2], 3), np.uint8)
@@ -90,7 +95,7 @@ def _axis(spans: list[Span], paved: list[bool], fine_block: int | None) -> _Axis
 
 
 def _cover_outskirts(cells: _Cells, rng: Rng, valley: slice) -> None:
-    """A patchwork of fields. Inside the grid of roads, the blocks are laid over it."""
+    """Cover the land outside the grid of roads with a patchwork of fields."""
     edge, (columns, rows) = len(_OUTSKIRTS_M), cells.xy.shape[:2]
 
     def patches(count: int) -> list[slice]:

@@ -1,4 +1,4 @@
-"""Landmarks that a user brings to the towns."""
+"""A user's own 3D models (assets), which are placed in the procedural towns as landmarks."""
 
 from dataclasses import dataclass
 
@@ -8,7 +8,7 @@ from dualcog_sim.scene import Mesh, Thing
 
 @dataclass(frozen=True, slots=True)
 class Asset:
-    """It stands on z = 0 and faces +x."""
+    """One model with its labels. It stands on z = 0 and faces +x."""
 
     thing: Thing
     mesh: Mesh
@@ -17,5 +17,7 @@ class Asset:
 
 @dataclass(frozen=True, slots=True)
 class Guests:
+    """A user's assets, and the textures that they share."""
+
     models: tuple[Asset, ...] = ()
     pictures: tuple[Array, ...] = ()

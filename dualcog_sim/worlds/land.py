@@ -1,4 +1,4 @@
-"""The lie of the land: a grid of roads and blocks, a river through one row of blocks, and relief."""
+"""A town's layout: a grid of roads and blocks, a river through one row of blocks, and hills."""
 
 from dataclasses import dataclass
 from itertools import product
@@ -22,12 +22,16 @@ _WAVES = 4
 
 @dataclass(frozen=True, slots=True)
 class Block:
+    """A rectangle of land between roads, and what it is used for."""
+
     x: Span
     y: Span
     use: str
 
 
 class Land:
+    """The seeded layout and terrain of one town. `setting` is "urban" or "rural"."""
+
     def __init__(self, rng: Rng, setting: str) -> None:
         self.urban = setting == "urban"
         self.columns, self.rows = _spans(rng), _spans(rng)
@@ -47,6 +51,7 @@ class Land:
 
     @property
     def extent_m(self) -> float:
+        """The distance from the centre to the outer edge of the outermost road."""
         return max(self.columns[-1][1], self.rows[-1][1]) + ROAD_M
 
     def roads(self, axis: int) -> list[float]:
@@ -56,11 +61,13 @@ class Land:
         return [middle for middle, paved in zip(middles, self.paved[axis], strict=True) if paved]
 
     def river_y(self, x: Array | float) -> Array:
+        """The y of the middle of the river at each x."""
         south, north = self.rows[self.river_row]
         swing = (north - south) / 2 - RIVER_HALF_WIDTH_M - 8
         return np.asarray((south + north) / 2 + swing * np.sin(self._meander[0] + self._meander[1] * np.asarray(x)))
 
     def height_m(self, x: Array | float, y: Array | float) -> Array:
+        """The ground's height: gentle waves in town, hills beyond it, and the river's bed."""
         x, y = np.broadcast_arrays(x, y)
         phases = np.stack([x, y], -1) @ self._waves + self._phases
         swell = (1.0 if self.urban else 2.2) * (np.sin(phases).sum(-1) + 2.5).clip(0)
@@ -80,6 +87,7 @@ class Land:
 
 
 def _spans(rng: Rng) -> list[Span]:
+    """The start and end of each block along one axis, centred on the origin."""
     widths = rng.uniform(60, 78, BLOCKS)
     ends = np.cumsum(widths + ROAD_M)
     ends -= (ends[-1] + ROAD_M) / 2
@@ -87,5 +95,6 @@ def _spans(rng: Rng) -> list[Span]:
 
 
 def _ramp(share: Array) -> Array:
+    """Rise smoothly from 0 to 1 (smoothstep)."""
     share = share.clip(0, 1)
     return np.asarray(share * share * (3 - 2 * share))

@@ -29,7 +29,7 @@ def _crates(m: Model) -> None:
 
 
 def _cabin(m: Model) -> None:
-    """Its white porch shows from above, too, which way it faces."""
+    """Draw a cabin. Its white porch shows which way it faces, even from above."""
     m.box((-3.5, 1.5), across(2.5), (-1, 2.8), MAIN)
     m.roof((-3.7, 1.5), across(2.8), (2.8, 4.2), MAIN, inset=(0, 2.8))
     m.box((1.5, 3.7), across(2), (2.3, 2.5), WHITE)
@@ -58,5 +58,6 @@ _DRAWINGS: dict[Shape, Callable[[Model], None]] = {
 
 @cache
 def prop_mesh(shape: Shape, colour: str) -> Mesh:
+    """The mesh of a prop in one of the named `COLOURS`."""
     _DRAWINGS[shape](model := Model())
     return repainted(model.mesh(), COLOURS[colour])

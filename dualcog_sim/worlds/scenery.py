@@ -16,6 +16,7 @@ _FOOTING_M = -3.0  # reaches the ground on a slope
 
 @cache
 def flats(length_m: int, width_m: int, floors: int) -> Mesh:
+    """A block of flats."""
     m, top = Model(), 3.0 * floors
     x, y = across(length_m / 2), across(width_m / 2)
     m.box(x, y, (_FOOTING_M, 0), STONE)
@@ -30,6 +31,7 @@ def flats(length_m: int, width_m: int, floors: int) -> Mesh:
 
 @cache
 def cottage(length_m: int, floors: int, roof: int) -> Mesh:
+    """A small house. `roof` is an index into `ROOFS`."""
     m, top = Model(), 3.0 * floors
     m.box(across(length_m / 2), across(3.6), (_FOOTING_M, 0), STONE)
     m.box(across(length_m / 2), across(3.6), (0, top), MAIN.on(Surface.WINDOWS))
@@ -72,7 +74,7 @@ def street_lamp() -> Mesh:
 
 
 def bridge(y: Span) -> Mesh:
-    """Along y, with its deck just above z = 0."""
+    """A road bridge that runs along y, with its deck just above z = 0."""
     m, half = Model(), ROAD_M / 2
     m.box(across(half), y, (-0.5, 0.06), Paint((92, 94, 100), Surface.GRAIN))
     for x in ((-half - 0.5, -half), (half, half + 0.5)):

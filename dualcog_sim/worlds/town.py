@@ -26,7 +26,7 @@ _PLINTH = Paint((168, 164, 154), Surface.GRAIN)
 
 
 def procedural_scene(name: str, *, setting: str, night: bool, guests: Guests | None = None) -> Scene:
-    """`setting` is "urban" or "rural". The name is the seed of everything else."""
+    """Generate a town. `name` seeds everything, `setting` is "urban" or "rural", and `guests` are a user's assets."""
     rng = rng_for("world", name)
     town = _Town(Land(rng, setting), rng)
     assets = _chosen_assets(guests.models, name) if guests else []
@@ -47,17 +47,19 @@ def procedural_scene(name: str, *, setting: str, night: bool, guests: Guests | N
 
 
 def land_of(name: str, setting: str) -> Land:
-    """The roads and river of `procedural_scene`."""
+    """The layout of the town that `procedural_scene` generates, without its meshes."""
     return Land(rng_for("world", name), setting)
 
 
 def _chosen_assets(assets: Sequence[Asset], name: str) -> list[Asset]:
-    """Of several that one description or one name fits, a town has one."""
+    """Choose a town's assets at random, with at most one for each description and for each name."""
     unlike = {asset.thing.description: asset for asset in shuffled(rng_for("guests", name), assets)}
     return list({asset.thing.source_id: asset for asset in unlike.values()}.values())[:_MOST_ASSETS]
 
 
 class _Town:
+    """A town under construction: its meshes, its landmarks, and the ground that is already taken."""
+
     def __init__(self, land: Land, rng: Rng) -> None:
         self.land, self.rng = land, rng
         self.meshes = [ground_mesh(land, rng)]
@@ -65,7 +67,7 @@ class _Town:
         self._taken = np.zeros((0, 3))  # circles: x, y and radius
 
     def add_landmarks(self, kinds: Sequence[Kind], count: int) -> None:
-        """Each kind comes once before any comes twice, and then in another colour."""
+        """Add up to `count` landmarks. Each kind comes once before any comes twice, in another colour."""
         palettes = {kind.name: shuffled(self.rng, kind.colours) for kind in kinds}
         for turn, kind in [(turn, kind) for turn in (0, 1) for kind in shuffled(self.rng, kinds)][:count]:
             colour = palettes[kind.name][turn]
@@ -73,7 +75,7 @@ class _Town:
             self.add_landmark(thing, repainted(kind.mesh, COLOURS[colour]), floats=kind.placement == "water")
 
     def add_landmark(self, thing: Thing, mesh: Mesh, *, floats: bool) -> None:
-        """It is left out if it finds no room."""
+        """Place a landmark at a random free spot, on the river if it floats. It is left out if none is found."""
         open_blocks = [block for block in self.land.blocks.values() if block.use not in ("wood", "river")]
         odds = np.array([0.25 if block.use in ("flats", "field") else 1 for block in open_blocks])
         radius_m = float(np.linalg.norm(mesh.triangles[..., :2], axis=-1).max())
@@ -113,6 +115,7 @@ class _Town:
                 self._place_scenery(mesh, pick(rng, scenery.CROWNS), x, y, rng.uniform(0, 360), scale)
 
     def add_streets(self) -> None:
+        """Add bridges, cars and street lamps."""
         land, rng = self.land, self.rng
         self.meshes += [scenery.bridge(land.rows[land.river_row]).placed((x, 0, 0)) for x in land.roads(0)]
         for axis, spans in enumerate((land.rows, land.columns)):
@@ -127,6 +130,7 @@ class _Town:
                     self._place_scenery(scenery.street_lamp(), (0, 0, 0), x, y, 90 + 90 * side + 90 * axis)
 
     def _place_landmark(self, thing: Thing, mesh: Mesh, x: float, y: float, floats: bool) -> None:
+        """Put a landmark here, facing a random way. On land it stands on a level plinth."""
         facing_deg, z = float(self.rng.uniform(0, 360)), WATER_LEVEL_M
         if not floats:
             low, high = mesh.triangles.min((0, 1)) - 0.8, mesh.triangles.max((0, 1)) + 0.8
@@ -146,6 +150,7 @@ class _Town:
         return x, y
 
     def _claim(self, x: float, y: float, radius_m: float) -> bool:
+        """Reserve a circle of ground if it is free, and return whether it was."""
         if (np.hypot(self._taken[:, 0] - x, self._taken[:, 1] - y) < self._taken[:, 2] + radius_m).any():
             return False
         self._taken = np.vstack([self._taken, (x, y, radius_m)])

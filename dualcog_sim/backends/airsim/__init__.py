@@ -1,1 +1,1 @@
-"""AirSim, spoken to over its RPC protocol."""
+"""The AirSim back end, which uses AirSim's RPC protocol."""

@@ -1,4 +1,4 @@
-"""Moves a vehicle's camera to each view, and accepts only pictures that were taken from there."""
+"""Take pictures in AirSim: move a vehicle's camera to each view, and check that the picture was taken from there."""
 
 import logging
 import math
@@ -43,7 +43,7 @@ def _connected(address: Address) -> Iterator[Backend]:
 
 
 class AirSim:
-    """For one thread at a time."""
+    """A `Backend` that takes pictures with one camera of a running AirSim. Only one thread may use it at a time."""
 
     def __init__(self, address: Address, connection: Connection) -> None:
         self._name, self._connection = address.text, connection
@@ -74,6 +74,7 @@ class AirSim:
             return self._lit(scene, camera)
 
     def restore(self) -> None:
+        """Put the vehicle and its field of view back as they were found. A failure is only logged."""
         if self._fov_deg is None or not self._connection.is_open:
             return
         try:
@@ -83,6 +84,7 @@ class AirSim:
             logging.getLogger(__name__).warning("the vehicle and its camera could not be put back: %s", error)
 
     def _capture(self, camera: Camera, *kinds: ImageType) -> list[Any]:
+        """Move to the camera's pose and return one response of each kind, retrying until their poses match it."""
         if camera.intrinsics:
             raise SceneError(f"{self._name}: AirSim cannot use a camera's own intrinsics; give it a field of view")
         self._set_fov(camera.fov_deg)
@@ -105,6 +107,7 @@ class AirSim:
         )
 
     def _lit(self, scene: Any, camera: Camera) -> Image.Image:
+        """Return the colour picture of a response, or raise `BlackPicture`."""
         picture = pictures.colour_picture(scene, camera)
         if np.max(picture.getextrema()) <= _BLACK:
             raise BlackPicture(
@@ -114,7 +117,10 @@ class AirSim:
         return picture
 
     def _set_fov(self, fov_deg: float) -> None:
-        """Set even if it looks right: that of depth and segmentation cannot be read, and this call sets them all."""
+        """Set the field of view of all image types, and check it.
+
+        The first call sets it even if it looks right, because that of depth and segmentation cannot be read.
+        """
         if fov_deg == self._fov_deg:
             return
         self._fov_deg = math.nan  # touched, but not yet confirmed
@@ -129,6 +135,7 @@ class AirSim:
         return 2 * math.degrees(math.atan2(1, across_per_right))
 
     def _first_picture(self) -> Any:
+        """Take a picture, and learn from it whether this AirSim's camera calls take the `external` argument."""
         try:
             return self._pictures(ImageType.SCENE)[0]
         except Refused as refusal:
@@ -154,6 +161,7 @@ class AirSim:
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
+        """Turn an unusable picture or a malformed reply into a `SceneError` that names the address."""
         try:
             yield
         except pictures.Unusable as error:

@@ -1,4 +1,4 @@
-"""AirSim's image responses, checked and brought to a camera's size."""
+"""Check AirSim's image responses, and resize them to a camera's size."""
 
 from typing import Any
 
@@ -17,7 +17,7 @@ _AGAIN = "see the level's log, and try again"
 
 
 class Unusable(Exception):
-    """What is wrong with a picture, and what to try."""
+    """A picture from AirSim cannot be used. The message says why, and what to try."""
 
 
 def colour_picture(response: Any, camera: Camera) -> Image.Image:
@@ -26,6 +26,7 @@ def colour_picture(response: Any, camera: Camera) -> Image.Image:
 
 
 def depths_m(response: Any, camera: Camera) -> Array:
+    """Return the depth image in metres, with infinity for the sky."""
     depths = _shaped(np.array(response["image_data_float"], np.float32), 1, response, camera)[..., 0]
     if not (depths > 0).all():
         raise Unusable(f"the depth picture holds values that are no distances; {_AGAIN}")
@@ -36,7 +37,7 @@ def depths_m(response: Any, camera: Camera) -> Array:
 
 
 def labels(response: Any, camera: Camera) -> Array:
-    """A label is the segmentation colour as 0xRRGGBB, so no copy of AirSim's palette is needed."""
+    """Return each pixel's instance id: its segmentation colour as 0xRRGGBB, which needs no copy of AirSim's palette."""
     red, green, blue = np.moveaxis(_sampled(_rgb(response, camera), camera).astype(np.int32), -1, 0)
     packed = red << 16 | green << 8 | blue
     if len(np.unique(packed)) > _PALETTE_SIZE:
@@ -49,6 +50,7 @@ def _rgb(response: Any, camera: Camera) -> Array:
 
 
 def _shaped(values: Array, channels: int, response: Any, camera: Camera) -> Array:
+    """Reshape a response's values to (height, width, channels). Refuse an empty, truncated or wrongly sized picture."""
     width, height, message = response["width"], response["height"], text_of(response["message"])
     name = f"the {ImageType(response['image_type']).name.lower().replace('_', ' ')} picture"
     if message or not (width and height and len(values)):
@@ -63,7 +65,7 @@ def _shaped(values: Array, channels: int, response: Any, camera: Camera) -> Arra
 
 
 def _sampled(values: Array, camera: Camera) -> Array:
-    """The value under each pixel's centre. A blend of two depths or labels would be neither."""
+    """Shrink to the camera's size by nearest neighbour, because a blend of two depths or labels would be neither."""
     step = len(values) / camera.height
     rows, columns = (((np.arange(count) + 0.5) * step).astype(int) for count in (camera.height, camera.width))
     return values.take(rows, axis=0).take(columns, axis=1)

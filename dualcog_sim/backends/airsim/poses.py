@@ -16,11 +16,14 @@ _QUATERNION = *_VECTOR, "w_val"
 
 @dataclass(frozen=True, slots=True)
 class Pose:
+    """A position and an orientation in AirSim's frame."""
+
     position: Array
     turn: Rotation
 
     @classmethod
     def of(cls, camera: Camera) -> "Pose":
+        """Convert one of our cameras, whose frame has z up."""
         x, y, z = camera.position
         # With z down, yaw runs clockwise. Pitch and roll have the same sign in both frames.
         turn = Rotation.from_euler("ZYX", [-camera.yaw_deg, camera.pitch_deg, camera.roll_deg], degrees=True)
@@ -38,7 +41,7 @@ class Pose:
         }
 
     def compose(self, part: "Pose") -> "Pose":
-        """Where a part is, given its pose relative to this body."""
+        """Return the world pose of a part, given its pose relative to this body."""
         return Pose(self.position + self.turn.apply(part.position), self.turn * part.turn)
 
     def inverse(self) -> "Pose":

@@ -17,6 +17,8 @@ class Refused(SceneError):
 
 
 class Connection:
+    """A TCP connection to AirSim."""
+
     def __init__(self, address: Address) -> None:
         self._address, self._calls = address, 0
         self._open()
@@ -42,6 +44,7 @@ class Connection:
         self._socket.close()
 
     def call(self, method: str, *arguments: object) -> Any:
+        """Call a method and return its result. Raise `Refused` for AirSim's own error, and `SceneError` for others."""
         if self._is_waiting:  # Ctrl-C interrupted the last call, and may have lost a part of its reply
             self.close()
             self._open()
@@ -66,6 +69,7 @@ class Connection:
         return result
 
     def _reply(self) -> tuple[object, object]:
+        """Wait for the reply to the last call, and return its error and its result."""
         while True:
             for kind, number, refusal, result in self._replies:
                 if (kind, number) != (_RESPONSE, self._calls):
@@ -77,6 +81,7 @@ class Connection:
             self._replies.feed(received)
 
     def _broken(self, cause: str) -> SceneError:
+        """Close the connection, and return the error to raise."""
         self.close()
         self._is_waiting = False
         return SceneError(f"{self._address.text}: {cause}")

@@ -1,4 +1,4 @@
-"""A settings file that suits us. The user passes it to the level, so their own is never touched."""
+"""An AirSim settings file for dualcog. The user passes it to the level, so their own settings are never touched."""
 
 import json
 from enum import IntEnum
@@ -11,6 +11,8 @@ ADVICE = "start the level with -settings=FILE, where FILE comes from `dualcog sc
 
 
 class ImageType(IntEnum):
+    """AirSim's numbers for the kinds of picture that dualcog asks for."""
+
     SCENE = 0
     DEPTH_PLANAR = 1
     SEGMENTATION = 5
@@ -21,6 +23,7 @@ _SIZES = {ImageType.SCENE: (1280, 960), ImageType.DEPTH_PLANAR: (640, 480), Imag
 
 
 def settings_text(address: str) -> str:
+    """Return the JSON settings with which a level listens on this address's port and takes the right pictures."""
     captures = [
         {"ImageType": kind, "Width": width, "Height": height, "FOV_Degrees": FOV_DEG, "MotionBlurAmount": 0}
         for kind, (width, height) in _SIZES.items()

@@ -1,1 +1,1 @@
-"""Point clouds: their formats, their ground, and the solids that they leave open."""
+"""Read point clouds, find their ground and their objects, and give their buildings walls."""

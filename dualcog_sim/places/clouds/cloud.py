@@ -1,4 +1,4 @@
-"""Points as a file holds them, and the one place where they are cropped, thinned, counted and brought to metres."""
+"""The point cloud that every format is read into, and the one place where it is cropped, thinned and scaled."""
 
 import math
 from collections.abc import Iterable
@@ -20,6 +20,8 @@ Columns = dict[str, Array]
 
 @dataclass(frozen=True, slots=True)
 class Cloud:
+    """A point cloud in metres, as arrays with one row per point."""
+
     origin: Point
     positions: Array  # in metres from the origin, and never negative
     classes: Array
@@ -30,11 +32,12 @@ class Cloud:
     notes: list[str] = field(default_factory=list)
 
     def of_class(self, codes: int | tuple[int, ...]) -> Array:
+        """A mask of the points in these ASPRS classes. It is all false if the file's classes are not ASPRS's."""
         return np.isin(self.classes, codes) & self.named
 
 
 def check_count(source: Source, count: float, bounds: Crop | None = None) -> None:
-    """`count` is before thinning."""
+    """Refuse a cloud that has too many points even when thinned. `count` is the number before thinning."""
     if count / source.thin > MAX_POINTS:
         crop = crop_advice(*bounds, 0.9 * MAX_POINTS / count) if bounds else "--crop=WEST,SOUTH,EAST,NORTH"
         raise source.error(
@@ -44,6 +47,7 @@ def check_count(source: Source, count: float, bounds: Crop | None = None) -> Non
 
 
 def check_area(source: Source, bounds: Crop, unit_m: float) -> None:
+    """Refuse a cloud that covers too much ground, and suggest a crop."""
     width_m, depth_m = (bounds[2] - bounds[0]) * unit_m, (bounds[3] - bounds[1]) * unit_m
     share = min(MAX_CLOUD_KM2 * 1e6 / max(width_m * depth_m, 1), (MAX_WIDTH_M / max(width_m, depth_m, 1)) ** 2)
     if share < 1:
@@ -54,6 +58,7 @@ def check_area(source: Source, bounds: Crop, unit_m: float) -> None:
 
 
 def gather_cloud(source: Source, batches: Iterable[Columns], units_m: Point, *, named: bool, notes: list[str]) -> Cloud:
+    """Crop, thin and join batches of points into a `Cloud`, checking the limits as they arrive."""
     kept: list[Columns] = []
     count = 0
     for batch in batches:
@@ -82,6 +87,7 @@ def gather_cloud(source: Source, batches: Iterable[Columns], units_m: Point, *, 
 
 
 def _is_wanted(batch: Columns, crop: Crop | None, named: bool) -> Array:
+    """A mask of the points that are finite, are not classed as noise, and lie inside the crop."""
     x, y, z = batch["positions"].T
     wanted = np.isfinite(x + y + z)
     if named and "classes" in batch:
@@ -92,7 +98,7 @@ def _is_wanted(batch: Columns, crop: Crop | None, named: bool) -> Array:
 
 
 def _eight_bit(colours: Array | None) -> Array | None:
-    """None if the fields are there but hold no picture: mostly black, or one colour throughout."""
+    """Convert colours to uint8. Return None if they are missing, mostly black, or all the same."""
     if colours is None:
         return None
     sample = colours[:: max(1, len(colours) // 100_000)]

@@ -21,12 +21,15 @@ _DARK_SOIL, _PALE_SOIL = np.array((98, 100, 98)), np.array((178, 176, 152))
 
 @dataclass(frozen=True, slots=True)
 class Ground:
+    """The height of the bare ground under a cloud, and where it is water."""
+
     heights: Array  # on a 1 m grid
     is_water: Array
     was_classified: bool
 
     @classmethod
     def under(cls, cloud: Cloud, size_m: Array) -> "Ground":
+        """Find the ground from the points classed as such or, if there are next to none, from the lowest points."""
         raster, z = Raster.over(cloud.positions, 1, size_m), cloud.positions[:, 2]
         classified = cloud.of_class(GROUND)
         was_classified = classified.mean() > 0.01
@@ -36,11 +39,12 @@ class Ground:
         return cls(_filled_along_slope(np.where(is_water, water_level, heights)), is_water, bool(was_classified))
 
     def at(self, points: Array) -> Array:
+        """The ground's height under each point, interpolated."""
         cells = points[:, :2].T - 0.5
         return np.asarray(ndimage.map_coordinates(self.heights, cells, order=1, mode="nearest"))
 
     def surface(self, cloud: Cloud, on_ground: Array, spacing_m: float, *, wooded: bool) -> tuple[Mesh, Array]:
-        """The ground's mesh, and the picture that lies on it."""
+        """Return the ground's mesh and its texture."""
         size_m = np.array(self.heights.shape)
         step_m = max(1.5, np.sqrt(size_m.prod() / _MESH_CELLS))
         xs, ys = (np.linspace(0, side, int(side / step_m) + 2) for side in size_m)
@@ -53,7 +57,7 @@ class Ground:
         return replace(mesh, surfaces=np.where(inside, FIRST_PICTURE, mesh.surfaces)), picture
 
     def _picture(self, cloud: Cloud, on_ground: Array, spacing_m: float) -> Array:
-        """Without colour, the strength of the laser's echo still shows streets and paths."""
+        """The ground's texture, from the points' colours or else their LiDAR intensity, which still shows streets."""
         size_m = np.array(self.heights.shape)
         width, height = (size_m / max(1.2 * spacing_m, 0.1)).astype(int).clip(2, _PICTURE_SIDE).tolist()
         raster = Raster(cloud.positions, size_m / (width, height), (width, height))
@@ -72,7 +76,10 @@ class Ground:
 
 
 def _bare_earth(raster: Raster, z: Array) -> Array:
-    """A progressive morphological filter: shave the lowest surface with ever wider windows. NaN under objects."""
+    """Estimate the ground's height in each cell, with NaN under objects.
+
+    This is a progressive morphological filter: it opens the surface of lowest points with ever wider windows.
+    """
     lowest = raster.lowest(z)
     trend = _trend(lowest)
     surface = filled_smoothly(lowest - trend)
@@ -91,7 +98,7 @@ def _bare_earth(raster: Raster, z: Array) -> Array:
 
 
 def _trend(heights: Array) -> Array:
-    """The plane that fits best, leaving out what stands above it."""
+    """Fit a plane to the lower heights, and return its height in every cell."""
     x, y = np.nonzero(~np.isnan(heights))
     step = max(1, len(x) // 20_000)
     terms, z = np.column_stack([x, y, np.ones(len(x))])[::step], heights[x, y][::step]
@@ -104,12 +111,16 @@ def _trend(heights: Array) -> Array:
 
 
 def _filled_along_slope(heights: Array) -> Array:
+    """Fill the NaNs of a height grid so that they follow its overall slope."""
     trend = _trend(heights)
     return np.asarray(trend + filled_smoothly(heights - trend))
 
 
 def _water_level(cloud: Cloud, raster: Raster, no_ground: Array) -> Array:
-    """Water returns few echoes, so a whole gap in the ground is water if some of it is. NaN on land."""
+    """The water's height in each cell, with NaN on land.
+
+    Water returns few echoes, so a whole gap in the ground counts as water if some of its points are.
+    """
     levels = raster.mean(cloud.positions[:, 2], cloud.of_class(WATER))
     gaps, count = ndimage.label(ndimage.binary_opening(no_ground & (raster.counts(cloud.of_class(BUILDING)) == 0)))
     wet = ~np.isnan(levels) & (gaps > 0)

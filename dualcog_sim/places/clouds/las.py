@@ -16,6 +16,7 @@ _UNIT_CODES = {9001: UNITS_M["m"], 9002: UNITS_M["ft"], 9003: UNITS_M["us-ft"]}
 
 
 def read_las(source: Source, files: Sequence[Path]) -> Cloud:
+    """Read LAS or LAZ tiles as one cloud. The limits are first checked from the headers, before any point is read."""
     headers = {path: _header(path) for path in files}
     whole = _joined([_bounds(header) for header in headers.values()])
     shares = {path: _share_inside(_bounds(header), source.crop) for path, header in headers.items()}
@@ -59,6 +60,7 @@ def _batches(path: Path) -> Iterator[Columns]:
 
 
 def _common_units_m(source: Source, tiles: dict[Path, laspy.LasHeader]) -> tuple[float, float] | None:
+    """The units of the tiles that name any, as `_units_m` gives them. Refuse tiles that disagree."""
     known = {path: units for path, header in tiles.items() if (units := _units_m(path, header))}
     first = next(iter(known), None)
     for path, units in known.items():
@@ -68,7 +70,7 @@ def _common_units_m(source: Source, tiles: dict[Path, laspy.LasHeader]) -> tuple
 
 
 def _units_m(path: Path, header: laspy.LasHeader) -> tuple[float, float] | None:
-    """Of level lengths and of heights."""
+    """Metres per horizontal unit and per vertical unit, or None if the header does not say."""
     directories = header.vlrs.get("GeoKeyDirectoryVlr")
     keys = {key.id: _UNIT_CODES.get(key.value_offset) for directory in directories for key in directory.geo_keys}
     try:
@@ -89,7 +91,7 @@ def _units_m(path: Path, header: laspy.LasHeader) -> tuple[float, float] | None:
 
 
 def _stretch(crs: pyproj.CRS, header: laspy.LasHeader) -> float:
-    """How much longer than life the map is here. Web Mercator is, by a half at 48 degrees."""
+    """The factor by which a Mercator map enlarges lengths here (1.5 at 48 degrees), or 1 for other maps."""
     try:
         projection = pyproj.Proj(crs.to_2d())
         x, y, _ = (header.mins + header.maxs) / 2

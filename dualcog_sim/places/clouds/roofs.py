@@ -1,4 +1,4 @@
-"""Find the roofs in a cloud, and part them into buildings."""
+"""Find the roofs in a cloud, and split them into buildings."""
 
 from collections.abc import Iterator
 
@@ -15,7 +15,7 @@ _BLOCK = np.ones((3, 3), bool)
 
 
 def on_roofs(raster: Raster, cell_m: float, z: Array, above_ground_m: Array) -> Array:
-    """Which points lie on something raised, smooth and closed. A laser passes through a tree, but not a roof."""
+    """A mask of the points on roofs: raised, smooth surfaces that, unlike trees, let no laser pulse through."""
     top, bottom = raster.highest(z), raster.lowest(z)
     raised = raster.highest(above_ground_m) > _LEAST_HEIGHT_M
     whole = filled_from_nearest(top)
@@ -33,7 +33,7 @@ def on_roofs(raster: Raster, cell_m: float, z: Array, above_ground_m: Array) -> 
 
 
 def blocks(raster: Raster, chosen: Array) -> Array:
-    """A label for each chosen point, shared by all under one roof. A link as thin as a fence joins nothing."""
+    """Label the chosen points so that all under one roof share a label. A link as thin as a fence joins nothing."""
     covered = raster.counts(chosen) > 0
     closed = ndimage.binary_closing(np.pad(covered, 2), np.ones((2, 2)))[2:-2, 2:-2] | covered
     labels, _ = ndimage.label(ndimage.binary_opening(closed, _BLOCK))
@@ -41,7 +41,7 @@ def blocks(raster: Raster, chosen: Array) -> Array:
 
 
 def wings(points: Array, cell_m: float) -> Iterator[Array]:
-    """Cut a long or bent block into compact parts, where its roof steps or narrows. Each is a list of rows."""
+    """Split a long or bent block into compact parts, where its roof steps or narrows, and yield each part's rows."""
     todo = [np.arange(len(points))]
     while todo:
         rows = todo.pop()
@@ -60,7 +60,7 @@ def wings(points: Array, cell_m: float) -> Iterator[Array]:
 
 
 def _best_cut(tops: Array) -> int:
-    """The line across the middle half that severs the least of level roof."""
+    """The grid line, within the middle half of the block, that cuts through the least level roof."""
     severed = np.nansum(np.exp(-np.abs(np.diff(tops, axis=0))), axis=1)
     lines = np.arange(1, len(tops))
     off_middle = np.abs(lines / len(tops) - 0.5)

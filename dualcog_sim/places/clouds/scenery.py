@@ -1,4 +1,4 @@
-"""Sort a cloud's points into ground, solids under roofs, other objects, and what is left."""
+"""Segment a point cloud into ground, buildings, other objects, and the scenery that is left."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -27,6 +27,7 @@ _IF_EMPTY = "Classify its buildings as class 6, or add an instance_id column."
 
 
 def cloud_contents(cloud: Cloud, source: Source) -> Contents:
+    """Segment a cloud into objects and scenery, and give it a textured ground."""
     segmenter = _Segmenter(cloud, source)
     pieces = [*segmenter.labelled(), *segmenter.roofed(), *segmenter.compact()]
     mesh, picture = segmenter.ground.surface(
@@ -44,7 +45,7 @@ def cloud_contents(cloud: Cloud, source: Source) -> Contents:
 
 
 class _Segmenter:
-    """Each step takes points out of those that are still free."""
+    """Splits a cloud into objects in steps. Each step takes its points from those that are still `free`."""
 
     def __init__(self, cloud: Cloud, source: Source) -> None:
         self.cloud, self.source, self.has_extruded = cloud, source, False
@@ -68,7 +69,7 @@ class _Segmenter:
             self.is_roof &= ~cloud.of_class((*VEGETATION, *BRIDGE))
 
     def labelled(self) -> Iterator[Piece]:
-        """The file's own instances, or else the clusters of each of its nameless classes."""
+        """Yield the objects that the file labels: its instances, or else the clusters of each non-ASPRS class."""
         for rows in groups(self.labels).values():
             above = rows[self.free[rows]]
             is_plant = self.cloud.named and self._class_of(rows) in VEGETATION
@@ -84,7 +85,10 @@ class _Segmenter:
                 yield self._loose(rows[self.height_m[rows] > -_ON_GROUND_M], name)
 
     def roofed(self) -> Iterator[Piece]:
-        """Where the colours are ours, paint shows where one wing ends, so each can be a landmark by itself."""
+        """Yield buildings and bridges, as solids.
+
+        In a cloud without colour each wing of a building is its own object, because paint will show where it ends.
+        """
         positions = self.cloud.positions
         for rows in groups(roofs.blocks(self.raster, self.is_roof & self.free)).values():
             is_parted = self.cloud.colours is None
@@ -98,7 +102,7 @@ class _Segmenter:
             yield Piece(name, "bridge", "transport_infrastructure", deck)
 
     def compact(self) -> Iterator[Piece]:
-        """Cars and the like, where the points are dense enough to show them and nothing else sorts them."""
+        """Yield small objects such as cars, if the cloud is dense enough to show them and has no labels."""
         if self.labels.any() or self.spacing_m > 0.2:
             return
         rows = np.flatnonzero(self.free & ~self.cloud.of_class(VEGETATION))
@@ -113,6 +117,7 @@ class _Segmenter:
                 yield replace(piece, category="vegetation") if is_green else piece
 
     def rest(self) -> Points:
+        """Return the points that no object took, thinned and without strays, to be drawn as scenery."""
         rows = self._thinned(np.flatnonzero(self.free))
         if len(rows):  # a bird would otherwise lift every flight over it
             cluster_of = voxels.clusters(self.cloud.positions[rows], 3 * self.voxel_m)
@@ -126,6 +131,7 @@ class _Segmenter:
         return self._points(rows, mottle * np.where(leafy[rows, None], _FOLIAGE, paint.STONE.colour))
 
     def _solid(self, rows: Array, name: str) -> Piece:
+        """Take these roof points, and return them as a mesh with walls down to the ground."""
         self.free[rows], self.has_extruded = False, True
         points = self.cloud.positions[rows]
         parts = [points[wing] for wing in roofs.wings(points, self.cell_m)]
@@ -141,6 +147,7 @@ class _Segmenter:
         return Piece(name, *(("building", "building") if is_building else ("structure", "other")), mesh)
 
     def _loose(self, rows: Array, name: str) -> Piece:
+        """Take these points, and return them as an object that is drawn as points."""
         self.free[rows] = False
         is_building = bool(self.cloud.named and self._class_of(rows) == BUILDING)
         rows = self._thinned(rows)
@@ -152,6 +159,7 @@ class _Segmenter:
         return Piece(name, kind, category, self._points(rows, colours))
 
     def _labels(self) -> Array:
+        """An object number for each point, from the file's instances or clusters of its classes, or 0."""
         cloud = self.cloud
         if cloud.instances is not None and (cloud.instances > 0).any():
             classes, instances = (np.unique(ids, return_inverse=True)[1] for ids in (cloud.classes, cloud.instances))
@@ -163,6 +171,7 @@ class _Segmenter:
         return labels
 
     def _voxel_m(self) -> float:
+        """The voxel size for thinning: the points' spacing, or more if there are too many to draw."""
         loose = self.cloud.positions[self.free & ~self.cloud.of_class(BUILDING)]
         spacing_m = voxels.spacing_m(loose)
         return float(np.clip(spacing_m * max(1, np.sqrt(len(loose) / _MOST_DRAWN)), 0.12, 1.5))
@@ -178,6 +187,6 @@ class _Segmenter:
         return int(self.cloud.classes[rows[0]])
 
     def _place_of(self, rows: Array) -> str:
-        """A name that stays the same when the cloud is cropped."""
+        """Name an object by its map coordinates, so that the name stays the same when the cloud is cropped."""
         x, y = self.cloud.positions[rows, :2].mean(0) + self.cloud.origin[:2]
         return f"x{x:.0f}y{y:.0f}"

@@ -49,6 +49,7 @@ def extruded(points: Array, cell_m: float, ground_at: Callable[[Array], Array] |
 
 
 def _footprint(has_points: Array, cell_m: float) -> Array:
+    """A mask of the cells that a building covers: those with points, with small holes filled and edges smoothed."""
     closed = ndimage.binary_closing(np.pad(has_points, 2, "edge"), np.ones((3, 3)))[2:-2, 2:-2]
     holes, _ = ndimage.label(ndimage.binary_fill_holes(closed) & ~closed)
     closed |= (holes > 0) & (np.bincount(holes.ravel())[holes] * cell_m**2 < _COURTYARD_M2)
@@ -57,7 +58,7 @@ def _footprint(has_points: Array, cell_m: float) -> Array:
 
 
 def _corner_heights(tops: Array, covered: Array, step_m: float) -> Array:
-    """For each corner of each cell, the mean of the cells that meet there and are no step away."""
+    """The height of each corner of each cell: the mean of the cells that meet there within `step_m` of it."""
     around = np.pad(np.where(covered, tops, np.nan), 1, constant_values=np.nan)
     columns, rows = tops.shape
     corners = np.empty((2, 2, columns, rows))
@@ -69,7 +70,7 @@ def _corner_heights(tops: Array, covered: Array, step_m: float) -> Array:
 
 
 def _with_eased_outline(grid: Array, covered: Array) -> Array:
-    """Draw each point of the outline towards its neighbours, which straightens the stairs of a slanting wall."""
+    """Smooth the outline by moving each point towards its neighbours, so that a slanting wall is straight."""
     number = np.arange(grid[..., 0].size).reshape(grid.shape[:2])
     across_x, across_y = covered[1:] != covered[:-1], covered[:, 1:] != covered[:, :-1]
     starts = np.concatenate([number[1:-1, :-1][across_x], number[:-1, 1:-1][across_y]])

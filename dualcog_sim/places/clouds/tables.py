@@ -30,6 +30,8 @@ _BEST_LZF_RATIO = 88  # three bytes expand to 264 at most
 
 @dataclass(frozen=True, slots=True)
 class _Table:
+    """What the header of a PCD or PLY file says about its table of points."""
+
     path: Path
     row: np.dtype[Any]
     count: int
@@ -39,6 +41,7 @@ class _Table:
 
 
 def read_tables(source: Source, files: Sequence[Path]) -> Cloud:
+    """Read PCD or PLY files as one cloud."""
     tables = [_table(path) for path in files]
     if not source.crop:
         check_count(source, sum(table.count for table in tables))
@@ -104,6 +107,7 @@ def _plain(name: str) -> str:
 
 
 def _rows(table: _Table) -> Iterator[dict[str, Array]]:
+    """Yield the table in batches, each as its columns by name."""
     with reporting_damage(table.path, "point cloud"), table.path.open("rb") as file:
         file.seek(table.start)
         if table.encoding == "binary_compressed":
@@ -125,6 +129,7 @@ def _text(table: _Table, file: BinaryIO, count: int) -> Array:
 
 
 def _compressed(table: _Table, file: BinaryIO) -> dict[str, Array]:
+    """Read all the columns of a `binary_compressed` PCD, which stores them one after another."""
     if table.count > MAX_POINTS:
         raise SceneError(f"{table.path}: a compressed PCD this large cannot be cropped or thinned; save it as binary")
     packed_size, size = np.frombuffer(file.read(8), "<u4").tolist()
@@ -145,6 +150,7 @@ def decompressed(packed: bytes, size: int) -> Array:
 
 
 def _columns(rows: dict[str, Array]) -> Columns:
+    """Pick out the columns that dualcog uses, under whichever of their usual names the file has them."""
     columns: Columns = {"positions": np.column_stack([rows[axis] for axis in "xyz"]).astype(np.float64)}
     for meaning, names in (("classes", _CLASS_COLUMNS), ("instances", _INSTANCE_COLUMNS)):
         if name := next((name for name in names if name in rows), None):
@@ -159,7 +165,10 @@ def _columns(rows: dict[str, Array]) -> Columns:
 
 
 def _unpacked(packed: Array) -> Array:
-    """PCL keeps 0xRRGGBB in four bytes that it may call a float. As text it is that float, or the whole number."""
+    """Unpack PCL's colours, which are 0xRRGGBB in four bytes that it may call a float.
+
+    In a text file the value is either that float or the whole number.
+    """
     if packed.itemsize == 8 and (packed % 1 == 0).all() and 0 <= packed.min() <= packed.max() < 2**32:
         bits = packed.astype(np.uint32)
     else:

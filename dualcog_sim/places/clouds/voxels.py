@@ -25,6 +25,7 @@ def spacing_m(points: Array) -> float:
 
 
 def one_per_voxel(points: Array, voxel_m: float) -> Array:
+    """The index of one point in each occupied voxel."""
     return np.asarray(np.unique(_keys(points, voxel_m)[0], return_index=True)[1])
 
 
@@ -43,7 +44,7 @@ def clusters(points: Array, voxel_m: float) -> Array:
 
 
 def brightness(points: Array) -> Array:
-    """From 0.6 to 1, by the way that each point's surface faces. Points of one colour would show no shape."""
+    """A shade from 0.6 to 1 for each point, from its estimated normal. Points of one colour would show no shape."""
     if len(points) <= _NEIGHBOURS:
         return np.ones(len(points))
     near = points[KDTree(points).query(points, _NEIGHBOURS)[1]]

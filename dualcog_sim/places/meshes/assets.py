@@ -27,6 +27,8 @@ _LARGEST_M = 36  # a town's blocks have no more room
 
 
 class _AssetInfo(BaseModel):
+    """What a user says about one model in `assets.yaml`."""
+
     model_config = ConfigDict(extra="forbid", str_strip_whitespace=True, str_min_length=1)
 
     size_m: float | None = Field(default=None, ge=1.5, le=_LARGEST_M)
@@ -44,6 +46,7 @@ class _AssetInfo(BaseModel):
 
 
 def read_assets(folder: Path) -> Guests:
+    """Read each glTF model under a folder as a landmark. Flat or empty models are left out, with a warning."""
     pictures = TextureSet()
     assets = [asset for path, info in _files(folder).items() if (asset := _asset(path, info, pictures))]
     if not assets:
@@ -52,6 +55,7 @@ def read_assets(folder: Path) -> Guests:
 
 
 def _files(folder: Path) -> dict[Path, _AssetInfo]:
+    """Map each model's path to its entry in `assets.yaml`, which is optional."""
     found = sorted(path for path in folder.rglob("[!.]*") if path.suffix.lower() in (".gltf", ".glb"))
     if not found:
         raise SceneError(f"--assets {folder}: is not a folder with .gltf or .glb files")
@@ -70,7 +74,10 @@ def _files(folder: Path) -> dict[Path, _AssetInfo]:
 
 
 def _asset(path: Path, info: _AssetInfo, pictures: TextureSet) -> Asset | None:
-    """Each kit has a scale of its own, so a model is given the usual size of what its name says it is."""
+    """Load a model, face it along +x, scale it and describe it. Return None if it is flat or empty.
+
+    Each model kit has its own scale, so by default a model gets the usual size of what its name says it is.
+    """
     guess = guess_from(info.kind or path.stem)
     root = load_tree(path, path.suffix.lower()[1:], "y", pictures)
     if not (meshes := root.all_meshes()):

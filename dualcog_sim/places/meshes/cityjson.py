@@ -39,6 +39,7 @@ _DEPTHS = {"MultiSurface": 0, "CompositeSurface": 0, "Solid": 1, "MultiSolid": 2
 
 
 def city_contents(source: Source) -> Contents:
+    """Read a CityJSON file: buildings and other structures become objects, and the rest becomes scenery."""
     head, *features = _documents(source)
     with reporting_damage(source.path, "CityJSON"):
         known_m = _unit_m(head, source)
@@ -65,7 +66,7 @@ def city_contents(source: Source) -> Contents:
 
 
 def _is_fence(triangles: Array) -> bool:
-    """It covers next to no ground."""
+    """Whether the object is a fence or wall: long, with almost no footprint."""
     corners = triangles.reshape(-1, 3)
     length_m, width_m, _ = OrientedBox.around(corners, tightest_yaw_deg(corners)).size
     covered_m2 = np.abs(area_vectors(triangles)[:, 2]).sum()
@@ -73,6 +74,7 @@ def _is_fence(triangles: Array) -> bool:
 
 
 def _documents(source: Source) -> list[Json]:
+    """Parse the file's JSON documents: the CityJSON object, and then any features that follow it."""
     with reporting_damage(source.path, "CityJSON"):
         content = source.path.read_bytes()
         text = content.decode(json.detect_encoding(content))
@@ -95,6 +97,10 @@ def _documents(source: Source) -> list[Json]:
 
 
 def _unit_m(head: Json, source: Source) -> float | None:
+    """Metres per unit of the file's coordinate system, or None if it is unknown.
+
+    Refuse one that is not a flat map's.
+    """
     try:
         crs = pyproj.CRS(head.get("metadata", {}).get("referenceSystem", ""))
     except pyproj.exceptions.CRSError:
@@ -125,6 +131,7 @@ def _objects(head: Json, document: Json, source: Source) -> Iterator[tuple[str, 
 
 
 def _whole_of(name: str, objects: Json) -> str:
+    """The id of the outermost object that this one is a part of. A group does not count as an object."""
     seen = {name}
     while parents := [p for p in objects[name].get("parents", ()) if p in objects and p not in seen]:
         if objects[parents[0]]["type"] == "CityObjectGroup":
@@ -134,6 +141,7 @@ def _whole_of(name: str, objects: Json) -> str:
 
 
 def _triangles(shape: Json, vertices: Array, head: Json) -> Array:
+    """The triangles of one CityJSON geometry, which may be an instance of a template."""
     if shape["type"] == "GeometryInstance":
         templates, matrix = head["geometry-templates"], np.reshape(shape["transformationMatrix"], (4, 4))
         moved = np.array(templates["vertices-templates"], float) @ matrix[:3, :3].T + matrix[:3, 3]
@@ -148,6 +156,7 @@ def _triangles(shape: Json, vertices: Array, head: Json) -> Array:
 
 
 def _triangulated(rings: list[list[int]], vertices: Array) -> list[int]:
+    """Triangulate a polygon with holes, and return three vertex numbers for each triangle."""
     if len(rings) == 1 and len(rings[0]) <= 3:
         return rings[0] if len(rings[0]) == 3 else []
     numbers = np.concatenate(rings).astype(np.int64)

@@ -12,6 +12,8 @@ from dualcog_sim.scene import Mesh
 
 
 class Cropper:
+    """Applies `--crop` and the units to a file's triangles. It refuses a file that is empty or over the limits."""
+
     def __init__(self, source: Source, objects: Sequence[Array], unit_m: float) -> None:
         """`objects` are triangles in the file's units, with z up."""
         self._crop, self._unit_m = source.crop, unit_m
@@ -36,7 +38,7 @@ class Cropper:
         self.origin = as_point(np.floor(low * unit_m))
 
     def kept(self, triangles: Array, *, whole: bool) -> Array:
-        """Which triangles reach into the crop. A `whole` object is kept or left out by its middle."""
+        """A mask of the triangles that reach into the crop. A `whole` object is kept or left out by its centre."""
         if self._crop is None or not len(triangles):
             return np.ones(len(triangles), bool)
         low, high = triangles[..., :2].min(1), triangles[..., :2].max(1)
@@ -45,10 +47,12 @@ class Cropper:
         return np.asarray((high >= self._crop[:2]).all(1) & (low <= self._crop[2:]).all(1))
 
     def local(self, triangles: Array) -> Array:
+        """Convert from the file's coordinates to metres from `origin`."""
         return np.asarray(triangles * self._unit_m - self.origin)
 
     @staticmethod
     def ground(pieces: Sequence[Piece], scenery: Sequence[Mesh]) -> Mesh:
+        """A ground mesh that lies just under all the objects and scenery."""
         boxes = [bounds_of([piece.corners])[None] for piece in pieces]
         boxes += [np.stack([mesh.triangles.min(1), mesh.triangles.max(1)], 1) for mesh in scenery]
         return underlay(*np.concatenate([*boxes] or [np.zeros((1, 2, 3))]).transpose(1, 0, 2))

@@ -27,12 +27,15 @@ _LARGEST_PICTURE = 4096, 4096
 
 @dataclass(slots=True)
 class Node:
+    """A named part of a model, with its own meshes and its children."""
+
     name: str
     forward: Array  # where its own +z points, which is the front of a glTF model
     meshes: list[Mesh] = field(default_factory=list)
     children: list["Node"] = field(default_factory=list)
 
     def walk(self) -> Iterator["Node"]:
+        """Yield this node, and then all its descendants."""
         yield self
         for child in self.children:
             yield from child.walk()
@@ -42,7 +45,7 @@ class Node:
 
 
 class TextureSet:
-    """Textures, each kept once."""
+    """The textures of some models, with each distinct image kept once."""
 
     def __init__(self) -> None:
         self.arrays: list[Array] = []
@@ -50,6 +53,7 @@ class TextureSet:
         self._by_identity: dict[int, tuple[Image.Image, int]] = {}
 
     def surface_of(self, image: Image.Image) -> int:
+        """Return the surface number of this image, adding the image if it is new."""
         if id(image) not in self._by_identity:
             small = image.convert("RGBA").convert("RGB")
             small.thumbnail(_LARGEST_PICTURE)
@@ -62,6 +66,7 @@ class TextureSet:
 
 
 def load_tree(path: Path, form: str, up: Up, pictures: TextureSet) -> Node:
+    """Load a mesh file as a tree of nodes with z up, and add its textures to `pictures`."""
     files, content, names = _FileResolver(path), path.read_bytes(), dict[str, str]()
     with reporting_damage(path, f"{form} file"):
         if form == "obj":
@@ -89,12 +94,13 @@ def load_tree(path: Path, form: str, up: Up, pictures: TextureSet) -> Node:
 
 
 def has_colour(meshes: list[Mesh]) -> bool:
+    """Whether the meshes have a texture, or more than one colour."""
     first = meshes[0].colours[0]
     return any((mesh.surfaces >= FIRST_PICTURE).any() or (mesh.colours != first).any() for mesh in meshes)
 
 
 def _node_for(parent: Node, name: str, matrix: Array, geometry: Any, obj_names: dict[str, str]) -> Node:
-    """trimesh makes a node of each material of an object, and those belong together."""
+    """Find or add the node for one of trimesh's. trimesh splits an object by material, and this joins it again."""
     if obj_names:
         name = obj_names.get(name.partition("_")[0], "")
         if known := next((child for child in reversed(parent.children) if child.name == name), None):
@@ -106,7 +112,11 @@ def _node_for(parent: Node, name: str, matrix: Array, geometry: Any, obj_names: 
 
 
 def _numbered_objects(content: bytes) -> tuple[bytes, dict[str, str]]:
-    """trimesh joins an object's name to its material's, so numbers stand in. Groups do if there is one object."""
+    """Replace an OBJ's object names by numbers, and return its text and the name of each number.
+
+    trimesh joins an object's name to its material's, and a number can be parted from that again. If the file has at
+    most one object, its groups count as objects.
+    """
     text = re.sub(r"^[ \t]+", "", trimesh.util.decode_text(content).removeprefix("\ufeff"), flags=re.MULTILINE)
     text = text.replace("\t", " ")
     letter = "o" if len(re.findall(r"^o ", text, re.MULTILINE)) > 1 or "\ng " not in text else "g"
@@ -122,7 +132,7 @@ def _numbered_objects(content: bytes) -> tuple[bytes, dict[str, str]]:
 
 
 def _check_gltf(path: Path, content: bytes, form: str) -> None:
-    """trimesh would fill what it cannot decode with zeros."""
+    """Refuse a truncated or compressed glTF, which trimesh would load as zeros."""
     if form == "glb":
         size, header_size = np.frombuffer(content, "<u4", 2, 8).tolist()
         if len(content) < size:
@@ -133,7 +143,7 @@ def _check_gltf(path: Path, content: bytes, form: str) -> None:
 
 
 class _FileResolver(trimesh.resolvers.FilePathResolver):  # type: ignore[misc]
-    """The files that a model names. trimesh passes over a missing texture in silence."""
+    """Reads the files that a model refers to, and records missing ones, which trimesh would skip in silence."""
 
     def __init__(self, path: Path) -> None:
         super().__init__(str(path))
@@ -150,11 +160,13 @@ class _FileResolver(trimesh.resolvers.FilePathResolver):  # type: ignore[misc]
         raise FileNotFoundError(name)
 
     def check(self) -> None:
+        """Raise `SceneError` if a file was missing."""
         if self._missing:
             raise SceneError(f"{self._path}: needs {self._missing[0]!r}, which is not beside it; copy that file too")
 
 
 def _mesh(geometry: Any, matrix: Array, pictures: TextureSet) -> Mesh:
+    """Convert one trimesh geometry, moved by `matrix`, with its colours or its texture."""
     faces, visual = np.asarray(geometry.faces), geometry.visual
     triangles = trimesh.transform_points(np.asarray(geometry.vertices), matrix)[faces]
     surface, uv, colours = int(Surface.PLAIN), np.zeros((len(faces), 3, 2), np.float32), np.array(_BARE)
@@ -172,6 +184,7 @@ def _mesh(geometry: Any, matrix: Array, pictures: TextureSet) -> Mesh:
 
 
 def _material(material: Any) -> tuple[Image.Image | None, Array]:
+    """Return a material's texture, if it has one, and the colour that multiplies it."""
     white = np.full(3, 255)
     if isinstance(material, trimesh.visual.material.PBRMaterial):
         factor = material.baseColorFactor
@@ -182,5 +195,5 @@ def _material(material: Any) -> tuple[Image.Image | None, Array]:
 
 
 def _srgb(linear: Array) -> Array:
-    """glTF's factors and vertex colours are linear."""
+    """Convert linear colours, as glTF's factors and vertex colours are, to sRGB."""
     return np.asarray(np.rint(255 * (linear / 255) ** (1 / 2.2)))

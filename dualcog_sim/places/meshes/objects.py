@@ -24,6 +24,7 @@ _IF_EMPTY = "Each landmark must be an object or node of its own; give a one-piec
 
 
 def mesh_contents(source: Source, form: str) -> Contents:
+    """Read a glTF, OBJ or PLY mesh, and split it into objects and ground."""
     is_gltf, pictures, unit_m = form in ("gltf", "glb"), TextureSet(), source.unit_m or 1
     up: Up = source.up or ("y" if is_gltf else "z")
     root = load_tree(source.path, form, up, pictures)
@@ -59,7 +60,7 @@ def mesh_contents(source: Source, form: str) -> Contents:
 
 
 def facing_of(node: Node) -> float:
-    """Towards its parts that are named front, or else along glTF's own forward axis."""
+    """Guess the bearing of a node's front: towards its parts named "front", or else along glTF's forward axis."""
     _, *parts = node.walk()
     fronts = [mesh for part in parts if "front" in part.name.lower() for mesh in part.meshes]
     forward = _bounds(fronts).mean(0) - _bounds(node.all_meshes()).mean(0) if fronts else node.forward
@@ -67,7 +68,7 @@ def facing_of(node: Node) -> float:
 
 
 def _objects(node: Node, unit_m: float) -> Iterator[Node]:
-    """A node is one object with parts, unless those lie apart, are too large together, or include ground."""
+    """Yield the nodes, at or under this one, that are each a single object."""
     parts = [child for child in node.children if child.all_meshes()]
     if not node.meshes and len(parts) == 1:
         inner = list(_objects(parts[0], unit_m))
@@ -82,6 +83,7 @@ def _objects(node: Node, unit_m: float) -> Iterator[Node]:
 
 
 def _is_collection(parts: Sequence[Node], unit_m: float) -> bool:
+    """Whether these parts are separate objects: they lie apart, are too large together, or include ground."""
     boxes = np.array([_bounds(part.all_meshes()) for part in parts])
     whole = bounds_of([boxes])
     diagonal = math.dist(*whole)
@@ -95,17 +97,19 @@ def _is_collection(parts: Sequence[Node], unit_m: float) -> bool:
 
 
 def _is_ground(name: str, box: Array, whole: Array, count: int) -> bool:
+    """Whether an object is ground: it is named so, covers most of the scene, or is a wide, flat sheet."""
     covers_most = count > 2 and np.ptp(box, axis=0)[:2].prod() > 0.7 * np.ptp(whole, axis=0)[:2].prod()
     return bool(names_ground(name) or covers_most or _is_sheet(box, whole))
 
 
 def _is_sheet(box: Array, whole: Array) -> bool:
+    """Whether a box is flat and covers over half of the whole."""
     size = np.ptp(box, axis=0)
     return bool(size[:2].prod() > 0.5 * np.ptp(whole, axis=0)[:2].prod() and size[2] < 0.04 * size[:2].min())
 
 
 def _islands(name: str, mesh: Mesh, facing_deg: float | None) -> Iterator[tuple[str, Mesh, float | None]]:
-    """In a file without ids, the triangles that share corners make an object."""
+    """Split a mesh into its connected components, which are the objects of a file without ids."""
     corners = np.unique(mesh.triangles.reshape(-1, 3).round(4), axis=0, return_inverse=True)[1].reshape(-1, 3)
     links = coo_array(
         (np.ones(corners.size), (corners.ravel(), np.roll(corners, 1, 1).ravel())), (corners.max() + 1,) * 2
@@ -118,7 +122,7 @@ def _islands(name: str, mesh: Mesh, facing_deg: float | None) -> Iterator[tuple[
 
 
 def _lies_on_its_side(meshes: Sequence[Mesh]) -> bool:
-    """A place is wider than it is tall, and OBJ files come with either y or z up."""
+    """Whether y seems to be up: a place is wider than it is tall, and OBJ files come with y or z up."""
     _, depth, height = np.ptp(_bounds(meshes), axis=0) if meshes else (0, 0, 0)
     return bool(depth < height)
 

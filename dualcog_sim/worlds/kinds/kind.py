@@ -25,6 +25,8 @@ Placement = Literal["anywhere", "urban", "rural", "water"]
 
 @dataclass(frozen=True)
 class Kind:
+    """A built-in kind of landmark: how it is drawn and described, its colours, and where it may stand."""
+
     name: str
     category: str
     phrase: str  # its description, with {} for the colour
@@ -33,6 +35,7 @@ class Kind:
     placement: Placement = "anywhere"
 
     def described(self, colour: str) -> str:
+        """The description of one in this colour."""
         return re.sub(r"\ba (?=[aeiou])", "an ", self.phrase.format(colour))
 
     @cached_property
