@@ -120,8 +120,7 @@ def _described_by_paint(scene: Scene) -> Scene:
         return replace(thing, description=f"{thing.kind} with {colours}, {appearance.size_words(thing.box)}")
 
     colour_pairs = {thing: pair for district in districts_of(scene) for thing, pair in district.colour_pairs.items()}
-    things = tuple(described(thing, colour_pairs[thing]) for thing in scene.things)
-    return replace(scene, things=things)
+    return replace(scene, things=tuple(described(thing, colour_pairs[thing]) for thing in scene.things))
 
 
 def _unique_ids(names: Sequence[str]) -> list[str]:

@@ -22,8 +22,8 @@ def shade(
     keys: Array,
     rays: Array,
     sun_rays: Array,
-    triangle_materials: Array,
-    point_materials: Array,
+    of_triangles: Array,
+    of_points: Array,
     atlas: Array,
     shadow_map: Array,
     shadow_range: Array,
@@ -33,6 +33,7 @@ def shade(
 ) -> Array:
     """Return the colour of each pixel of `keys`, as RGBA packed in uint32.
 
+    `of_triangles` and `of_points` are the materials that `lighting` computes.
     `rays` is 3x4 and takes (column x depth, row x depth, depth, 1) to a position; `sun_rays` takes it to the sun's
     view. `shadow_range` is the depth of the map's 0 and its steps per metre. `sky` holds the horizon's colour, then the
     zenith's. `soft` staggers the shadow look-ups of neighbouring pixels, for a picture that will be shrunk.
@@ -47,9 +48,7 @@ def shade(
         _locate(keys[y], y, sun_rays, 0.5 if soft else 0.0, depths, cells, sun_depths)
         _shadow_depths(cells, shadow_map, shadow_range, sun_depths)
         runs = ends[: _find_runs(keys[y], ends)]
-        _look_up(
-            keys[y], runs, y, rays, focal_px, triangle_materials, point_materials, depths, sun_depths, tints, texels
-        )
+        _look_up(keys[y], runs, y, rays, focal_px, of_triangles, of_points, depths, sun_depths, tints, texels)
         _fetch(atlas, texels)
         _blend(depths, tints, texels, np.float32(visibility_m), sky[0], pixels[y])
         _paint_sky(keys[y], y, rays, sky, pixels[y])
@@ -109,15 +108,15 @@ def _look_up(
     y: int,
     rays: Array,
     focal_px: float,
-    triangle_materials: Array,
-    point_materials: Array,
+    of_triangles: Array,
+    of_points: Array,
     depths: Array,
     behind: Array,
     tints: Array,
     texels: Array,
 ) -> None:
     """Fill in each pixel's lit or shaded colour, and its texel's index in the atlas, for one row."""
-    f, i32, u64, floats = np.float32, np.int32, np.uint64, triangle_materials.view(np.float32)
+    f, i32, u64, floats = np.float32, np.int32, np.uint64, of_triangles.view(np.float32)
     eye_x, eye_y, eye_z = f(rays[0, 3]), f(rays[1, 3]), f(rays[2, 3])
     ray_x, ray_y, ray_z = f(rays[0, 1] * y + rays[0, 2]), f(rays[1, 1] * y + rays[1, 2]), f(rays[2, 1] * y + rays[2, 2])
     step_x, step_y, step_z, per_px = f(rays[0, 0]), f(rays[1, 0]), f(rays[2, 0]), f(1 / focal_px**2)
@@ -125,20 +124,15 @@ def _look_up(
     for run in range(len(ends)):
         start, end = end, u64(ends[run])
         n = u64(np.uint32(keys[start] - 1))
-        if n >= u64(len(triangle_materials)):
-            point, is_sky = u64(n - u64(len(triangle_materials))), keys[start] == 0
+        if n >= u64(len(of_triangles)):
+            point, is_sky = u64(n - u64(len(of_triangles))), keys[start] == 0
             for x in range(start, end):
                 texels[x] = 0
                 if not is_sky:
-                    lit = behind[x] < np.uint32(point_materials[point, 0]).view(np.float32)
-                    tints[x] = point_materials[point, 1 if lit else 2]
+                    lit = behind[x] < np.uint32(of_points[point, 0]).view(np.float32)
+                    tints[x] = of_points[point, 1 if lit else 2]
             continue
-        bias, sunny, shady, pattern = (
-            floats[n, 12],
-            triangle_materials[n, 13],
-            triangle_materials[n, 14],
-            triangle_materials[n, 15],
-        )
+        bias, sunny, shady, pattern = floats[n, 12], of_triangles[n, 13], of_triangles[n, 14], of_triangles[n, 15]
         ux, uy, uz, vx, vy, vz = floats[n, 0], floats[n, 1], floats[n, 2], floats[n, 4], floats[n, 5], floats[n, 6]
         # The squared size of a pixel in texels, stretched where the surface is seen at a slant.
         depth = depths[start + end >> u64(1)]

@@ -34,7 +34,7 @@ def procedural_scene(name: str, *, setting: str, night: bool, guests: Guests | N
         town.add_landmark(asset.thing, asset.mesh, floats=asset.floats)
     # An asset's description must not fit one of our own kinds too.
     taken = {word for asset in assets for word in asset.thing.kind.split()}
-    suited = [kind for kind in KINDS if kind.placement in ("anywhere", "water", setting)]
+    suited = [kind for kind in KINDS if kind.zone in ("anywhere", "water", setting)]
     kinds = [kind for kind in suited if taken.isdisjoint(kind.name.split())]
     town.add_landmarks(kinds, _LANDMARKS - len(assets))
     for block in town.land.blocks.values():
@@ -72,7 +72,7 @@ class _Town:
         for turn, kind in [(turn, kind) for turn in (0, 1) for kind in shuffled(self.rng, kinds)][:count]:
             colour = palettes[kind.name][turn]
             thing = Thing(0, kind.category, kind.name, kind.described(colour), _UNPLACED)
-            self.add_landmark(thing, repainted(kind.mesh, COLOURS[colour]), floats=kind.placement == "water")
+            self.add_landmark(thing, repainted(kind.mesh, COLOURS[colour]), floats=kind.zone == "water")
 
     def add_landmark(self, thing: Thing, mesh: Mesh, *, floats: bool) -> None:
         """Place a landmark at a random free spot, on the river if it floats. It is left out if none is found."""

@@ -28,20 +28,18 @@ _IF_EMPTY = "Classify its buildings as class 6, or add an instance_id column."
 
 def cloud_contents(cloud: Cloud, source: Source) -> Contents:
     """Segment a cloud into objects and scenery, and give it a textured ground."""
-    segmenter = _Segmenter(cloud, source)
-    pieces = [*segmenter.labelled(), *segmenter.roofed(), *segmenter.compact()]
-    mesh, picture = segmenter.ground.surface(
-        cloud, segmenter.on_ground, segmenter.spacing_m, wooded=not source.simulated
-    )
+    steps = _Segmenter(cloud, source)
+    pieces = [*steps.labelled(), *steps.roofed(), *steps.compact()]
+    mesh, picture = steps.ground.surface(cloud, steps.on_ground, steps.spacing_m, wooded=not source.simulated)
     notes = [
         *cloud.notes,
-        "" if segmenter.ground.was_classified else "The ground was found from the lowest points.",
-        "Walls are invented: they drop straight from the roofs." if segmenter.has_extruded else "",
+        "" if steps.ground.was_classified else "The ground was found from the lowest points.",
+        "Walls are invented: they drop straight from the roofs." if steps.has_extruded else "",
         "" if source.simulated else "The land beyond the data is invented.",
     ]
     has_colour = cloud.colours is not None
-    size_m = segmenter.ground.heights.shape
-    return Contents(cloud.origin, pieces, mesh, has_colour, notes, segmenter.rest(), (picture,), size_m, _IF_EMPTY)
+    size_m = steps.ground.heights.shape
+    return Contents(cloud.origin, pieces, mesh, has_colour, notes, steps.rest(), (picture,), size_m, _IF_EMPTY)
 
 
 class _Segmenter:

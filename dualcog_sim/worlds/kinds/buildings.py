@@ -189,18 +189,14 @@ KINDS = (
         colours_but("red", "orange", "white"),
     ),
     Kind("church", "building", "church with a steeple and a {} roof", _church),
-    Kind("barn", "building", "{} barn with a silo", _barn, placement="rural"),
+    Kind("barn", "building", "{} barn with a silo", _barn, zone="rural"),
     Kind("shop", "building", "{} shop with a striped awning", _shop, colours_but("white")),
     Kind("fire station", "building", "fire station with a tower, three garage doors and a {} roof", _fire_station),
     Kind("town hall", "building", "town hall with a columned portico and a {} roof", _town_hall, colours_but("white")),
     Kind("windmill", "building", "{} windmill with four sails", _windmill),
     Kind("hangar", "building", "aircraft hangar with an arched {} roof", _hangar),
     Kind(
-        "office tower",
-        "building",
-        "glass office tower with a {} frame and a rooftop sign",
-        _office_tower,
-        placement="urban",
+        "office tower", "building", "glass office tower with a {} frame and a rooftop sign", _office_tower, zone="urban"
     ),
     Kind("log cabin", "building", "log cabin with a stone chimney and a {} roof", _log_cabin),
 )

@@ -111,7 +111,7 @@ KINDS = (
         "sailing boat with a {} hull and mainsail",
         _sailing_boat,
         colours_but("blue"),
-        placement="water",
+        zone="water",
     ),
-    Kind("tugboat", "vehicle", "tugboat with a {} hull and funnel", _tugboat, colours_but("blue"), placement="water"),
+    Kind("tugboat", "vehicle", "tugboat with a {} hull and funnel", _tugboat, colours_but("blue"), zone="water"),
 )

@@ -20,7 +20,7 @@ COLOURS: dict[str, Colour] = {
     "white": (240, 240, 236),
 }
 
-Placement = Literal["anywhere", "urban", "rural", "water"]
+Zone = Literal["anywhere", "urban", "rural", "water"]
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Kind:
     phrase: str  # its description, with {} for the colour
     draw: Callable[[Model], None]
     colours: tuple[str, ...] = tuple(COLOURS)
-    placement: Placement = "anywhere"
+    zone: Zone = "anywhere"
 
     def described(self, colour: str) -> str:
         """The description of one in this colour."""
