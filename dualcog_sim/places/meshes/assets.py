@@ -17,7 +17,7 @@ from dualcog_sim.places.meshes.objects import facing_of
 from dualcog_sim.places.naming import guess_from
 from dualcog_sim.places.source import place_name
 from dualcog_sim.scene import AUTHOR, CATEGORIES, GEOMETRY, Mesh, Thing
-from dualcog_sim.worlds.assets import Asset, Guests
+from dualcog_sim.worlds.guests import Asset, Guests
 
 logger = logging.getLogger(__name__)
 INFO_FILE = "assets.yaml"
