@@ -21,11 +21,12 @@ from dualcog_tasks.hosts.inspect.missions.cockpit import view_of
 from dualcog_tasks.hosts.inspect.registry import mission
 from dualcog_tasks.missions import prompts
 from dualcog_tasks.missions.arena import arena_for
+from dualcog_tasks.missions.families import FAMILIES
 from dualcog_tasks.missions.flight import Flight
-from dualcog_tasks.missions.making.maker import briefed
-from dualcog_tasks.missions.making.order import FAMILIES, order_for
+from dualcog_tasks.missions.generation import briefed
 from dualcog_tasks.missions.pilots.reference import fly
 from dualcog_tasks.missions.record import FRAME_SIZE, camera_at
+from dualcog_tasks.missions.specs import spec_for
 from tests.support.server import ModelServer, Say
 
 _TICK_S = 0.02
@@ -37,15 +38,15 @@ def step_ratios() -> None:
     for family in FAMILIES:
         seconds, steps = np.zeros(2), 0
         for number in (0, 1, 10, 11):
-            briefing = briefed(order_for(family, 0, number, ()))
+            briefing = briefed(spec_for(family, 0, number, ()))
             arena = arena_for(briefing.world)
             fly(script := Flight(briefing, arena), "expert")
-            flight, bare = Flight(briefing, arena), arena.renderer_for(briefing.conditions)
+            flight, bare = Flight(briefing, arena), arena.backend_for(briefing.conditions)
             view_of(flight)
             for action in (step.action for step in script.record.steps if step.action):
                 reply, began = json.dumps({"action": action.name, "value": action.value}), time.perf_counter()
                 flight.act(reply)
-                prompts.situation(view_of(flight).instruments, flight.record.steps, prompts.Notes())
+                prompts.situation(view_of(flight).instruments, flight.record.steps, prompts.AgentMemory())
                 middle = time.perf_counter()
                 encode_image(
                     Image.frombuffer("RGBX", FRAME_SIZE, bare.colours(camera_at(flight.pose)), "raw", "RGBX", 0, 1)

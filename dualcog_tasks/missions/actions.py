@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -46,7 +47,7 @@ class Action:
 
 
 @dataclass(frozen=True, slots=True)
-class Choice:
+class ParsedAction:
     """An action or, without one, why there is none."""
 
     action: Action | None
@@ -54,30 +55,30 @@ class Choice:
     reason: str = ""
 
 
-def read_choice(reply: str | Mapping[str, Any] | Action, controls: Controls) -> Choice:
+def parse_action(reply: str | Mapping[str, Any] | Action, controls: Controls) -> ParsedAction:
     """Of several objects in a text, the last that names an action counts. Bad text never raises."""
     if isinstance(reply, Action):
         reply = {"action": reply.name, "value": reply.value}
     found = last_object(reply, "action") if isinstance(reply, str) else reply
     if found is None:
-        return Choice(None, 'no JSON object with an "action" was found', shortened(reply))
+        return ParsedAction(None, 'no JSON object with an "action" was found', shortened(reply))
     reason = shortened(found.get("reason") or found.get("reasoning") or "")
     name = re.sub(r"[ -]", "_", shortened(found.get("action")).lower()).removeprefix("move_").removeprefix("strafe_")
     name, names = name.removeprefix("hover_and_"), BASIC if controls == "basic" else ACTIONS
     if name not in names:
-        return Choice(None, f"{name[:30]!r} is no action here; choose from {', '.join(names)}", reason)
+        return ParsedAction(None, f"{name[:30]!r} is no action here; choose from {', '.join(names)}", reason)
     if name not in LIMITS:
-        return Choice(Action(name), "", reason)
+        return ParsedAction(Action(name), "", reason)
     given = next((found[key] for key in _VALUE_KEYS if found.get(key) is not None), None)
     if controls == "basic":
         if given is not None and number_of(given) != BASIC[name]:
-            return Choice(None, f"{name} is always {BASIC[name]} here; give no value", reason)
-        return Choice(Action(name, BASIC[name]), "", reason)
+            return ParsedAction(None, f"{name} is always {BASIC[name]} here; give no value", reason)
+        return ParsedAction(Action(name, BASIC[name]), "", reason)
     value, (least, most) = number_of(given), LIMITS[name]
     if not least <= value <= most or (name == "report" and value % 1):
         kind = "a whole number" if name == "report" else "a number"
-        return Choice(None, f'{name} needs a "value" that is {kind} from {least} to {most}', reason)
-    return Choice(Action(name, round(value, 2)), "", reason)
+        return ParsedAction(None, f'{name} needs a "value" that is {kind} from {least} to {most}', reason)
+    return ParsedAction(Action(name, round(value, 2)), "", reason)
 
 
 def last_object(reply: str, key: str) -> Mapping[str, Any] | None:
@@ -95,10 +96,8 @@ def _objects_backwards(text: str) -> Iterator[object]:
             yield json.JSONDecoder().raw_decode(text, start)[0]
         except (ValueError, RecursionError):
             if flat := re.match(r"\{[^{}]{0,2000}\}", text[start:]):
-                try:
+                with suppress(ValueError, RecursionError):
                     yield json_repair.loads(flat[0])
-                except (ValueError, RecursionError):
-                    continue
 
 
 def number_of(given: object) -> float:

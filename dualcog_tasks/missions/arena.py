@@ -2,29 +2,47 @@
 
 import hashlib
 import threading
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import Protocol, Self
 from weakref import WeakValueDictionary
 
 import numpy as np
 
+from dualcog_sim.camera import Camera
 from dualcog_sim.clearance import Airspace
 from dualcog_sim.errors import SceneError
+from dualcog_sim.geometry import Array
 from dualcog_sim.places.districts import districts_of
 from dualcog_sim.places.source import Source, place_name
 from dualcog_sim.render.renderer import Renderer
-from dualcog_sim.scene import Scene, Sky, Thing
+from dualcog_sim.scene import Mesh, Scene, Sky, Thing
 from dualcog_sim.worlds.land import Land
 from dualcog_sim.worlds.town import land_of, procedural_scene
-from dualcog_tasks.missions.making.order import TOWNS
-from dualcog_tasks.missions.mission import Conditions, World
+from dualcog_tasks.missions.mission import TOWNS, Conditions, World
+
+
+class MissionBackend(Protocol):
+    """What draws a flight's pictures. `Renderer` is one. Flights share it, and call it from several threads."""
+
+    def colours(self, camera: Camera) -> Array:
+        """Return that camera's view as contiguous uint8 RGBA, as `Backend.colours` does."""
+
+    def under(self, sky: Sky) -> Self:
+        """Return a back end that shows the same world by day or night and in that fog. This one must not change."""
+
+    def with_props(self, props: Mesh) -> Self:
+        """Return a back end that also shows these triangles. This one must not change."""
 
 
 class Arena:
-    def __init__(self, scene: Scene, landmarks: tuple[Thing, ...], land: Land | None = None) -> None:
+    def __init__(
+        self, scene: Scene, landmarks: Sequence[Thing], land: Land | None = None, backend: MissionBackend | None = None
+    ) -> None:
         self.scene, self.landmarks, self.land = scene, landmarks, land
         self.airspace, self.renderer = Airspace(scene), Renderer(scene).under(scene.sky)  # this prepares its light
-        self._lock = threading.Lock()
+        self._backend, self._lock = backend or self.renderer, threading.Lock()
 
     @cached_property
     def digest(self) -> str:
@@ -33,12 +51,12 @@ class Arena:
         return hashlib.sha256(np.rint(100 * shape + 0.123).astype(np.int64).tobytes()).hexdigest()[:12]
 
     @cached_property
-    def _by_night(self) -> Renderer:
-        return self.renderer.under(Sky(night=True))
+    def _by_night(self) -> MissionBackend:
+        return self._backend.under(Sky(night=True))
 
-    def renderer_for(self, conditions: Conditions) -> Renderer:
+    def backend_for(self, conditions: Conditions) -> MissionBackend:
         with self._lock:
-            lit = self._by_night if conditions.night else self.renderer
+            lit = self._by_night if conditions.night else self._backend
             return lit.under(Sky(conditions.night, visibility_m=conditions.visibility_m))
 
 

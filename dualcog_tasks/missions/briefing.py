@@ -3,6 +3,7 @@
 import difflib
 import math
 from collections.abc import Iterator
+from dataclasses import asdict
 
 import numpy as np
 
@@ -10,16 +11,17 @@ from dualcog_sim.geometry import OrientedBox
 from dualcog_sim.obstacles import clearances_m
 from dualcog_sim.worlds.props import prop_mesh
 from dualcog_tasks.missions.arena import Arena
-from dualcog_tasks.missions.mission import Briefing, Goal, Land, Mission, Prop, Target, names_in
+from dualcog_tasks.missions.goals import Goal, LandOn, names_in
+from dualcog_tasks.missions.mission import Briefing, Mission, Prop, Target
 from dualcog_tasks.missions.wording import instruction_for
 
 FIRST_PROP_ID = 1 << 24
 START_HEIGHT_M = 25
-Place = tuple[str | int, ...]
+FieldPath = tuple[str | int, ...]
 
 
 class Unflyable(Exception):
-    def __init__(self, place: Place, cause: str) -> None:
+    def __init__(self, place: FieldPath, cause: str) -> None:
         super().__init__(cause)
         self.place = place
 
@@ -47,38 +49,36 @@ def brief(mission: Mission, arena: Arena) -> Briefing:
     fields = dict(mission) | {"start": mission.start.model_copy(update={"at": at}), "props": props}
     briefing = Briefing.model_validate(fields | {"ground_m": ground_m, "targets": known})
     words = {"instruction": mission.instruction or instruction_for(mission.goals, briefing)}
-    change = mission.change and mission.change.model_copy(
-        update={"instruction": mission.change.instruction or instruction_for(mission.change.goals, briefing)}
-    )
+    if change := mission.change:
+        later = change.instruction or instruction_for(change.goals, briefing)
+        change = change.model_copy(update={"instruction": later})
     return briefing.model_copy(update=words | {"change": change})
 
 
-def _goals(mission: Mission) -> Iterator[tuple[Place, Goal]]:
-    lists: dict[Place, tuple[Goal, ...]] = {("goals",): mission.goals}
+def _goals(mission: Mission) -> Iterator[tuple[FieldPath, Goal]]:
+    lists: dict[FieldPath, tuple[Goal, ...]] = {("goals",): mission.goals}
     lists |= {("change", "goals"): mission.change.goals} if mission.change else {}
     for place, goals in lists.items():
         tasks = [number for number, goal in enumerate(goals) if goal.skill != "avoid"]
         if not tasks:
             raise Unflyable(place, "doing nothing would meet them; add a goal that is not `avoid`")
-        if early := [number for number in tasks[:-1] if isinstance(goals[number], Land)]:
+        if early := [number for number in tasks[:-1] if isinstance(goals[number], LandOn)]:
             raise Unflyable((*place, early[0]), "landing ends the flight, so it must be the last goal")
         yield from (((*place, number), goal) for number, goal in enumerate(goals))
 
 
-def _check(goal: Goal, place: Place, mission: Mission, known: dict[str, Target]) -> None:
+def _check(goal: Goal, place: FieldPath, mission: Mission, known: dict[str, Target]) -> None:
     if mission.controls == "basic" and goal.skill not in ("photograph", "search", "avoid"):
         raise Unflyable(place, f"`controls: basic` has no actions for {goal.skill}")
     if len({known[name].instance_id for name in names_in(goal)}) < len(names_in(goal)):
         raise Unflyable(place, "it names one thing twice")
     ends = [known[name].center[:2] for name in names_in(goal)] + [at for at in [getattr(goal, "at", None)] if at]
-    if (
-        goal.skill != "avoid"
-        and (far_m := max((math.dist(end, mission.start.at[:2]) for end in ends), default=0)) > mission.range_m
-    ):
+    far_m = max((math.dist(end, mission.start.at[:2]) for end in ends), default=0)
+    if goal.skill != "avoid" and far_m > mission.range_m:
         raise Unflyable(place, f"it lies {far_m:.0f} m from the start, beyond `range_m`")
 
 
-def _with_height(spot: tuple[float, ...], arena: Arena, place: Place) -> tuple[float, float, float]:
+def _with_height(spot: tuple[float, ...], arena: Arena, place: FieldPath) -> tuple[float, float, float]:
     x, y, z = spot if len(spot) == 3 else (*spot, round(float(arena.airspace.top_m(np.array(spot))), 2))
     if not math.isfinite(z):
         middle, half_m = arena.scene.center, arena.scene.radius_m
@@ -95,13 +95,12 @@ def _grounded(prop: Prop, arena: Arena, number: int) -> Prop:
 
 def _prop_target(prop: Prop, number: int) -> Target:
     x, y, z = prop.at
-    box = OrientedBox.around(
-        prop_mesh(prop.shape, prop.colour).placed((x, y, z), prop.yaw_at(0)).triangles, prop.yaw_at(0)
-    )
-    return _target(f"{prop.colour} {prop.shape}", FIRST_PROP_ID + number, box, is_landmark=False)
+    mesh = prop_mesh(prop.shape, prop.colour).placed((x, y, z), prop.yaw_at(0))
+    box, description = OrientedBox.around(mesh.triangles, prop.yaw_at(0)), f"{prop.colour} {prop.shape}"
+    return Target(description=description, instance_id=FIRST_PROP_ID + number, is_landmark=False, **asdict(box))
 
 
-def _landmark(name: str, arena: Arena, place: Place) -> Target:
+def _landmark(name: str, arena: Arena, place: FieldPath) -> Target:
     """By its description, its id in a user's file, or its kind if it is the only one."""
     wanted = name.strip().lower().removeprefix("the ")
     fitting = [t for t in arena.landmarks if wanted in (t.description.lower(), t.source_id.lower(), t.kind.lower())]
@@ -112,15 +111,5 @@ def _landmark(name: str, arena: Arena, place: Place) -> Target:
         )
         problem = "fits several landmarks" if fitting else "is neither a prop nor a landmark"
         raise Unflyable(place, f"{name!r} {problem}; try {', '.join(map(repr, near[:3] or descriptions[:3]))}")
-    return _target(fitting[0].description, fitting[0].instance_id, fitting[0].box, is_landmark=True)
-
-
-def _target(description: str, instance_id: int, box: OrientedBox, *, is_landmark: bool) -> Target:
-    return Target(
-        description=description,
-        instance_id=instance_id,
-        center=box.center,
-        size=box.size,
-        yaw_deg=box.yaw_deg,
-        is_landmark=is_landmark,
-    )
+    (thing,) = fitting
+    return Target(description=thing.description, instance_id=thing.instance_id, is_landmark=True, **asdict(thing.box))

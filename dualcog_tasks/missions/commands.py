@@ -13,7 +13,7 @@ def missions(
     family: Annotated[str | None, typer.Option(help="Families, joined with commas; by default all.")] = None,
     count: Annotated[int | None, typer.Option("--missions", help="How many; by default 10 of each family.")] = None,
     seed: Annotated[int, typer.Option(help="The same seed gives the same missions.")] = 0,
-    conditions: Annotated[str | None, typer.Option(help="Such as night,wind; by default each is dealt one.")] = None,
+    conditions: Annotated[str | None, typer.Option(help="Such as night,wind; by default one for each.")] = None,
     scene: Annotated[Path | None, typer.Option(help="Your own scene, in place of the towns.")] = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an existing file.")] = False,
 ) -> None:
@@ -31,10 +31,10 @@ def missions(
         from dualcog_tasks._io.progress import tracked
         from dualcog_tasks.missions.arena import arena_for
         from dualcog_tasks.missions.files import write_missions
-        from dualcog_tasks.missions.making.maker import make_mission
+        from dualcog_tasks.missions.generation import make_mission
         from dualcog_tasks.missions.options import MissionOptions
 
         given = {"family": family, "missions": count, "seed": seed, "conditions": conditions, "scene": scene}
-        orders = tracked(MissionOptions.parse(given).orders(), "Making missions")
-        write_missions(out, made := [make_mission(order, arena_for(order.world)) for order in orders])
+        specs = tracked(MissionOptions.parse(given).orders(), "Making missions")
+        write_missions(out, made := [make_mission(spec, arena_for(spec.world)) for spec in specs])
     print(f"Wrote {len(made)} missions to {out}.")

@@ -13,7 +13,7 @@ from dualcog_tasks.missions.actions import ACTIONS, BASIC, LIMITS, Action
 from dualcog_tasks.missions.arena import arena_for
 from dualcog_tasks.missions.files import read_missions
 from dualcog_tasks.missions.flight import Flight
-from dualcog_tasks.missions.making.maker import briefed
+from dualcog_tasks.missions.generation import briefed
 from dualcog_tasks.missions.options import MissionOptions
 from dualcog_tasks.missions.pilots.reference import new_flight
 from dualcog_tasks.missions.record import FRAME_SIZE
@@ -94,11 +94,8 @@ class MissionEnv(gymnasium.Env[Observation, Any]):
             "budget": np.array([now.steps_left, now.seconds_left], np.float32).clip(0),
             "instruction": now.instruction.encode("ascii", "backslashreplace").decode()[:_MOST_CHARS],
         }
-        return observation, {
-            "mission": self.flight.mission.id,
-            "instruction": now.instruction,
-            "feedback": now.feedback,
-        }
+        info = {"mission": self.flight.mission.id, "instruction": now.instruction, "feedback": now.feedback}
+        return observation, info
 
 
 gymnasium.register("dualcog/Mission-v0", f"{__name__}:MissionEnv")

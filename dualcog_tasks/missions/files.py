@@ -13,7 +13,7 @@ from dualcog_tasks._io.files import write_atomically
 from dualcog_tasks._io.limits import MAX_MISSIONS_BYTES
 from dualcog_tasks.errors import InputError, Problems
 from dualcog_tasks.missions.arena import arena_for
-from dualcog_tasks.missions.briefing import Place, Unflyable, brief
+from dualcog_tasks.missions.briefing import FieldPath, Unflyable, brief
 from dualcog_tasks.missions.mission import FORMAT, Briefing, Mission
 
 
@@ -46,7 +46,7 @@ def _entries(path: Path) -> Iterator[tuple[yaml.Node, Any]]:
         loader = LimitedLoader(text)
         while loader.check_node() and (document := loader.get_node()):
             for node in document.value if isinstance(document, yaml.SequenceNode) else [document]:
-                _refuse_repeated_keys(path, node, set())
+                _refuse_repeated_keys(path, node)
                 if (fields := loader.construct_document(node)) is not None:
                     yield node, fields
     except yaml.MarkedYAMLError as error:
@@ -57,18 +57,17 @@ def _entries(path: Path) -> Iterator[tuple[yaml.Node, Any]]:
         raise InputError(f"{path}: is not YAML in UTF-8 ({' '.join(str(error).split())[:200]})") from error
 
 
-def _refuse_repeated_keys(path: Path, node: yaml.Node, visited: set[int]) -> None:
+def _refuse_repeated_keys(path: Path, node: yaml.Node) -> None:
     """YAML would keep the last without a word."""
-    if id(node) in visited or isinstance(node, yaml.ScalarNode):
+    if isinstance(node, yaml.ScalarNode):
         return
-    visited.add(id(node))
     keys = [key for key, _ in node.value] if isinstance(node, yaml.MappingNode) else []
     first: dict[str, yaml.Node] = {}
     for key in keys:
         if isinstance(key, yaml.ScalarNode) and first.setdefault(key.value, key) is not key:
             raise InputError(f"{path}, line {key.start_mark.line + 1}: `{key.value}` is given twice")
     for child in [value for _, value in node.value] if keys else node.value:
-        _refuse_repeated_keys(path, child, visited)
+        _refuse_repeated_keys(path, child)
 
 
 def _briefed(path: Path, node: yaml.Node, fields: Any) -> Briefing:
@@ -89,7 +88,7 @@ def _briefed(path: Path, node: yaml.Node, fields: Any) -> Briefing:
         raise InputError(_at(path, node, ("world", "scene"), str(error))) from error
 
 
-def _at(path: Path, node: yaml.Node, place: Place, cause: str) -> str:
+def _at(path: Path, node: yaml.Node, place: FieldPath, cause: str) -> str:
     """The line is that of the innermost part of `place` that the file has."""
     line, names = node.start_mark.line, []
     for part in place:

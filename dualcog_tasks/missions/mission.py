@@ -4,34 +4,24 @@ import math
 from typing import Annotated, Literal, Self, get_args
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from dualcog_sim.geometry import Array, OrientedBox, Point, turn_about_z
 from dualcog_sim.places.source import Crop, Up
 from dualcog_sim.worlds.kinds.kind import COLOURS
 from dualcog_sim.worlds.props import Shape
+from dualcog_tasks.missions.fields import XY, Name, Spot, Strict, Text
+from dualcog_tasks.missions.goals import Compass, Goal, Goals, OwnSide
 
 FORMAT = 1
-REACH_M = 5.0
-"""How near a find must be to its target."""
-OwnSide = Literal["front", "right", "back", "left"]
-Compass = Literal["north", "east", "south", "west"]
+TOWNS = 10
+"""The number of towns that the missions of one seed are spread over."""
 Controls = Literal["full", "basic"]
-Coordinate = Annotated[float, Field(ge=-1e8, le=1e8)]
-XY = tuple[Coordinate, Coordinate]
-Spot = Annotated[tuple[Coordinate, ...], Field(min_length=2, max_length=3)]
-"""Without a third number, its height follows from the surface."""
-Text = Annotated[str, Field(min_length=1, max_length=2000)]
-Name = Annotated[str, Field(min_length=1, max_length=240)]
 
 
 def compass_deg(angle_deg: float) -> float:
     """A yaw (counterclockwise from east) as a heading (clockwise from north), or the reverse."""
     return (90 - angle_deg) % 360
-
-
-class Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
 
 
 class World(Strict):
@@ -104,78 +94,8 @@ class Prop(Strict):
         return math.degrees(math.atan2(y, x)) if x or y else compass_deg(self.heading_deg)
 
 
-class GoTo(Strict):
-    skill: Literal["go_to"]
-    target: Name | None = None
-    at: XY | None = None
-    within_m: float = Field(default=10, ge=2)
-
-    @model_validator(mode="after")
-    def _has_one_end(self) -> Self:
-        if (self.target is None) == (self.at is None):
-            raise ValueError("give either `target` or `at`")
-        return self
-
-
-class Search(Strict):
-    skill: Literal["search"]
-    target: Name
-
-
-class Photograph(Strict):
-    skill: Literal["photograph"]
-    targets: Annotated[tuple[Name, ...], Field(min_length=1, max_length=50)]
-    what: Text  # the words for them, which need not give their number away
-    decoys: tuple[Name, ...] = ()
-
-
-class Follow(Strict):
-    skill: Literal["follow"]
-    target: Name
-    seconds: float = Field(default=60, ge=5, le=3600)
-    within_m: float = Field(default=25, ge=5)
-
-
-class Count(Strict):
-    skill: Literal["count"]
-    targets: tuple[Name, ...]
-    what: Text
-    decoys: tuple[Name, ...] = ()
-
-
-class Inspect(Strict):
-    skill: Literal["inspect"]
-    target: Name
-    side: OwnSide | Compass
-
-
-class Land(Strict):
-    skill: Literal["land"]
-    target: Name
-    what: Text | None = None
-    within_m: float = Field(default=4, ge=1)
-
-
-class Avoid(Strict):
-    """Without a target, it asks for a flight without a collision."""
-
-    skill: Literal["avoid"]
-    target: Name | None = None
-    within_m: float = Field(default=15, gt=0)
-
-
-Goal = Annotated[GoTo | Search | Photograph | Follow | Count | Inspect | Land | Avoid, Field(discriminator="skill")]
-Goals = Annotated[tuple[Goal, ...], Field(min_length=1, max_length=50)]
-
-
-def names_in(goal: Goal) -> tuple[str, ...]:
-    if isinstance(goal, Photograph | Count):
-        return (*goal.targets, *goal.decoys)
-    return (goal.target,) if goal.target else ()
-
-
-class Change(Strict):
-    """New orders, which replace the first."""
+class GoalChange(Strict):
+    """New current, which replace the first."""
 
     after_s: float = Field(gt=0)
     goals: Goals
@@ -216,11 +136,11 @@ class Mission(Strict):
     props: Annotated[tuple[Prop, ...], Field(max_length=100)] = ()
     instruction: Text | None = None
     goals: Goals
-    change: Change | None = None
+    change: GoalChange | None = None
 
 
 class Briefing(Mission):
-    """A mission set into its world: every spot has a height, every name a target, and all orders their words."""
+    """A mission set into its world: every spot has a height, every name a target, and all current their words."""
 
     ground_m: float
     targets: dict[str, Target]
@@ -230,9 +150,9 @@ class Briefing(Mission):
         """The pilot's coordinates count from here."""
         return np.array([*self.start.at[:2], self.ground_m])
 
-    def orders_at(self, time_s: float) -> tuple[str, tuple[Goal, ...]]:
-        orders = self.change if self.change and time_s >= self.change.after_s else self
-        return str(orders.instruction), orders.goals
+    def assignment_at(self, time_s: float) -> tuple[str, tuple[Goal, ...]]:
+        current = self.change if self.change and time_s >= self.change.after_s else self
+        return str(current.instruction), current.goals
 
     def centers_at(self, name: str, times_s: Array) -> Array:
         mover = next((prop for prop in self.props if prop.name == name and prop.route), None)

@@ -8,8 +8,9 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from dualcog_sim.places.source import Up, parse_crop, parse_units
 from dualcog_tasks.errors import InputError
-from dualcog_tasks.missions.making.order import CONDITIONS, FAMILIES, TOWN_FAMILIES, Order, order_for
+from dualcog_tasks.missions.families import FAMILIES
 from dualcog_tasks.missions.mission import World
+from dualcog_tasks.missions.specs import CONDITIONS, MissionSpec, spec_for
 from dualcog_tasks.run.modes import Mode
 
 _PER_FAMILY = 10
@@ -67,13 +68,11 @@ class MissionOptions(BaseModel):
         options._check(set(given))
         return options
 
-    def orders(self) -> list[Order]:
+    def orders(self) -> list[MissionSpec]:
         """The families take turns, so that any first part of them is a fair sample."""
-        families = self.family or [name for name in FAMILIES if not (self.scene and name in TOWN_FAMILIES)]
+        families = self.family or [name for name in FAMILIES if not (self.scene and FAMILIES[name].needs_town)]
         turns = (divmod(turn, len(families)) for turn in range(self.missions or _PER_FAMILY * len(families)))
-        return [
-            order_for(families[place], self.seed, number, self.conditions, self._world()) for number, place in turns
-        ]
+        return [spec_for(families[place], self.seed, number, self.conditions, self._world()) for number, place in turns]
 
     def _world(self) -> World | None:
         if not self.scene:
@@ -93,5 +92,5 @@ class MissionOptions(BaseModel):
         for reason, names in idle.items():
             if found := sorted(names & given):
                 raise InputError(f"{found[0]}: has no effect, as {reason}; leave it out")
-        if self.scene and (needy := [name for name in self.family if name in TOWN_FAMILIES]):
+        if self.scene and (needy := [name for name in self.family if FAMILIES[name].needs_town]):
             raise InputError(f"family={needy[0]}: needs a town's river or roads, so it cannot be flown in a `scene`")

@@ -61,7 +61,7 @@ def system_prompt(mission: Briefing) -> str:
 
 
 @dataclass(slots=True)
-class Notes:
+class AgentMemory:
     """What the agent carries from step to step. Each part has a limit, so the prompt never grows past a size."""
 
     waypoints: list[tuple[float, float]] = field(default_factory=list)
@@ -91,7 +91,7 @@ class Notes:
             self.photos.append((round(x), round(y)))
 
 
-def situation(now: Instruments, steps: Sequence[Step], notes: Notes) -> str:
+def situation(now: Instruments, steps: Sequence[Step], notes: AgentMemory) -> str:
     x, y, z = now.position
     recent = [str(step.action or "invalid") + " (hit something)" * step.collided for step in steps[-_RECENT_ACTIONS:]]
     visited = [f"({x}, {y})" + f" {count} times" * (count > 1) for (x, y), count in notes.places.items()]

@@ -56,7 +56,7 @@ class Photo:
 
 
 @dataclass(frozen=True, slots=True)
-class Call:
+class ModelCall:
     seconds: float
     bytes_sent: int
     input_tokens: int | None = None
@@ -66,7 +66,7 @@ class Call:
     pixels: int | None = None
 
 
-def replies_of(calls: Sequence[Call], error: str) -> list[Reply]:
+def replies_of(calls: Sequence[ModelCall], error: str) -> list[Reply]:
     """A flight's calls as replies without their text, and the failure that ended it."""
     answered = [
         Reply("", truncated=call.truncated, input_tokens=call.input_tokens, reasoned=call.thought, pixels=call.pixels)
@@ -89,7 +89,7 @@ class Step:
 
 
 @dataclass(frozen=True, slots=True)
-class Par:
+class ExpertBaseline:
     """The scripted expert's flight of the same mission."""
 
     success: bool
@@ -104,8 +104,8 @@ class Record:
     steps: list[Step] = field(default_factory=list)
     seen_at_start: tuple[str, ...] = ()
     ending: Ending = ""  # empty if the pilot never finished
-    par: Par | None = None
-    calls: list[Call] = field(default_factory=list)
+    par: ExpertBaseline | None = None
+    calls: list[ModelCall] = field(default_factory=list)
     error: str = ""  # why a model's request failed
     format: int = FORMAT
 

@@ -2,7 +2,7 @@
 
 from dualcog_sim.errors import SceneError
 from dualcog_tasks.errors import InputError
-from dualcog_tasks.missions.actions import Choice
+from dualcog_tasks.missions.actions import ParsedAction
 from dualcog_tasks.missions.arena import Arena, arena_for
 from dualcog_tasks.missions.flight import Flight
 from dualcog_tasks.missions.record import Record
@@ -22,7 +22,7 @@ def check_record(record: Record) -> None:
     """The same actions must give the same flight."""
     flight = Flight(record.mission, arena_of(record))
     for number, logged in enumerate(record.steps, 1):
-        if flight.is_over or flight.act(Choice(logged.action, logged.error, logged.reason)) != logged:
+        if flight.is_over or flight.act(ParsedAction(logged.action, logged.error, logged.reason)) != logged:
             raise InputError(f"step {number} ({logged.action or 'invalid'}) does not lead where the log says")
     if (flight.record.ending, flight.record.seen_at_start) != (record.ending, record.seen_at_start):
         raise InputError("the flight does not begin or end as the log says")

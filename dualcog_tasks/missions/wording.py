@@ -2,22 +2,9 @@
 
 from collections.abc import Sequence
 
-from dualcog_tasks.missions.mission import (
-    REACH_M,
-    Avoid,
-    Briefing,
-    Count,
-    Follow,
-    Goal,
-    GoTo,
-    Inspect,
-    Land,
-    Photograph,
-    Search,
-)
-from dualcog_tasks.missions.scoring import rules
-
-_WINDS = ("east", "north-east", "north", "north-west", "west", "south-west", "south", "south-east")
+from dualcog_tasks.missions import rules
+from dualcog_tasks.missions.goals import Avoid, Count, Follow, Goal, GoTo, Inspect, LandOn, Photograph, Search
+from dualcog_tasks.missions.mission import Briefing
 
 
 def instruction_for(goals: Sequence[Goal], mission: Briefing) -> str:
@@ -32,10 +19,6 @@ def point_words(at: Sequence[float], mission: Briefing) -> str:
     return f"x={x}, y={y}"
 
 
-def direction_words(bearing_deg: float) -> str:
-    return _WINDS[round(bearing_deg / 45) % 8]
-
-
 def _sentence(goal: Goal, mission: Briefing, *, is_last: bool = False) -> str:
     name = getattr(goal, "target", None)
     it = f"the {mission.targets[name].description}" if name else ""
@@ -46,12 +29,12 @@ def _sentence(goal: Goal, mission: Briefing, *, is_last: bool = False) -> str:
         case Search():
             return (
                 f"Find {it}. Photograph it, near enough to see it well, with the middle of the picture on it or within "
-                f"{REACH_M:g} m of it. At most one photograph may miss."
+                f"{rules.REACH_M:g} m of it. At most one photograph may miss."
             )
         case Photograph():
             return (
-                f"Photograph {goal.what}: each one once, looking straight down from within {REACH_M:g} m of the point "
-                "above it. At least half of your photographs must be such finds."
+                f"Photograph {goal.what}: each one once, looking straight down from within {rules.REACH_M:g} m of "
+                "the point above it. At least half of your photographs must be such finds."
             )
         case Follow():
             return (
@@ -70,7 +53,7 @@ def _sentence(goal: Goal, mission: Briefing, *, is_last: bool = False) -> str:
                 f"most {rules.STEEPEST_DEG} degrees above it, and with all of it in the picture, mostly unhidden and "
                 f"filling at least {rules.INSPECTED_AREA:.0%} of it. Only your first {rules.TRIES} photographs count."
             )
-        case Land():
+        case LandOn():
             return f"Land on {goal.what or it}, within {goal.within_m:g} m of its middle."
         case Avoid():
             return f"Stay {goal.within_m:g} m away from {it}." if name else "Touch nothing on the way."

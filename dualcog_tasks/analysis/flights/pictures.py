@@ -9,12 +9,13 @@ from typing import Any
 from PIL import Image
 
 from dualcog_sim.camera import Camera
+from dualcog_sim.geometry import Array
 from dualcog_tasks._io.progress import tracked
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.missions.mission import Conditions
 from dualcog_tasks.missions.record import Record, camera_at
 from dualcog_tasks.missions.reflying import arena_of
-from dualcog_tasks.missions.stage import Stage
+from dualcog_tasks.missions.scene import MissionScene
 from dualcog_tasks.run.messages import File
 
 _FRAME_SIZE, _MAP_PX, _MAP_FOV_DEG = (384, 288), 480, 6
@@ -26,29 +27,29 @@ def add_pictures(
     flights: Sequence[dict[str, Any]], records: Sequence[Record], budget_bytes: int, notes: list[str]
 ) -> list[str]:
     """Give flights, in their order, a `map` and a `frame` for each step, until the room is used up."""
-    album, bare = _Album(), 0
+    store, bare = _PictureStore(), 0
     for flight, record in tracked(list(zip(flights, records, strict=True)), "Drawing flights"):
         cameras = _cameras(record)
-        if album.size + _FRAME_BYTES * (len(set(cameras)) + 3) > budget_bytes:
+        if store.size + _FRAME_BYTES * (len(set(cameras)) + 3) > budget_bytes:
             bare += 1
             continue
         try:
-            stage = Stage(record.mission, arena_of(record))
+            scene = MissionScene(record.mission, arena_of(record))
         except InputError as error:
             if (note := f"Some flights have no pictures: {error}") not in notes:
                 notes.append(note)
             continue
-        flight["map"] = album.add(_map(stage, *flight["view"]))
+        flight["map"] = store.add(_map(scene, *flight["view"]))
         drawn: dict[tuple[Camera, float], int] = {}
         for step, moment in zip(flight["steps"], cameras, strict=True):
             if moment not in drawn:
-                drawn[moment] = album.add(stage.renderer_at(moment[1]).colours(moment[0]))
+                drawn[moment] = store.add(scene.picture(*moment))
             step["frame"] = drawn[moment]
     if bare:
         notes.append(
             f"For lack of room, {bare} flight(s) are replayed without pictures. Report fewer runs to see them."
         )
-    return list(album.pictures)
+    return list(store.pictures)
 
 
 def _cameras(record: Record) -> list[tuple[Camera, float]]:
@@ -61,22 +62,22 @@ def _cameras(record: Record) -> list[tuple[Camera, float]]:
     return cameras
 
 
-def _map(stage: Stage, x: float, y: float, half_m: float) -> Any:
+def _map(scene: MissionScene, x: float, y: float, half_m: float) -> Array:
     """By day, and from so high up that it is as good as a plan. What moves is drawn by the page."""
-    still = tuple(prop for prop in stage.mission.props if not prop.route)
-    clear = stage.mission.model_copy(update={"conditions": Conditions(visibility_m=1e6), "props": still})
-    east, north, up = stage.mission.origin.tolist()
+    still = tuple(prop for prop in scene.mission.props if not prop.route)
+    clear = scene.mission.model_copy(update={"conditions": Conditions(visibility_m=1e6), "props": still})
+    east, north, up = scene.mission.origin.tolist()
     height_m = half_m / math.tan(math.radians(_MAP_FOV_DEG / 2))
     camera = Camera((east + x, north + y, up + height_m), 90, -90, _MAP_PX, _MAP_PX, _MAP_FOV_DEG)
-    return Stage(clear, stage.arena).renderer_at(0).colours(camera)
+    return MissionScene(clear, scene.arena).picture(camera, 0)
 
 
-class _Album:
+class _PictureStore:
     def __init__(self) -> None:
         self.pictures: dict[str, int] = {}
         self.size = 0
 
-    def add(self, rgba: Any) -> int:
+    def add(self, rgba: Array) -> int:
         Image.fromarray(rgba).convert("RGB").save(jpeg := io.BytesIO(), "JPEG", quality=_QUALITY, optimize=True)
         text = File("image/jpeg", jpeg.getvalue()).data_url()
         self.size += (len(text) + 3) * (text not in self.pictures)

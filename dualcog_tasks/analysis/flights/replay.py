@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from dualcog_tasks.analysis.flights.runs import FlightRun, Flown
+from dualcog_tasks.analysis.flights.runs import FlightRun, ScoredFlight
 from dualcog_tasks.analysis.report.browser import script_json
 from dualcog_tasks.errors import InputError, require_sim
-from dualcog_tasks.missions.mission import Briefing, Count, GoTo, Photograph, compass_deg, names_in
+from dualcog_tasks.missions.goals import Count, GoTo, Photograph, names_in
+from dualcog_tasks.missions.mission import Briefing, compass_deg
 from dualcog_tasks.missions.record import Record
 from dualcog_tasks.missions.scoring.scores import violations
 
@@ -41,7 +42,7 @@ def replay_data(runs: Sequence[FlightRun], budget_bytes: int, notes: list[str]) 
     return script_json({"flights": flights, "pictures": pictures})
 
 
-def _flight(run: FlightRun, flown: Flown) -> Json:
+def _flight(run: FlightRun, flown: ScoredFlight) -> Json:
     record, mission = flown.record, flown.record.mission
     poses, flags = record.poses - np.append(mission.origin, (0, 0)), violations(record)
     times_s = np.array([0, *(step.time_s for step in record.steps)])
@@ -63,7 +64,7 @@ def _flight(run: FlightRun, flown: Flown) -> Json:
         "failures": flown.score.failures,
         "progress": flown.score.numbers["progress"],
         "ending": record.ending or record.error or "unfinished",
-        "orders": _orders(record),
+        "orders": _instructions(record),
         "steps": steps,
         "marks": marks,
         "zones": [[*np.subtract(zone.at, mission.origin[:2]).tolist(), zone.radius_m] for zone in mission.no_fly],
@@ -72,7 +73,7 @@ def _flight(run: FlightRun, flown: Flown) -> Json:
     }
 
 
-def _orders(record: Record) -> list[tuple[float, str]]:
+def _instructions(record: Record) -> list[tuple[float, str]]:
     change = record.mission.change
     return [(0, str(record.mission.instruction)), *([(change.after_s, str(change.instruction))] if change else [])]
 
@@ -84,20 +85,10 @@ def _marks(mission: Briefing, times_s: Any) -> list[Json]:
     decoys |= {name for goal in goals if goal.skill == "avoid" for name in names_in(goal)}
     named = {name for goal in goals for name in names_in(goal)}
     movers = {prop.name for prop in mission.props if prop.route}
-    marks = [
-        {"name": "waypoint", "kind": "target", "radius": goal.within_m, "at": [np.subtract(goal.at, origin).tolist()]}
-        for goal in goals
-        if isinstance(goal, GoTo) and goal.at
-    ]
+    waypoints = [goal for goal in goals if isinstance(goal, GoTo) and goal.at]
+    marks = [("waypoint", "target", goal.within_m, [(goal.at - origin).tolist()]) for goal in waypoints]
     for name in sorted(named | movers):
         at = (mission.centers_at(name, times_s if name in movers else times_s[:1])[:, :2] - origin).round(1).tolist()
         kind = "decoy" if name in decoys else "target" if name in named else "mover"
-        marks.append(
-            {
-                "name": name,
-                "kind": kind,
-                "radius": max(5, *(side / 2 for side in mission.targets[name].size[:2])),
-                "at": at,
-            }
-        )
-    return marks
+        marks.append((name, kind, max(5, *(side / 2 for side in mission.targets[name].size[:2])), at))
+    return [{"name": name, "kind": kind, "radius": radius, "at": at} for name, kind, radius, at in marks]

@@ -28,7 +28,7 @@ _FILES, _FRAMES = ("scene", "file"), 3
 
 
 @dataclass(frozen=True, slots=True)
-class Flown:
+class ScoredFlight:
     KEPT: ClassVar[str] = "{} failed flight(s) keep their results from an earlier file."
     REPEATED: ClassVar[str] = "repeats {} mission(s) of an earlier file; the later flights count."
 
@@ -52,7 +52,7 @@ class FlightRun:
     source: Path
     model: str
     settings: dict[str, Any]
-    flights: dict[tuple[str, int], Flown]
+    flights: dict[tuple[str, int], ScoredFlight]
     warnings: list[str]
     name: str
     identity: Identity
@@ -68,30 +68,22 @@ class FlightRun:
 
     def to_json(self) -> dict[str, Any]:
         families = {family: summary_of(flights) for family, flights in by_family(self.scores).items()}
-        facts = {
-            "format": SCORES_FORMAT,
-            "name": self.name,
-            "model": self.model,
-            "warnings": self.warnings,
-            "tasks": {},
-        }
-        return facts | {"missions": summary_of(self.scores) | {"families": families, "settings": self.settings}}
+        facts = {"format": SCORES_FORMAT, "name": self.name, "model": self.model, "warnings": self.warnings}
+        missions = summary_of(self.scores) | {"families": families, "settings": self.settings}
+        return facts | {"tasks": {}, "missions": missions}
 
     def lines(self) -> Iterator[dict[str, Any]]:
         for (mission, epoch), flown in self.flights.items():
             facts = {"format": SCORES_FORMAT, "id": mission, "run": self.name, "epoch": epoch, "task": "mission"}
-            yield facts | {
-                "family": flown.score.family,
-                "metrics": flown.score.numbers,
-                "failures": flown.score.failures,
-            }
+            score = flown.score
+            yield facts | {"family": score.family, "metrics": score.numbers, "failures": score.failures}
 
 
 def read_flight_runs(
     paths: Sequence[Path], *, refly: bool = False, join: Collection[str] = ()
 ) -> tuple[list[FlightRun], list[Path]]:
     """Also the paths that hold anything else. `join` names settings in which one run's parts may differ."""
-    parts: dict[Path, list[Part[Flown]]] = {}
+    parts: dict[Path, list[Part[ScoredFlight]]] = {}
     others, problems = [], Problems()
     for path in dict.fromkeys(paths):
         files = files_in(path)
@@ -128,7 +120,7 @@ def _header(path: Path) -> "EvalSpec | None":
         return None
 
 
-def _read_part(file: Path) -> Part[Flown]:
+def _read_part(file: Path) -> Part[ScoredFlight]:
     log = read_log(file)
     # A sample that was cancelled has a part of a flight, but no score. It is missing, not failed.
     samples = [s for s in log.samples or () if FLIGHT_KEY in s.metadata and (s.scores or log.status == "success")]
@@ -136,7 +128,7 @@ def _read_part(file: Path) -> Part[Flown]:
     for sample in samples:
         with located(f"{file}, sample {sample.id}"):
             record = Record.from_json(sample.metadata[FLIGHT_KEY])
-        flights.append(Flown(record, score_flight(record), sample.epoch))
+        flights.append(ScoredFlight(record, score_flight(record), sample.epoch))
     request, warnings = request_of(file, samples)
     if missing := len(log.eval.dataset.sample_ids or ()) * (log.eval.config.epochs or 1) - len(flights):
         warnings.append(f"{file}: {missing} of its flights are missing (status: {log.status}).")
@@ -151,7 +143,7 @@ def _read_part(file: Path) -> Part[Flown]:
     return Part(file, flights, model, settings, time_of(log), warnings, identity, log.eval.task_id)
 
 
-def _base_name(run: Run[Flown]) -> tuple[str, list[str]]:
+def _base_name(run: Run[ScoredFlight]) -> tuple[str, list[str]]:
     settings = {name: value for name, value in run.parts[0].settings.items() if name not in run.pooled}
     marks = ["thinking"] * (settings.get("mode") == "thinking")
     marks += [name for name in ("plan", "memory", "reflect") if settings.get(name)]
@@ -160,7 +152,7 @@ def _base_name(run: Run[Flown]) -> tuple[str, list[str]]:
     return run.model, marks
 
 
-def _shown(run: Run[Flown]) -> FlightRun:
+def _shown(run: Run[ScoredFlight]) -> FlightRun:
     records = [flown.record for flown in run.responses.values()]
     replies = [reply for record in records for reply in replies_of(record.calls, record.error)]
     settings = as_happened(run.parts[-1].settings, replies)

@@ -7,26 +7,15 @@ from functools import partial
 
 import numpy as np
 
-from dualcog_sim.geometry import Array, wrapped_deg, yaw_pitch_deg
+from dualcog_sim.geometry import Array, turn_about_z, wrapped_deg, yaw_pitch_deg
+from dualcog_tasks.missions import rules
 from dualcog_tasks.missions.actions import FIXED_S, LEVEL_MOVES, LEVEL_MPS, LIMITS, Action
 from dualcog_tasks.missions.flight import NEAR_MISS_M, Flight
-from dualcog_tasks.missions.mission import (
-    Avoid,
-    Count,
-    Follow,
-    Goal,
-    GoTo,
-    Inspect,
-    Land,
-    Photograph,
-    Search,
-    Zone,
-    names_in,
-)
+from dualcog_tasks.missions.goals import Avoid, Count, Follow, Goal, GoTo, Inspect, LandOn, Photograph, Search, names_in
+from dualcog_tasks.missions.mission import Zone
 from dualcog_tasks.missions.pilots.lattice import tour
 from dualcog_tasks.missions.pilots.routes import Router
 from dualcog_tasks.missions.pilots.viewpoints import viewpoints
-from dualcog_tasks.missions.scoring import rules
 
 Actions = Iterator[Action]
 _LONGEST_M = LIMITS["forward"][1]
@@ -37,19 +26,19 @@ _LOOK_AHEAD = Action("hover", 3)
 def expert(flight: Flight) -> Actions:
     """The caller flies each action before it asks for the next."""
     while True:
-        orders = flight.mission.orders_at(flight.record.time_s)
-        for action in _Expert(flight, orders[1]).actions():
+        assignment = flight.mission.assignment_at(flight.record.time_s)
+        for action in _Expert(flight, assignment[1]).actions():
             yield action
-            if flight.mission.orders_at(flight.record.time_s) != orders:
+            if flight.mission.assignment_at(flight.record.time_s) != assignment:
                 break
 
 
 class _Expert:
     def __init__(self, flight: Flight, goals: Sequence[Goal]) -> None:
         self.flight, self.mission, self.goals = flight, flight.mission, goals
-        shunned = [(self.mission.targets[g.target], g.within_m) for g in goals if isinstance(g, Avoid) and g.target]
-        zones = [Zone(at=t.center[:2], radius_m=gap_m + math.hypot(*t.size[:2]) / 2) for t, gap_m in shunned]
-        self.router = Router(self.mission, flight.stage.arena.airspace, [*self.mission.no_fly, *zones])
+        avoided = [(self.mission.targets[g.target], g.within_m) for g in goals if isinstance(g, Avoid) and g.target]
+        zones = [Zone(at=t.center[:2], radius_m=gap_m + math.hypot(*t.size[:2]) / 2) for t, gap_m in avoided]
+        self.router = Router(self.mission, flight.scene.arena.airspace, [*self.mission.no_fly, *zones])
         self.wind_mps = np.array(self.mission.conditions.wind_mps)
 
     @property
@@ -61,22 +50,8 @@ class _Expert:
 
     def actions(self) -> Actions:
         for goal in self.goals:
-            match goal:
-                case GoTo():
-                    yield from self.go_to(goal)
-                case Search():
-                    yield from self.photograph([goal.target])
-                case Photograph():
-                    yield from self.photograph(goal.targets)
-                case Follow():
-                    yield from self.follow(goal)
-                case Count():
-                    yield from self.count(goal)
-                case Inspect():
-                    yield from self.inspect(goal)
-                case Land():
-                    yield from self.travel(self.center(goal.target)[:2], goal.within_m / 2)
-                    yield Action("land")
+            if not isinstance(goal, Avoid):  # the router sees to those
+                yield from getattr(self, goal.skill)(goal)
         yield Action("done")
 
     def go_to(self, goal: GoTo) -> Actions:
@@ -85,8 +60,12 @@ class _Expert:
         is_landmark = goal.target and self.mission.targets[goal.target].is_landmark
         yield from self.travel(end, 0.7 * goal.within_m + (reach_m if is_landmark else 0))
 
-    def photograph(self, names: Sequence[str]) -> Actions:
-        order = self.nearest_first(names)
+    def land(self, goal: LandOn) -> Actions:
+        yield from self.travel(self.center(goal.target)[:2], goal.within_m / 2)
+        yield Action("land")
+
+    def photograph(self, goal: Search | Photograph) -> Actions:
+        order = self.nearest_first([goal.target] if isinstance(goal, Search) else goal.targets)
         if self.mission.controls == "basic":
             yield from self.basic_tour([self.center(name)[:2] for name in order])
             return
@@ -99,15 +78,17 @@ class _Expert:
                 yield from self.travel(self.center(name)[:2], 2)
             yield Action("photograph")
 
+    search = photograph
+
     def would_find(self, name: str) -> bool:
         time_s = self.flight.record.time_s
-        photo = self.flight.stage.photo(self.flight.photo_camera(), time_s)
+        photo = self.flight.scene.photo(self.flight.photo_camera(), time_s)
         return rules.is_find(self.mission, name, photo, time_s, from_above=True)
 
     def basic_tour(self, places: list[Array]) -> Actions:
         while places:
             for action in tour(self.here, self.flight.pose[3], places, self.wind_mps) or [Action("done")]:
-                if self.flight.sweep(action).room_m < NEAR_MISS_M or self.flight.sweep(action).collided:
+                if self.flight.sweep(action).clearance_m < NEAR_MISS_M or self.flight.sweep(action).collided:
                     yield Action("up", 5)
                     break  # the wind has had more time, so the rest is planned again
                 places = places[action.name == "photograph" :]
@@ -126,7 +107,7 @@ class _Expert:
 
     def inspect(self, goal: Inspect) -> Actions:
         center = self.center(goal.target)
-        for eye in viewpoints(self.flight.stage, goal, self.router):
+        for eye in viewpoints(self.flight.scene, goal, self.router):
             for _ in range(3):
                 yield from self.travel(eye[:2], 3)
                 yield from self.climb(max(eye[2], self.router.safe_height_m(self.here, self.here)))
@@ -135,7 +116,7 @@ class _Expert:
                 after = self.flight.sweep(Action("photograph"))
                 camera = replace(self.flight.photo_camera(), position=after.pose[:3])
                 time_s = self.flight.record.time_s + after.seconds
-                if rules.is_inspection(self.mission, goal, self.flight.stage.photo(camera, time_s), after.pose, time_s):
+                if rules.is_inspection(self.mission, goal, self.flight.scene.photo(camera, time_s), after.pose, time_s):
                     yield Action("photograph")
                     return
                 eye[:2] -= 4 * self.wind_mps
@@ -150,7 +131,7 @@ class _Expert:
             gains_m = np.column_stack([np.cos(bearings), np.sin(bearings)]) @ ahead
             move = Action(list(LEVEL_MOVES)[gains_m.argmax()], min(_LONGEST_M, round(float(gains_m.max()), 1)))
             sweep = self.flight.sweep(move)
-            if sweep.collided or sweep.room_m < NEAR_MISS_M:
+            if sweep.collided or sweep.clearance_m < NEAR_MISS_M:
                 yield Action("up", 8)
             else:
                 yield move if move.value > 6 else Action("hover", 2)
@@ -164,10 +145,7 @@ class _Expert:
             aim = corner - self.wind_mps * math.dist(self.here, corner) / LEVEL_MPS
             short_m = 0.6 * within_m * np.array_equal(corner, end) * (within_m > 4)
             move = Action("forward", round(min(_LONGEST_M, max(1.0, math.dist(self.here, aim) - short_m)), 1))
-            bearing = math.radians(self.flight.pose[3])
-            reached = self.here + move.value * (
-                np.array([math.cos(bearing), math.sin(bearing)]) + self.wind_mps / LEVEL_MPS
-            )
+            reached = self.here + move.value * (turn_about_z(self.flight.pose[3])[0, :2] + self.wind_mps / LEVEL_MPS)
             safe_m = min(self.router.safe_height_m(self.here, reached), self.mission.ground_m + self.mission.ceiling_m)
             if safe_m > self.flight.pose[2] + 1:
                 yield from self.climb(safe_m)
@@ -179,12 +157,13 @@ class _Expert:
         if not any(prop.route for prop in self.mission.props):
             return move
 
-        def room_m(action: Action) -> float:
+        def clearance_m(action: Action) -> float:
             sweep = self.flight.sweep(action)
-            return -1 if sweep.collided else min(sweep.room_m, self.flight.sweep(_LOOK_AHEAD, sweep).room_m)
+            return -1 if sweep.collided else min(sweep.clearance_m, self.flight.sweep(_LOOK_AHEAD, sweep).clearance_m)
 
         choices = [*(replace(move, value=round(move.value * share, 1)) for share in (1, 0.75, 0.5, 0.25)), *_DODGES]
-        return next((choice for choice in choices if room_m(choice) >= NEAR_MISS_M), None) or max(choices, key=room_m)
+        clear = (choice for choice in choices if clearance_m(choice) >= NEAR_MISS_M)
+        return next(clear, None) or max(choices, key=clearance_m)
 
     def face(self, place: Array, within_deg: float) -> Actions:
         x, y = place - self.here

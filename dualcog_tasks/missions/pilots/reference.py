@@ -7,10 +7,10 @@ from dualcog_sim.seeds import pick, rng_for
 from dualcog_tasks.missions.actions import ACTIONS, BASIC, LIMITS, Action
 from dualcog_tasks.missions.arena import Arena
 from dualcog_tasks.missions.flight import Flight
+from dualcog_tasks.missions.judge import judge_goals
 from dualcog_tasks.missions.mission import Briefing
 from dualcog_tasks.missions.pilots.expert import expert
-from dualcog_tasks.missions.record import Par
-from dualcog_tasks.missions.scoring.goals import outcomes_of
+from dualcog_tasks.missions.record import ExpertBaseline
 
 _MOST_REPORTED = 6
 
@@ -43,5 +43,6 @@ def new_flight(mission: Briefing, arena: Arena) -> Flight:
     """A flight at its start, which knows how the expert did."""
     fly(trial := Flight(mission, arena), "expert")
     flight, record = Flight(mission, arena), trial.record
-    flight.record.par = Par(all(outcome.is_met for outcome in outcomes_of(record)), record.time_s, record.path_m)
+    success = all(result.is_met for result in judge_goals(record))
+    flight.record.par = ExpertBaseline(success, record.time_s, record.path_m)
     return flight

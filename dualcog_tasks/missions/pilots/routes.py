@@ -51,11 +51,11 @@ class Router:
         side = min(_MOST_CELLS, int(2 * half_m / _CELL_M))
         steps = np.linspace(-half_m, half_m, side)
         cells = np.dstack(np.meshgrid(steps, steps, indexing="ij")).reshape(-1, 2) + (start + end) / 2
-        tolls, number = np.where(self.is_barred(cells), 200.0, 1.0), np.arange(side * side).reshape(side, side)
+        weights, number = np.where(self.is_barred(cells), 200.0, 1.0), np.arange(side * side).reshape(side, side)
         pairs = ((number[1:], number[:-1]), (number[:, 1:], number[:, :-1]))
         diagonals = ((number[1:, 1:], number[:-1, :-1]), (number[1:, :-1], number[:-1, 1:]))
         ours, theirs = (np.concatenate([pair[end].ravel() for pair in (*pairs, *diagonals)]) for end in (0, 1))
-        costs = np.linalg.norm(cells[ours] - cells[theirs], axis=1) * (tolls[ours] + tolls[theirs])
+        costs = np.linalg.norm(cells[ours] - cells[theirs], axis=1) * (weights[ours] + weights[theirs])
         first, last = (int(np.linalg.norm(cells - point, axis=1).argmin()) for point in (start, end))
         graph = coo_array((costs, (ours, theirs)), (side * side,) * 2)
         _, towards_end = dijkstra(graph, directed=False, indices=last, return_predecessors=True)

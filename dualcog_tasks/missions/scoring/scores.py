@@ -7,13 +7,13 @@ from statistics import fmean
 import numpy as np
 
 from dualcog_sim.geometry import Array
-from dualcog_tasks.missions.mission import Avoid, Follow, Land
+from dualcog_tasks.missions import rules
+from dualcog_tasks.missions.families import FAMILIES, family_metrics
+from dualcog_tasks.missions.goals import Avoid, Follow, LandOn
+from dualcog_tasks.missions.judge import Finds, GoalResult, judge_goals
 from dualcog_tasks.missions.record import Record
-from dualcog_tasks.missions.scoring import rules
-from dualcog_tasks.missions.scoring.goals import Finds, Outcome, outcomes_of
 
 DEDUCTIONS = {"collisions": 0.2, "near_misses": 0.05, "geofence_violations": 0.1, "altitude_violations": 0.1}
-_RECALL_WEIGHT, _EFFICIENCY_WEIGHT = 0.7, 0.3
 _SPARE_BUDGET = 0.25
 _DRIFT_M = 20
 _SAME_PLACE_M, _AWAY_M, _REVISITED_SHARE = 8, 25, 0.2
@@ -31,22 +31,22 @@ class FlightScore:
 
 
 def score_flight(record: Record) -> FlightScore:
-    outcomes = outcomes_of(record)
-    success = all(outcome.is_met for outcome in outcomes)
-    tasks = [outcome for outcome in outcomes if not isinstance(outcome.goal, Avoid)]
-    progress = fmean(outcome.progress for outcome in tasks or outcomes)
+    results = judge_goals(record)
+    success = all(result.is_met for result in results)
+    tasks = [result for result in results if not isinstance(result.goal, Avoid)]
+    progress = fmean(result.progress for result in tasks or results)
     counts = {name: float(flags.sum()) for name, flags in violations(record).items()}
-    finds = [outcome.finds for outcome in outcomes if outcome.finds]
-    river = _river_scores(record, finds)
-    earned = progress if river["score"] is None else river["score"]
+    finds = [result.finds for result in results if result.finds]
+    own = _family_scores(record, results)
+    earned = progress if (score := own.get("score")) is None else score
     numbers: Numbers = {
         "success": float(success),
         "progress": progress,
         "total": max(0.0, earned - sum(DEDUCTIONS[name] * count for name, count in counts.items())),
-        **river,
+        **own,
         **_find_scores(finds),
-        **_photo_scores(outcomes),
-        **_against_par(record, success),
+        **_photo_scores(results),
+        **_against_expert(record, success),
         **counts,
         "steps": len(record.steps),
         "invalid_actions": sum(step.action is None for step in record.steps),
@@ -54,9 +54,8 @@ def score_flight(record: Record) -> FlightScore:
         "path_m": record.path_m,
         **_costs(record),
     }
-    return FlightScore(
-        record.mission.family, numbers, () if success else tuple(_failures(record, outcomes)) or ("missed",)
-    )
+    failures = () if success else tuple(_failures(record, results)) or ("missed",)
+    return FlightScore(record.mission.family, numbers, failures)
 
 
 def violations(record: Record) -> dict[str, Array]:
@@ -78,18 +77,10 @@ def violations(record: Record) -> dict[str, Array]:
     }
 
 
-def _river_scores(record: Record, finds: Sequence[Finds]) -> Numbers:
-    """As first written, efficiency counts all targets, found or not, and so pays most for quitting at once."""
-    if record.mission.family != "river" or not finds or not record.par:
-        return {"score": None, "score_as_written": None}
-    found, targets = sum(len(each.times_s) for each in finds), sum(each.targets for each in finds)
-    experts_rate = targets / (record.par.time_s + 1)
-
-    def score(counted: int) -> float:
-        efficiency = min(1.0, counted / (record.time_s + 1) / experts_rate)
-        return round(_RECALL_WEIGHT * found / targets + _EFFICIENCY_WEIGHT * efficiency, 12)
-
-    return {"score": score(found), "score_as_written": score(targets)}
+def _family_scores(record: Record, results: Sequence[GoalResult]) -> Numbers:
+    """Return the metrics that families define: values for this flight's family, and None for those of the others."""
+    own = family.metrics if (family := FAMILIES.get(record.mission.family)) else {}
+    return {name: own[name](record, results) if name in own else None for name in family_metrics()}
 
 
 def _find_scores(finds: Sequence[Finds]) -> Numbers:
@@ -103,15 +94,15 @@ def _find_scores(finds: Sequence[Finds]) -> Numbers:
     }
 
 
-def _photo_scores(outcomes: Sequence[Outcome]) -> Numbers:
-    qualities = [rules.quality(shown) for outcome in outcomes for shown in outcome.pictures]
+def _photo_scores(results: Sequence[GoalResult]) -> Numbers:
+    qualities = [rules.quality(shown) for result in results for shown in result.pictures]
     if not qualities:
         return dict.fromkeys(("photo_quality", "photo_size", "photo_centring"))
     size, centring = np.mean(qualities, axis=0).tolist()
     return {"photo_quality": (size + centring) / 2, "photo_size": size, "photo_centring": centring}
 
 
-def _against_par(record: Record, success: bool) -> Numbers:
+def _against_expert(record: Record, success: bool) -> Numbers:
     """On successes only: nothing is shorter than a flight that gives up."""
     if not (success and record.par and record.par.success):
         return {"efficiency": None, "path_ratio": None}
@@ -121,7 +112,7 @@ def _against_par(record: Record, success: bool) -> Numbers:
 
 def _costs(record: Record) -> Numbers:
     """None without a recorded call, since a user's solver may have made calls of its own."""
-    calls = record.calls
+    calls, steps = record.calls, len(record.steps)
 
     def total(values: list[int | None]) -> float | None:
         return None if None in values or not values else sum(filter(None, values))
@@ -131,18 +122,16 @@ def _costs(record: Record) -> Numbers:
         "input_tokens": total([call.input_tokens for call in calls]),
         "output_tokens": total([call.output_tokens for call in calls]),
         "bytes_sent": total([call.bytes_sent for call in calls]),
-        "seconds_per_decision": sum(call.seconds for call in calls) / len(record.steps)
-        if calls and record.steps
-        else None,
+        "seconds_per_decision": sum(call.seconds for call in calls) / steps if calls and steps else None,
     }
 
 
-def _failures(record: Record, outcomes: Sequence[Outcome]) -> Iterator[str]:
+def _failures(record: Record, results: Sequence[GoalResult]) -> Iterator[str]:
     """Every rule that fits, the most telling first."""
-    unmet, budget, steps = [outcome for outcome in outcomes if not outcome.is_met], record.mission.budget, record.steps
+    unmet, budget, steps = [result for result in results if not result.is_met], record.mission.budget, record.steps
     first = unmet[0]
     used = max(len(steps) / budget.steps, record.time_s / budget.seconds)
-    is_misplaced = record.ending == "landed" and any(isinstance(outcome.goal, Land) for outcome in unmet)
+    is_misplaced = record.ending == "landed" and any(isinstance(result.goal, LandOn) for result in unmet)
     is_lost = isinstance(first.goal, Follow) and record.time_s >= first.goal.seconds
     is_left_undone = first.progress < 1 and not (
         first.arrived or is_misplaced or is_lost or first.goal.skill == "avoid"
@@ -152,8 +141,8 @@ def _failures(record: Record, outcomes: Sequence[Outcome]) -> Iterator[str]:
         "unfinished": not (record.ending or record.error),
         "invalid actions": 2 * sum(step.action is None for step in steps) > len(steps),
         "collided": any(step.collided for step in steps),
-        "came too near": any(isinstance(outcome.goal, Avoid) and outcome.goal.target for outcome in unmet),
-        "decoy photographed": any(outcome.finds and outcome.finds.decoys for outcome in outcomes),
+        "came too near": any(isinstance(result.goal, Avoid) and result.goal.target for result in unmet),
+        "decoy photographed": any(result.finds and result.finds.decoys for result in results),
         "too many photographs": any(o.finds and o.finds.photos > 2 * max(len(o.finds.times_s), 1) for o in unmet),
         "arrived but misreported": first.arrived,
         "landed elsewhere": is_misplaced,

@@ -7,11 +7,12 @@ from typing import Any
 
 from scipy.special import ndtri, stdtrit
 
+from dualcog_tasks.missions.families import family_metrics
 from dualcog_tasks.missions.scoring.scores import FlightScore
 from dualcog_tasks.scorers.estimates import mean
 
 FRACTIONS = (
-    *("success", "progress", "total", "score", "score_as_written", "efficiency"),
+    *("success", "progress", "total", *family_metrics(), "efficiency"),
     *("precision", "recall", "f1", "photo_quality", "photo_size", "photo_centring"),
 )
 Flights = Sequence[tuple[str, FlightScore]]

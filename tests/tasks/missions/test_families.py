@@ -5,8 +5,9 @@ import json
 
 import pytest
 
-from dualcog_tasks.missions.making.maker import briefed
-from dualcog_tasks.missions.making.order import CONDITIONS, FAMILIES, order_for
+from dualcog_tasks.missions.families import FAMILIES
+from dualcog_tasks.missions.generation import briefed
+from dualcog_tasks.missions.specs import CONDITIONS, spec_for
 
 pytestmark = pytest.mark.xdist_group("missions")
 PINNED = {
@@ -24,12 +25,12 @@ PINNED = {
 
 def digest_of(family):
     """Of seed 0 in an urban and a rural town: with each condition, with all at once, and with the default ones."""
-    orders = [order_for(family, 0, 0, chosen) for chosen in (*zip(CONDITIONS), CONDITIONS)]
-    orders += [order_for(family, 0, number, ()) for number in (0, 1, 10, 11)]
+    specs = [spec_for(family, 0, 0, chosen) for chosen in (*zip(CONDITIONS), CONDITIONS)]
+    specs += [spec_for(family, 0, number, ()) for number in (0, 1, 10, 11)]
     facts = [
-        json.loads(briefed(order).model_dump_json(), parse_float=lambda x: round(float(x), 3) + 0) for order in orders
+        json.loads(briefed(spec).model_dump_json(), parse_float=lambda x: round(float(x), 3) + 0) for spec in specs
     ]
-    facts += [order_for(family, 0, number, ()).id for number in range(30)]
+    facts += [spec_for(family, 0, number, ()).id for number in range(30)]
     return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:12]
 
 

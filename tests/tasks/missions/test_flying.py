@@ -10,7 +10,7 @@ from dualcog_sim.obstacles import clearances_m
 from dualcog_sim.render.renderer import Renderer
 from dualcog_sim.scene import Points
 from dualcog_sim.worlds.props import prop_mesh
-from dualcog_tasks.missions.actions import Action, read_choice
+from dualcog_tasks.missions.actions import Action, parse_action
 from dualcog_tasks.missions.record import Record
 from tests.support.missions import flight_of, flown, harbour
 from tests.support.worlds import ship_scene
@@ -136,19 +136,19 @@ def test_a_record_comes_back_whole():
     ],
 )
 def test_replies_are_read_or_explained(reply, action):
-    choice = read_choice(reply, "full")
+    choice = parse_action(reply, "full")
     assert (choice.action, bool(choice.error)) == (action, action is None)
     assert len(choice.error) < 250
 
 
 def test_the_basic_controls_are_fixed():
-    assert read_choice('{"action": "forward"}', "basic").action == Action("forward", 10)
-    assert "always 10" in read_choice('{"action": "forward", "value": 30}', "basic").error
-    assert "choose from forward, turn_left, up" in read_choice('{"action": "turn_right"}', "basic").error
+    assert parse_action('{"action": "forward"}', "basic").action == Action("forward", 10)
+    assert "always 10" in parse_action('{"action": "forward", "value": 30}', "basic").error
+    assert "choose from forward, turn_left, up" in parse_action('{"action": "turn_right"}', "basic").error
 
 
 @given(st.lists(st.sampled_from(['{"action":', '"up"', '"value":', "1e999", "9" * 5000, "}", "[", ",", "\ud800", '"'])))
 def test_no_reply_raises(parts):
-    choice = read_choice("".join(parts), "full")
+    choice = parse_action("".join(parts), "full")
     assert (choice.action is None) == bool(choice.error)
     assert "\ud800" not in choice.error + choice.reason

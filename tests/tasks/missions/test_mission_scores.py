@@ -3,7 +3,7 @@
 import pytest
 
 from dualcog_tasks.missions.pilots.reference import fly, new_flight
-from dualcog_tasks.missions.record import Par
+from dualcog_tasks.missions.record import ExpertBaseline
 from dualcog_tasks.missions.scoring.scores import FlightScore, score_flight
 from dualcog_tasks.missions.scoring.summary import mean_of
 from tests.support.missions import GO_HOME, flight_of, flown, harbour, marker
@@ -94,7 +94,7 @@ def river(script):
     props = [marker("a", -50, 0), marker("b", -30, 4.5), marker("c", -20, 20), marker("decoy", -40, 0)]
     goal = {"skill": "photograph", "targets": ["a", "b", "c"], "decoys": ["decoy"], "what": "markers"}
     flight = flight_of(goal, props=props, controls="basic", family="river", tilt_deg=-60)
-    flight.record.par = Par(True, 11, 40)
+    flight.record.par = ExpertBaseline(True, 11, 40)
     return flown(flight, script)
 
 
@@ -123,7 +123,7 @@ def test_a_higher_photograph_is_a_smaller_one():
 
 def test_violations_are_counted_along_the_way_and_deducted():
     flight = flight_of(no_fly=[{"at": (-45, 0), "radius_m": 3}], ceiling_m=22, range_m=70)
-    flight.record.par = Par(True, 13, 50)
+    flight.record.par = ExpertBaseline(True, 13, 50)
     numbers = flown(flight, THERE + ", up 5, down 5, forward 15, backward 15, done").numbers
     assert (numbers["geofence_violations"], numbers["altitude_violations"]) == (3, 2)
     assert (numbers["success"], numbers["total"]) == (1, pytest.approx(0.5))

@@ -22,13 +22,14 @@ from dualcog_tasks.hosts.inspect.missions.cockpit import cockpit_of
 from dualcog_tasks.hosts.inspect.registry import mission
 from dualcog_tasks.missions.arena import arena_for
 from dualcog_tasks.missions.commands import missions as write_seeded
+from dualcog_tasks.missions.families import FAMILIES
 from dualcog_tasks.missions.files import read_missions
 from dualcog_tasks.missions.flight import Flight
-from dualcog_tasks.missions.making.maker import briefed
-from dualcog_tasks.missions.making.order import CONDITIONS, FAMILIES, order_for
+from dualcog_tasks.missions.generation import briefed
 from dualcog_tasks.missions.options import MissionOptions
 from dualcog_tasks.missions.pilots.reference import PILOTS, fly
 from dualcog_tasks.missions.scoring.scores import score_flight
+from dualcog_tasks.missions.specs import CONDITIONS, spec_for
 from tests.support import ROOT
 from tests.support.commands import ideal, write_predictions
 from tests.support.pages import chromium, visiting
@@ -55,7 +56,7 @@ def scores_of(order, pilot):
 @pytest.fixture(scope="module")
 def orders():
     """In two towns, to save making all ten."""
-    return [order_for(family, 0, number, ()) for family in FAMILIES for number in (0, 1, 10, 11, 20, 21)]
+    return [spec_for(family, 0, number, ()) for family in FAMILIES for number in (0, 1, 10, 11, 20, 21)]
 
 
 def test_the_expert_succeeds_and_the_others_do_not(orders):
@@ -66,14 +67,14 @@ def test_the_expert_succeeds_and_the_others_do_not(orders):
 
 
 def test_flying_straight_through_the_balloons_fails():
-    order = order_for("avoid", 0, 0, ["day"])
+    order = spec_for("avoid", 0, 0, ["day"])
     flight = Flight(briefed(order), arena_for(order.world))
     assert sum(flight.act({"action": "forward", "value": 30}).collided for _ in range(4)) >= 3
 
 
 def test_the_reference_mission_is_as_defined():
     for number in (0, 1, 10, 11):
-        river = briefed(order_for("river", 0, number, ()))
+        river = briefed(spec_for("river", 0, number, ()))
         (goal,), land = river.goals, arena_for(river.world).land
         aside_m = {name: abs(t.center[1] - land.river_y(t.center[0])) for name, t in river.targets.items()}
         assert 3 <= len(goal.targets) <= 5
@@ -83,9 +84,7 @@ def test_the_reference_mission_is_as_defined():
 
 
 def test_conditions_change_nothing_else():
-    plain, hard = (
-        briefed(order_for("patrol", 0, 0, chosen)) for chosen in (["day"], ["night", "fog", "wind", "noise"])
-    )
+    plain, hard = (briefed(spec_for("patrol", 0, 0, chosen)) for chosen in (["day"], ["night", "fog", "wind", "noise"]))
     assert plain.conditions != hard.conditions
     assert hard.model_copy(update={"id": plain.id, "conditions": plain.conditions}) == plain
 

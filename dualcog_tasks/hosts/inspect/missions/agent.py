@@ -20,7 +20,7 @@ def model_pilot(frames: int = 3, plan: bool = False, memory: bool = False, refle
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         cockpit = cockpit_of(state)
         system, steps = prompts.system_prompt(cockpit.flight.mission), cockpit.flight.record.steps
-        notes, pictures, planned_for = prompts.Notes(), deque[bytes](maxlen=frames), ""
+        notes, pictures, planned_for = prompts.AgentMemory(), deque[bytes](maxlen=frames), ""
 
         async def ask(request: str) -> str:
             shown = [(prompts.frame_caption(len(pictures) - number), jpeg) for number, jpeg in enumerate(pictures, 1)]

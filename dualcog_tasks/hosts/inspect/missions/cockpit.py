@@ -17,9 +17,9 @@ from dualcog_tasks.data.pictures import encode_image
 from dualcog_tasks.hosts.inspect.calling import MARKER, Caller
 from dualcog_tasks.hosts.inspect.missions.scores import keep_flight, under_way
 from dualcog_tasks.hosts.inspect.replies import reply_of
-from dualcog_tasks.missions.actions import Action, Choice, read_choice
+from dualcog_tasks.missions.actions import Action, ParsedAction, parse_action
 from dualcog_tasks.missions.flight import Flight, Instruments
-from dualcog_tasks.missions.record import FRAME_SIZE, Call, Step
+from dualcog_tasks.missions.record import FRAME_SIZE, ModelCall, Step
 from dualcog_tasks.run.messages import File, Request
 from dualcog_tasks.scorers.thinking import is_cut_thought, shows_thinking
 
@@ -36,7 +36,7 @@ async def in_thread(work: Callable[[], Result]) -> Result:
 
 
 @dataclass(frozen=True, slots=True)
-class View:
+class CockpitView:
     jpeg: bytes
     instruments: Instruments
 
@@ -51,22 +51,22 @@ class Cockpit:
     def is_over(self) -> bool:
         return self.flight.is_over
 
-    async def look(self) -> View:
+    async def look(self) -> CockpitView:
         return await in_thread(lambda: view_of(self.flight))
 
     async def act(self, reply: str | Mapping[str, Any] | Action) -> Step:
         """A model's text, or a dictionary with `action` and `value`."""
 
         def step() -> Step:
-            choice = read_choice(reply, self.flight.mission.controls)
+            choice = parse_action(reply, self.flight.mission.controls)
             if choice.action is None and self._was_cut_off:
-                choice = Choice(None, f"the token limit cut the reply off, and {choice.error}", choice.reason)
+                choice = ParsedAction(None, f"the token limit cut the reply off, and {choice.error}", choice.reason)
             return self.flight.act(choice)
 
         return await in_thread(step)
 
     async def ask(self, system: str, parts: Sequence[str | bytes]) -> str:
-        """Call the model in the task's mode, with texts and JPEG pictures, and count what that costs."""
+        """ModelCall the model in the task's mode, with texts and JPEG pictures, and count what that costs."""
         contents = [part if isinstance(part, str) else File("image/jpeg", part) for part in parts]
         # The text after the last picture stays in the messages, where a reader of the log looks for it.
         shown = max((place for place, part in enumerate(parts, 1) if isinstance(part, bytes)), default=0)
@@ -92,14 +92,14 @@ class Cockpit:
         size = sum(len(p.encode()) if isinstance(p, str) else 4 * -(-len(p) // 3) for p in (system, *parts))
         seconds = time.monotonic() - began if reply.latency_s is None else reply.latency_s
         tokens, thought = (reply.input_tokens, reply.output_tokens), shows_thinking(reply)
-        record.calls.append(Call(round(seconds, 3), size, *tokens, reply.truncated, thought, reply.pixels))
+        record.calls.append(ModelCall(round(seconds, 3), size, *tokens, reply.truncated, thought, reply.pixels))
         self._was_cut_off = reply.truncated
         return "" if is_cut_thought(reply) else reply.text or ""
 
 
-def view_of(flight: Flight) -> View:
+def view_of(flight: Flight) -> CockpitView:
     picture = Image.frombuffer("RGBX", FRAME_SIZE, flight.frame(), "raw", "RGBX", 0, 1)
-    return View(encode_image(picture), flight.instruments())
+    return CockpitView(encode_image(picture), flight.instruments())
 
 
 def cockpit_of(state: TaskState) -> Cockpit:

@@ -4,7 +4,7 @@ from inspect_ai.scorer import SampleScore, Score
 from inspect_ai.solver import TaskState
 
 from dualcog_tasks.hosts.inspect.notes import keep_notes
-from dualcog_tasks.missions.record import FLIGHT_KEY, Call, Record, replies_of
+from dualcog_tasks.missions.record import FLIGHT_KEY, ModelCall, Record, replies_of
 from dualcog_tasks.missions.scoring.scores import FlightScore, score_flight
 from dualcog_tasks.missions.scoring.summary import by_family, mean_of
 from dualcog_tasks.run.log_keys import request_in
@@ -52,6 +52,6 @@ def task_metrics(scores: list[SampleScore]) -> dict[str, float]:
     kept = [one.sample_metadata or {} for one in scores]
     if request := request_in(kept):
         flown = [metadata[FLIGHT_KEY] for metadata in kept if FLIGHT_KEY in metadata]
-        replies = [r for one in flown for r in replies_of([Call(**call) for call in one["calls"]], one["error"])]
+        replies = [r for one in flown for r in replies_of([ModelCall(**call) for call in one["calls"]], one["error"])]
         keep_notes(numbers, [], flight_notes(as_happened(request, replies), replies))
     return numbers

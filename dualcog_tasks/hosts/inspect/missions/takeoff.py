@@ -14,8 +14,7 @@ from dualcog_tasks.hosts.inspect.missions.cockpit import Cockpit, in_thread
 from dualcog_tasks.missions.arena import arena_for
 from dualcog_tasks.missions.files import read_missions
 from dualcog_tasks.missions.flight import Flight
-from dualcog_tasks.missions.making.maker import briefed
-from dualcog_tasks.missions.making.order import Order
+from dualcog_tasks.missions.generation import briefed
 from dualcog_tasks.missions.mission import Briefing
 from dualcog_tasks.missions.options import MissionOptions
 from dualcog_tasks.missions.pilots.reference import new_flight
@@ -26,7 +25,7 @@ class Missions:
     """Missions in towns are made when they are flown. A user's file or scene may be at fault, so that is tried now."""
 
     def __init__(self, options: MissionOptions) -> None:
-        missions: list[Briefing | Order] = [*(read_missions(Path(options.file)) if options.file else options.orders())]
+        missions = read_missions(Path(options.file)) if options.file else options.orders()
         self._by_id = {mission.id: briefed(mission) if options.scene else mission for mission in missions}
         self._fingerprints = {
             name: fingerprint(mission, arena_for(mission.world).digest if mission.world.scene else "")

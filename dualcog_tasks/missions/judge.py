@@ -6,21 +6,9 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from dualcog_sim.geometry import Array
-from dualcog_tasks.missions.mission import (
-    REACH_M,
-    Avoid,
-    Count,
-    Follow,
-    Goal,
-    GoTo,
-    Inspect,
-    Land,
-    Photograph,
-    Search,
-    names_in,
-)
+from dualcog_tasks.missions import rules
+from dualcog_tasks.missions.goals import Avoid, Count, Follow, Goal, GoTo, Inspect, LandOn, Photograph, Search, names_in
 from dualcog_tasks.missions.record import Photo, Record, Shown, Step, camera_at
-from dualcog_tasks.missions.scoring import rules
 
 _APPROACH = 0.5  # of a goal's progress, for coming to its target, where there is more to do there
 _ARRIVED_M = 25
@@ -35,7 +23,7 @@ class Finds:
 
 
 @dataclass(slots=True)
-class Outcome:
+class GoalResult:
     goal: Goal
     met_s: float | None
     progress: float
@@ -49,7 +37,7 @@ class Outcome:
         return self.met_s is not None
 
 
-def outcomes_of(record: Record) -> list[Outcome]:
+def judge_goals(record: Record) -> list[GoalResult]:
     """After a change of orders only the new ones count, from when the pilot got them."""
     change = record.mission.change
     goals, since_s = record.mission.goals, 0.0
@@ -57,23 +45,24 @@ def outcomes_of(record: Record) -> list[Outcome]:
         goals = change.goals
         since_s = next((step.time_s for step in record.steps if step.time_s >= change.after_s), np.inf)
     if np.isinf(since_s):
-        return [Outcome(goal, None, 0.0) for goal in goals]
-    judge, tasks = _Judge(record, since_s), [goal for goal in goals if not isinstance(goal, Avoid)]
-    guards = [judge.avoid(goal) for goal in goals if isinstance(goal, Avoid)]
-    outcomes: list[Outcome] = []
+        return [GoalResult(goal, None, 0.0) for goal in goals]
+    tasks = [goal for goal in goals if not isinstance(goal, Avoid)]
+    judge = _Judge(record, since_s, tasks[-1] if tasks else None)
+    avoidances = [judge.avoid(goal) for goal in goals if isinstance(goal, Avoid)]
+    results: list[GoalResult] = []
     for goal in tasks:
-        outcome = judge.outcome(goal, is_last=goal is tasks[-1])
-        if not all(earlier.is_met for earlier in outcomes):  # or a patrol would be partly flown by staying at home
-            outcome.met_s, outcome.progress = None, 0.0
-        outcomes.append(outcome)
-        if outcome.met_s is not None:
-            judge.start_at(outcome.met_s)
-    return [*outcomes, *guards]
+        result: GoalResult = getattr(judge, goal.skill)(goal)
+        if not all(earlier.is_met for earlier in results):  # or a patrol would be partly flown by staying at home
+            result.met_s, result.progress = None, 0.0
+        results.append(result)
+        if result.met_s is not None:
+            judge.start_at(result.met_s)
+    return [*results, *avoidances]
 
 
 class _Judge:
-    def __init__(self, record: Record, since_s: float) -> None:
-        self.record, self.mission = record, record.mission
+    def __init__(self, record: Record, since_s: float, last_goal: Goal | None) -> None:
+        self.record, self.mission, self.last_goal = record, record.mission, last_goal
         self.times_s, self.poses = record.track()
         self.start_at(since_s)
 
@@ -83,38 +72,22 @@ class _Judge:
         self.steps = [step for step in self.record.steps if step.time_s > since_s]
         self.photos: list[tuple[Step, Photo]] = [(step, step.photo) for step in self.steps if step.photo]
 
-    def outcome(self, goal: Goal, *, is_last: bool) -> Outcome:
-        match goal:
-            case GoTo():
-                return self.go_to(goal, is_last)
-            case Search() | Photograph():
-                return self.find(goal, is_last)
-            case Follow():
-                return self.follow(goal)
-            case Count():
-                return self.count(goal)
-            case Inspect():
-                return self.inspect(goal)
-            case Land():
-                return self.land(goal)
-            case Avoid():
-                return self.avoid(goal)
-
     def gaps_m(self, name: str) -> Array:
         return self.mission.distances_m(name, self.poses[:, :3], self.times_s)
 
-    def go_to(self, goal: GoTo, is_last: bool) -> Outcome:
+    def go_to(self, goal: GoTo) -> GoalResult:
         """A waypoint need only be passed. At the last one the pilot must end the flight."""
         gaps_m = self.gaps_m(goal.target) if goal.target else np.linalg.norm(self.poses[:, :2] - goal.at, axis=1)
         there = gaps_m <= goal.within_m
-        if is_last:
+        if goal is self.last_goal:
             has_stopped = there[-1] and self.record.ending in ("done", "landed")
             met_s, left_m = self.times_s[-1] if has_stopped else None, gaps_m[-1]
         else:
             met_s, left_m = self.times_s[there.argmax()] if there.any() else None, gaps_m.min()
-        return Outcome(goal, met_s, 1.0 if met_s is not None else _closed(gaps_m[0], left_m), gaps_m, bool(there.any()))
+        progress = 1.0 if met_s is not None else _closed(gaps_m[0], left_m)
+        return GoalResult(goal, met_s, progress, gaps_m, bool(there.any()))
 
-    def find(self, goal: Search | Photograph, is_last: bool) -> Outcome:
+    def photograph(self, goal: Search | Photograph) -> GoalResult:
         is_search = isinstance(goal, Search)
         names, decoys = (names_in(goal), ()) if isinstance(goal, Search) else (goal.targets, goal.decoys)
         fits = np.array(
@@ -130,9 +103,9 @@ class _Judge:
         ]
         is_whole = len(matches) == len(names)
         # What is photographed after that is for the next goal.
-        photos = self.photos[: matches[-1][0] + 1] if is_whole and not is_last else self.photos
+        photos = self.photos[: matches[-1][0] + 1] if is_whole and goal is not self.last_goal else self.photos
         fooled = sum(
-            any(rules.miss_m(self.mission, decoy, photo, step.time_s) <= REACH_M for decoy in decoys)
+            any(rules.miss_m(self.mission, decoy, photo, step.time_s) <= rules.REACH_M for decoy in decoys)
             for row, (step, photo) in enumerate(photos)
             if row not in dict(matches)
         )
@@ -142,10 +115,12 @@ class _Judge:
         gaps_m = np.min([self.gaps_m(name) for name in missing or names], axis=0)
         progress = _APPROACH * _closed(gaps_m[0], gaps_m.min()) if is_search and missing else len(matches) / len(names)
         pictures = [photos[row][1].shown[names[column]] for row, column in matches]
-        arrived = bool(missing and photos and gaps_m.min() < 2 * REACH_M)
-        return Outcome(goal, max(finds.times_s) if is_met else None, progress, gaps_m, arrived, finds, pictures)
+        arrived = bool(missing and photos and gaps_m.min() < 2 * rules.REACH_M)
+        return GoalResult(goal, max(finds.times_s) if is_met else None, progress, gaps_m, arrived, finds, pictures)
 
-    def follow(self, goal: Follow) -> Outcome:
+    search = photograph
+
+    def follow(self, goal: Follow) -> GoalResult:
         times_s = self.since_s + np.arange(0.25, goal.seconds, 0.5)
         poses = np.column_stack([np.interp(times_s, self.times_s, column) for column in self.poses.T])
         centers = self.mission.centers_at(goal.target, times_s)
@@ -153,9 +128,9 @@ class _Judge:
         is_near = self.mission.distances_m(goal.target, poses[:, :3], times_s) <= goal.within_m
         share = float((is_near & in_frame & (times_s <= self.record.time_s)).mean())
         met_s = min(self.since_s + goal.seconds, self.record.time_s) if share >= rules.FOLLOWED_SHARE else None
-        return Outcome(goal, met_s, min(1.0, share / rules.FOLLOWED_SHARE), self.gaps_m(goal.target))
+        return GoalResult(goal, met_s, min(1.0, share / rules.FOLLOWED_SHARE), self.gaps_m(goal.target))
 
-    def count(self, goal: Count) -> Outcome:
+    def count(self, goal: Count) -> GoalResult:
         """The first report counts, and a lucky guess does not: all that had to be judged must have been in a frame."""
         report = next((step for step in self.steps if step.action and step.action.name == "report"), None)
         before = [step for step in self.record.steps if report is None or step.time_s <= report.time_s]
@@ -164,32 +139,32 @@ class _Judge:
             np.mean([name in seen for name in names_in(goal) if name not in self.record.seen_at_start] or [True])
         )
         if report and report.action and report.action.value == len(goal.targets) and share == 1:
-            return Outcome(goal, report.time_s, 1.0, arrived=True)
-        return Outcome(goal, None, _APPROACH * share, arrived=share == 1 and report is not None)
+            return GoalResult(goal, report.time_s, 1.0, arrived=True)
+        return GoalResult(goal, None, _APPROACH * share, arrived=share == 1 and report is not None)
 
-    def inspect(self, goal: Inspect) -> Outcome:
+    def inspect(self, goal: Inspect) -> GoalResult:
         gaps_m, tries = self.gaps_m(goal.target), self.photos[: rules.TRIES]
         for step, photo in tries:
             if rules.is_inspection(self.mission, goal, photo, step.pose, step.time_s):
-                return Outcome(goal, step.time_s, 1.0, gaps_m, True, pictures=[photo.shown[goal.target]])
+                return GoalResult(goal, step.time_s, 1.0, gaps_m, True, pictures=[photo.shown[goal.target]])
         arrived = gaps_m.min() < _ARRIVED_M or any(goal.target in photo.shown for _, photo in tries)
-        return Outcome(goal, None, _APPROACH * _closed(gaps_m[0], gaps_m.min()), gaps_m, bool(arrived and tries))
+        return GoalResult(goal, None, _APPROACH * _closed(gaps_m[0], gaps_m.min()), gaps_m, bool(arrived and tries))
 
-    def land(self, goal: Land) -> Outcome:
+    def land(self, goal: LandOn) -> GoalResult:
         gaps_m, target = self.gaps_m(goal.target), self.mission.targets[goal.target]
         is_on_it = (
             gaps_m[-1] <= goal.within_m and self.poses[-1, 2] < target.center[2] + target.size[2] / 2 + rules.ON_TOP_M
         )
         if self.record.ending == "landed" and is_on_it:
-            return Outcome(goal, self.record.time_s, 1.0, gaps_m, True)
-        return Outcome(goal, None, _APPROACH * _closed(gaps_m[0], gaps_m[-1]), gaps_m)
+            return GoalResult(goal, self.record.time_s, 1.0, gaps_m, True)
+        return GoalResult(goal, None, _APPROACH * _closed(gaps_m[0], gaps_m[-1]), gaps_m)
 
-    def avoid(self, goal: Avoid) -> Outcome:
+    def avoid(self, goal: Avoid) -> GoalResult:
         if goal.target:
             is_kept = bool(self.gaps_m(goal.target).min() >= goal.within_m)
         else:
             is_kept = not any(step.collided for step in self.record.steps)
-        return Outcome(goal, self.record.time_s if is_kept else None, float(is_kept))
+        return GoalResult(goal, self.record.time_s if is_kept else None, float(is_kept))
 
 
 def _closed(first_m: float, left_m: float) -> float:

@@ -2,44 +2,46 @@
 
 import math
 from dataclasses import replace
+from functools import lru_cache, partial
+from typing import TypeVar
 
 import numpy as np
 
 from dualcog_sim.camera import Camera
 from dualcog_sim.geometry import Array, OrientedBox, as_point, turn_about_z
 from dualcog_sim.obstacles import clearances_m
-from dualcog_sim.render.renderer import Renderer, Sight
+from dualcog_sim.render.renderer import Sight
 from dualcog_sim.scene import Mesh, Thing
 from dualcog_sim.worlds.props import prop_mesh
-from dualcog_tasks.missions.arena import Arena
-from dualcog_tasks.missions.mission import Briefing, Prop
+from dualcog_tasks.missions.arena import Arena, MissionBackend
+from dualcog_tasks.missions.mission import Briefing
 from dualcog_tasks.missions.record import Photo, Shown
 
+_Backend = TypeVar("_Backend", bound=MissionBackend)
 
-class Stage:
+
+class MissionScene:
     def __init__(self, mission: Briefing, arena: Arena) -> None:
         self.mission, self.arena = mission, arena
-        self._bare = arena.renderer_for(mission.conditions)
         self._moving = any(prop.route for prop in mission.props)
-        self._latest: tuple[float, Renderer] | None = None
+        # Each keeps its latest moment, so props that stand still are added once for the whole flight.
+        self._backend_at = lru_cache(1)(partial(_with_props, arena.backend_for(mission.conditions), mission))
+        self._renderer_at = lru_cache(1)(partial(_with_props, arena.renderer, mission))
 
-    def renderer_at(self, time_s: float) -> Renderer:
-        time_s *= self._moving
-        if self.mission.props and (self._latest is None or self._latest[0] != time_s):
-            meshes = [self._mesh(prop, time_s) for prop in self.mission.props]
-            self._latest = time_s, self._bare.with_props(Mesh.joined(meshes))
-        return self._latest[1] if self._latest else self._bare
+    def picture(self, camera: Camera, time_s: float) -> Array:
+        """Return what the back end shows that camera at that time, as RGBA."""
+        return self._backend_at(time_s * self._moving).colours(camera)
 
     def sight(self, camera: Camera, name: str, time_s: float) -> Sight:
         target = self.mission.targets[name]
         center = as_point(self.mission.centers_at(name, np.array([time_s]))[0])
         width_m = math.hypot(*target.size[:2]) + 1  # so that it holds a prop that has turned
         box = target.box if target.is_landmark else OrientedBox(center, (width_m, width_m, target.size[2]), 0)
-        return self.renderer_at(time_s).sight(camera, Thing(target.instance_id, "", "", "", box))
+        return self._renderer_at(time_s * self._moving).sight(camera, Thing(target.instance_id, "", "", "", box))
 
     def photo(self, camera: Camera, time_s: float) -> Photo:
         middle = replace(camera, width=1, height=1)
-        depth_m = self.renderer_at(time_s).render(middle).depth_m
+        depth_m = self._renderer_at(time_s * self._moving).render(middle).depth_m
         aim = as_point(middle.unproject(depth_m)[0, 0].round(2)) if np.isfinite(depth_m).all() else None
         shown = {}
         for name in self.mission.targets:
@@ -50,7 +52,7 @@ class Stage:
                 shown[name] = Shown(round(area, 6), round(sight.share, 3), round(off_centre, 3), whole)
         return Photo(camera.pitch_deg, aim, shown)
 
-    def room_m(self, path: Array, times_s: Array, most_m: float) -> tuple[Array, Array]:
+    def clearance_m(self, path: Array, times_s: Array, most_m: float) -> tuple[Array, Array]:
         """Each point's distance from what stands still, and from what moves. A prop is its box, or a balloon a ball."""
         still, moving = clearances_m(self.arena.renderer, path, most_m), np.full(len(path), most_m)
         for prop in self.mission.props:
@@ -64,7 +66,12 @@ class Stage:
             np.minimum(room := moving if prop.route else still, gaps_m, out=room)
         return still, moving
 
-    def _mesh(self, prop: Prop, time_s: float) -> Mesh:
+
+def _with_props(backend: _Backend, mission: Briefing, time_s: float) -> _Backend:
+    """Return the back end with the mission's props where they are at that time."""
+    meshes = []
+    for prop in mission.props:
         place = as_point(prop.places_at(np.array([time_s]))[0])
         mesh = prop_mesh(prop.shape, prop.colour).placed(place, prop.yaw_at(time_s))
-        return mesh.named(self.mission.targets[prop.name].instance_id)
+        meshes.append(mesh.named(mission.targets[prop.name].instance_id))
+    return backend.with_props(Mesh.joined(meshes)) if meshes else backend

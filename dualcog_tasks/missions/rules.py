@@ -3,9 +3,11 @@
 import numpy as np
 
 from dualcog_sim.geometry import Array, wrapped_deg, yaw_pitch_deg
-from dualcog_tasks.missions.mission import REACH_M, Briefing, Inspect
+from dualcog_tasks.missions.goals import Inspect
+from dualcog_tasks.missions.mission import Briefing
 from dualcog_tasks.missions.record import Photo, Pose, Shown
 
+REACH_M = 5.0  # how near a target the middle of a photograph must be
 SEEN_AREA = 0.003  # of the frame: enough to tell what a thing is, and which way it faces
 FOUND_AREA = 0.001
 FROM_ABOVE_DEG = -75

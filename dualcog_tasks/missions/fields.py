@@ -1,0 +1,16 @@
+"""The base class and the field types of the mission schema."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Coordinate = Annotated[float, Field(ge=-1e8, le=1e8)]
+XY = tuple[Coordinate, Coordinate]
+Spot = Annotated[tuple[Coordinate, ...], Field(min_length=2, max_length=3)]
+"""Without a third number, its height follows from the surface."""
+Text = Annotated[str, Field(min_length=1, max_length=2000)]
+Name = Annotated[str, Field(min_length=1, max_length=240)]
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
