@@ -1,4 +1,4 @@
-"""A mission's step beside its frame alone, and 100 missions at once: python -m benchmarks.missions"""
+"""Time a mission's step against its frame alone, and 100 missions at once: python -m benchmarks.missions"""
 
 import json
 import os
@@ -33,7 +33,7 @@ _TICK_S = 0.02
 
 
 def step_ratios() -> None:
-    """The expert's actions are replayed as text. Each step is followed by the same frame alone, without any props."""
+    """Print the time of a step over that of drawing its frame without props. The expert's actions are replayed."""
     totals = np.zeros(2)
     for family in FAMILIES:
         seconds, steps = np.zeros(2), 0
@@ -58,7 +58,10 @@ def step_ratios() -> None:
 
 
 def hundred_at_once() -> None:
-    """A loopback model takes a second, and turns thirty times. A ticker in the first sample watches the event loop."""
+    """Print the time, memory and event-loop delay of 100 missions at once.
+
+    A loopback model takes a second for each reply, and turns thirty times. The first sample times the event loop.
+    """
     delays_s: list[float] = []
 
     def answer(body: object) -> Say:

@@ -1,1 +1,1 @@
-"""Closed-loop missions: a model flies step by step, and geometry judges it."""
+"""Closed-loop missions: a model flies a drone step by step, and the flight is scored against the world's geometry."""

@@ -1,4 +1,4 @@
-"""What a pilot can do, how long it takes, and how it is read from a model's reply."""
+"""The actions that a pilot can take, how long each takes, and how one is parsed from a model's reply."""
 
 import json
 import math
@@ -18,7 +18,7 @@ LEVEL_MPS, VERTICAL_MPS, TURN_DEG_S = 5.0, 2.5, 30.0
 FIXED_S = {"tilt": 1.0, "photograph": 2.0, "report": 1.0, "done": 0.0}
 INVALID_S = 1.0
 LEVEL_MOVES = {"forward": 0, "left": 90, "backward": 180, "right": -90}
-"""Each one's angle from the heading."""
+"""The angle of each level move from the heading, counterclockwise."""
 LIMITS: dict[str, tuple[float, float]] = {
     **dict.fromkeys((*LEVEL_MOVES, "up", "down"), (0, 30)),
     **dict.fromkeys(("turn_left", "turn_right"), (0, 180)),
@@ -29,7 +29,7 @@ LIMITS: dict[str, tuple[float, float]] = {
 """The actions that take a value, and its range."""
 ACTIONS = (*LIMITS, "photograph", "land", "done")
 BASIC: dict[str, float] = {"forward": 10, "turn_left": 30, "up": 5, "down": 5, "photograph": 0, "done": 0}
-"""The reference mission's actions, with their fixed values."""
+"""The actions of `controls: basic`, which the river mission uses, with their fixed values."""
 MOST_REASON_CHARS = 600
 
 _VALUE_KEYS = ("value", "amount", "metres", "meters", "distance", "degrees", "angle", "seconds", "count")
@@ -39,6 +39,8 @@ _MOST_OBJECTS = 200
 
 @dataclass(frozen=True, slots=True)
 class Action:
+    """One action of a pilot. `value` is in metres, degrees or seconds, or is the number that it reports."""
+
     name: str
     value: float = 0.0
 
@@ -48,7 +50,7 @@ class Action:
 
 @dataclass(frozen=True, slots=True)
 class ParsedAction:
-    """An action or, without one, why there is none."""
+    """What was read from a reply: an action, or None and an `error` that says why, and the pilot's own `reason`."""
 
     action: Action | None
     error: str = ""
@@ -56,7 +58,11 @@ class ParsedAction:
 
 
 def parse_action(reply: str | Mapping[str, Any] | Action, controls: Controls) -> ParsedAction:
-    """Of several objects in a text, the last that names an action counts. Bad text never raises."""
+    """Read a reply as an action, and check it against the controls.
+
+    Of several JSON objects in a text, the last that names an action counts. Bad text never raises: it gives an `error`
+    that the pilot is shown.
+    """
     if isinstance(reply, Action):
         reply = {"action": reply.name, "value": reply.value}
     found = last_object(reply, "action") if isinstance(reply, str) else reply
@@ -82,7 +88,10 @@ def parse_action(reply: str | Mapping[str, Any] | Action, controls: Controls) ->
 
 
 def last_object(reply: str, key: str) -> Mapping[str, Any] | None:
-    """The last JSON object with this key outside the model's thinking. Loose JSON is mended, but a cut one is not."""
+    """Return the last JSON object with this key outside the model's thinking, with its keys in lower case.
+
+    Loose JSON is repaired, but an object that was cut off is not, as its value may be incomplete.
+    """
     text = split_thinking(reply)[0][-END_CHARS:]
     for candidate in _objects_backwards(text):
         if isinstance(candidate, dict) and key in (lowered := {str(k).lower(): v for k, v in candidate.items()}):
@@ -91,6 +100,7 @@ def last_object(reply: str, key: str) -> Mapping[str, Any] | None:
 
 
 def _objects_backwards(text: str) -> Iterator[object]:
+    """Yield the JSON object that begins at each opening brace, from the last brace to the first."""
     for start in [mark.start() for mark in re.finditer("{", text)][::-1][:_MOST_OBJECTS]:
         try:
             yield json.JSONDecoder().raw_decode(text, start)[0]
@@ -101,6 +111,7 @@ def _objects_backwards(text: str) -> Iterator[object]:
 
 
 def number_of(given: object) -> float:
+    """Return a JSON number, or a text such as "10 m", as a float. Anything else gives NaN."""
     if isinstance(given, str) and (written := _NUMBER.fullmatch(given)):
         return float(written[1])
     if isinstance(given, int | float) and not isinstance(given, bool) and abs(given) < 1e9:
@@ -109,5 +120,6 @@ def number_of(given: object) -> float:
 
 
 def shortened(text: object) -> str:
+    """Return a text as one line of limited length that is safe to store. Anything but a text gives ""."""
     line = " ".join(text.split()) if isinstance(text, str) else ""
     return line[:MOST_REASON_CHARS].encode(errors="replace").decode()

@@ -1,4 +1,4 @@
-"""A world prepared for flying. Missions share it, so memory grows with the worlds and not with the missions."""
+"""Worlds prepared for flying. Missions share them, so memory grows with the worlds and not with the missions."""
 
 import hashlib
 import threading
@@ -37,6 +37,13 @@ class MissionBackend(Protocol):
 
 
 class Arena:
+    """A world prepared for flying: its geometry, its landmarks and the back end that draws it.
+
+    The pilot's pictures come from `backend`, which by default is the built-in renderer. Collisions and the ground truth
+    of photographs always come from the scene's geometry, through `airspace` and `renderer`, so the same actions earn
+    the same scores with any back end. Only a procedural town has `land`.
+    """
+
     def __init__(
         self, scene: Scene, landmarks: Sequence[Thing], land: Land | None = None, backend: MissionBackend | None = None
     ) -> None:
@@ -46,7 +53,7 @@ class Arena:
 
     @cached_property
     def digest(self) -> str:
-        """Tells whether a log's flight was flown in this very world."""
+        """A hash of the geometry, which tells whether a logged flight was flown in this very world."""
         shape = np.concatenate([self.scene.mesh.triangles.ravel(), self.scene.points.positions.ravel()])
         return hashlib.sha256(np.rint(100 * shape + 0.123).astype(np.int64).tobytes()).hexdigest()[:12]
 
@@ -55,6 +62,7 @@ class Arena:
         return self._backend.under(Sky(night=True))
 
     def backend_for(self, conditions: Conditions) -> MissionBackend:
+        """Return the back end with the light and fog of these conditions."""
         with self._lock:
             lit = self._by_night if conditions.night else self._backend
             return lit.under(Sky(conditions.night, visibility_m=conditions.visibility_m))
@@ -65,6 +73,7 @@ _making = threading.Lock()
 
 
 def arena_for(world: World) -> Arena:
+    """Return a world's arena. It is built only if it is neither in use nor among the latest few."""
     with _making:
         arena = _in_use[world] = _in_use.get(world) or _made(world)
     return arena
@@ -72,6 +81,7 @@ def arena_for(world: World) -> Arena:
 
 @lru_cache(maxsize=TOWNS)
 def _made(world: World) -> Arena:
+    """Generate the town, or read the scene's file and cut out its district."""
     if world.town is not None:
         scene = procedural_scene(world.town, setting=world.setting, night=False)
         return Arena(scene, scene.things, land_of(world.town, world.setting))

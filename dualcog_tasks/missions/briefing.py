@@ -1,4 +1,4 @@
-"""Set a mission into its world, and find what is wrong with it before anyone flies."""
+"""Turn a `Mission` into a `Briefing` by placing it in its world, and refuse one that cannot be flown."""
 
 import difflib
 import math
@@ -21,12 +21,15 @@ FieldPath = tuple[str | int, ...]
 
 
 class Unflyable(Exception):
+    """A mission does not fit its world. `place` is the path of the field at fault."""
+
     def __init__(self, place: FieldPath, cause: str) -> None:
         super().__init__(cause)
         self.place = place
 
 
 def brief(mission: Mission, arena: Arena) -> Briefing:
+    """Give every position a height, every name a target and all goals an instruction, or raise `Unflyable`."""
     x, y, ground_m = _with_height(mission.start.at[:2], arena, ("start", "at"))
     at = x, y, mission.start.at[2] if len(mission.start.at) == 3 else ground_m + START_HEIGHT_M
     if at[2] < ground_m or clearances_m(arena.renderer, np.array([at]), 1)[0] < 1:
@@ -56,6 +59,7 @@ def brief(mission: Mission, arena: Arena) -> Briefing:
 
 
 def _goals(mission: Mission) -> Iterator[tuple[FieldPath, Goal]]:
+    """Yield each goal with its field's path, after checking that its list can be met and asks for something."""
     lists: dict[FieldPath, tuple[Goal, ...]] = {("goals",): mission.goals}
     lists |= {("change", "goals"): mission.change.goals} if mission.change else {}
     for place, goals in lists.items():
@@ -68,6 +72,7 @@ def _goals(mission: Mission) -> Iterator[tuple[FieldPath, Goal]]:
 
 
 def _check(goal: Goal, place: FieldPath, mission: Mission, known: dict[str, Target]) -> None:
+    """Refuse a goal that the controls do not allow, that names a thing twice, or that lies beyond the geofence."""
     if mission.controls == "basic" and goal.skill not in ("photograph", "search", "avoid"):
         raise Unflyable(place, f"`controls: basic` has no actions for {goal.skill}")
     if len({known[name].instance_id for name in names_in(goal)}) < len(names_in(goal)):
@@ -79,6 +84,7 @@ def _check(goal: Goal, place: FieldPath, mission: Mission, known: dict[str, Targ
 
 
 def _with_height(spot: tuple[float, ...], arena: Arena, place: FieldPath) -> tuple[float, float, float]:
+    """Return a position with a z, which is that of the surface unless it has its own."""
     x, y, z = spot if len(spot) == 3 else (*spot, round(float(arena.airspace.top_m(np.array(spot))), 2))
     if not math.isfinite(z):
         middle, half_m = arena.scene.center, arena.scene.radius_m
@@ -89,6 +95,7 @@ def _with_height(spot: tuple[float, ...], arena: Arena, place: FieldPath) -> tup
 
 
 def _grounded(prop: Prop, arena: Arena, number: int) -> Prop:
+    """Return the prop with a height for its position and for each point of its route."""
     at, *route = (_with_height(spot, arena, ("props", number)) for spot in (prop.at, *prop.route))
     return prop.model_copy(update={"at": at, "route": tuple(route)})
 
@@ -101,7 +108,7 @@ def _prop_target(prop: Prop, number: int) -> Target:
 
 
 def _landmark(name: str, arena: Arena, place: FieldPath) -> Target:
-    """By its description, its id in a user's file, or its kind if it is the only one."""
+    """Find a landmark by its description, its id in a user's file, or its kind if it is the only one."""
     wanted = name.strip().lower().removeprefix("the ")
     fitting = [t for t in arena.landmarks if wanted in (t.description.lower(), t.source_id.lower(), t.kind.lower())]
     if len(fitting) != 1:

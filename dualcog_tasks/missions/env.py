@@ -24,10 +24,11 @@ _FARTHEST_M, _MOST_CHARS = 200_000, 20_000
 
 
 class MissionEnv(gymnasium.Env[Observation, Any]):
-    """Takes the options of the Inspect task that choose missions. Each reset draws one, or `options={"mission": n}`.
+    """A Gymnasium environment in which each episode is one mission.
 
-    An action is a member of the action space, or else what a model would reply: JSON text, or its dictionary.
-    The reward is the flight's `total`, paid when it ends.
+    It takes those options of the Inspect task that choose missions. Each reset draws one of them, or takes
+    `options={"mission": n}`. An action is a member of the action space, or else what a model would reply: JSON text, or
+    its dictionary. The reward is the flight's `total`, paid when it ends.
     """
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 2}  # noqa: RUF012 - Gymnasium's own convention
@@ -50,6 +51,7 @@ class MissionEnv(gymnasium.Env[Observation, Any]):
 
     @property
     def flight(self) -> Flight:
+        """The current episode's flight, with the ground truth that the observation leaves out."""
         if self._flight is None:
             raise gymnasium.error.ResetNeeded("call reset() first")
         return self._flight
@@ -57,12 +59,14 @@ class MissionEnv(gymnasium.Env[Observation, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
+        """Start a new flight, and return its first observation and info."""
         super().reset(seed=seed)
         mission = briefed(self._missions[(options or {}).get("mission", self.np_random.integers(len(self._missions)))])
         self._flight = new_flight(mission, arena_for(mission.world))
         return self._observed()
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        """Fly one action. Running out of steps or time truncates the episode; `done` and `land` terminate it."""
         is_coded = isinstance(action, dict) and isinstance(action.get("action"), int | np.integer | np.ndarray)
         self.flight.act(self._decoded(int(action["action"]), action["value"]) if is_coded else action)
         observation, info = self._observed()
@@ -73,10 +77,14 @@ class MissionEnv(gymnasium.Env[Observation, Any]):
         return observation, float(score.numbers["total"] or 0), not ran_out, ran_out, info
 
     def render(self) -> Any:
+        """Return the camera's RGB picture, or None without a `render_mode`."""
         return self._image() if self.render_mode else None
 
     def _decoded(self, number: int, value: Array) -> Action:
-        """`value` runs from -1 to 1 over the action's range, or over 0 to 20 for a report."""
+        """Turn a member of the action space into an action.
+
+        `value` runs from -1 to 1 over the action's range, or over 0 to 20 for a report.
+        """
         name, share = ACTIONS[number], (float(np.clip(value, -1, 1).item()) + 1) / 2
         if self.flight.mission.controls == "basic":
             return Action(name, BASIC.get(name, 0))

@@ -1,4 +1,4 @@
-"""Find room in a world for a start, props and waypoints."""
+"""What a family's module is written with: `Family`, and `Site` for placing a start, props and waypoints."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -57,10 +57,12 @@ class Family:
 
 
 class NoRoom(Exception):
-    """This draw does not fit the world."""
+    """This random draw does not fit the world, so another must be tried."""
 
 
 class Site:
+    """A world and a random stream, with the means to find free places in it. Each raises `NoRoom` if it finds none."""
+
     def __init__(self, arena: "Arena", rng: Rng) -> None:
         self.arena, self.rng = arena, rng
 
@@ -72,6 +74,7 @@ class Site:
         return self.arena.land
 
     def near(self, middle: Array, least_m: float, most_m: float, fits: Callable[[Array], bool] | None = None) -> Array:
+        """Draw a level position in the world, between `least_m` and `most_m` from `middle`, that `fits`."""
         for _ in range(_TRIES):
             spot = (middle[:2] + self.rng.uniform(least_m, most_m) * unit_vector(self.rng.uniform(0, 360))).round()
             if self._is_inside(spot) and (fits is None or fits(spot)):
@@ -79,11 +82,14 @@ class Site:
         raise NoRoom
 
     def middle(self) -> Array:
-        """Somewhere among the landmarks."""
+        """Return the level position of a random landmark, as a place to lay a mission out around."""
         return np.array(pick(self.rng, self.arena.landmarks).box.center[:2])
 
     def landmarks(self, *, with_front: bool = False) -> list[Thing]:
-        """Those that their description singles out, and that a drone can fly over."""
+        """Return the landmarks that have a unique description and are low enough to fly over.
+
+        `with_front` leaves out those that look the same from several sides.
+        """
         things = self.arena.landmarks
         descriptions = [thing.description for thing in things]
         unique = [t for t in things if descriptions.count(t.description) == 1 and t.box.size[2] < _TALLEST_LANDMARK_M]
@@ -92,7 +98,7 @@ class Site:
         return fitting
 
     def is_open(self, spot: Array, radius_m: float) -> bool:
-        """Level, dry and off the roads, with nothing on it."""
+        """Whether the ground within `radius_m` of a spot is level, dry and off the roads, with nothing on it."""
         tops, land = self.arena.airspace.top_m(spot + radius_m * _DISC), self.arena.land
         if not np.isfinite(tops).all() or np.ptp(tops) > 0.8:
             return False
@@ -105,10 +111,14 @@ class Site:
         return bool(is_dry and is_off_road and tops.max() < land.height_m(*spot) + 0.8)
 
     def top_m(self, spot: Array, radius_m: float = 0) -> float:
+        """Return the height of the highest surface within `radius_m` of a spot."""
         return round(float(self.arena.airspace.top_m(spot + radius_m * _DISC).max()), 2)
 
     def start(self, spot: Array, facing: Array | None = None, height_m: float = 28, tilt_deg: float = -35) -> Start:
-        """Over low ground, with air around it. It faces anywhere, unless told."""
+        """Return a start `height_m` above a spot. It faces the position `facing`, or else a random way.
+
+        The spot must be on low ground, with free air around the drone.
+        """
         z = self.top_m(spot) + height_m
         if self.top_m(spot, 12) > z - 8 or self.top_m(spot) > self.arena.airspace.top_m(spot + 15 * _DISC).min() + 4:
             raise NoRoom
@@ -121,7 +131,7 @@ class Site:
 
 
 class RiverStretch:
-    """A stretch of the river, and the places taken along it."""
+    """A random stretch of a town's river, which hands out places along it that are well apart."""
 
     def __init__(self, site: Site, length_m: int) -> None:
         self.site, self.land, self.length_m = site, site.land, length_m
@@ -131,6 +141,7 @@ class RiverStretch:
         self._taken: list[Array] = []
 
     def at(self, along_m: float, aside_m: float = 0) -> Array:
+        """Return the position `along_m` from the stretch's start, and `aside_m` north of the river's middle."""
         x = self.first_x + self.sense * along_m
         return np.array([x, float(self.land.river_y(x)) + aside_m])
 
@@ -158,17 +169,21 @@ class RiverStretch:
 
 
 def unit_vector(bearing: float) -> Array:
+    """Return the level unit vector of a bearing, in degrees counterclockwise from east."""
     return np.asarray(turn_about_z(bearing)[0, :2])
 
 
 def bearing_deg(start: Array, end: Array) -> float:
+    """Return the direction from `start` to `end`, counterclockwise from east."""
     return float(yaw_pitch_deg(np.append(end[:2] - start[:2], 0))[0])
 
 
 def xy(spot: Array | Sequence[float]) -> XY:
+    """Return a position's x and y, to the nearest 0.1 m."""
     return round(float(spot[0]), 1), round(float(spot[1]), 1)
 
 
 def way_words(start: Array, end: Array) -> str:
+    """Describe where `end` lies from `start`, as in "about 60 m to the north-east"."""
     direction = _COMPASS_POINTS[round(bearing_deg(start, end) / 45) % 8]
     return f"about {round(math.dist(start[:2], end[:2]), -1):.0f} m to the {direction}"

@@ -7,10 +7,12 @@ from pydantic import BaseModel, ConfigDict, Field
 Coordinate = Annotated[float, Field(ge=-1e8, le=1e8)]
 XY = tuple[Coordinate, Coordinate]
 Spot = Annotated[tuple[Coordinate, ...], Field(min_length=2, max_length=3)]
-"""Without a third number, its height follows from the surface."""
+"""A position as x, y and optionally z. Without z, its height follows from the surface there."""
 Text = Annotated[str, Field(min_length=1, max_length=2000)]
 Name = Annotated[str, Field(min_length=1, max_length=240)]
 
 
 class Strict(BaseModel):
+    """An immutable record that refuses unknown fields, infinities and NaN."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)

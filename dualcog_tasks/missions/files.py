@@ -1,4 +1,4 @@
-"""Missions as YAML: one to a document, or a list of them."""
+"""Read and write missions as YAML: one to a document, or a list of them."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -18,7 +18,10 @@ from dualcog_tasks.missions.mission import FORMAT, Briefing, Mission
 
 
 def read_missions(path: Path) -> list[Briefing]:
-    """Each is set into its world, so that all that is wrong is told before any flight."""
+    """Read a file's missions, and place each in its world.
+
+    Raises `InputError` with the problems of all of them, so that the user can mend them before any flight.
+    """
     problems, briefings = Problems(), dict[str, Briefing]()
     for node, fields in _entries(path):
         with problems.collect():
@@ -32,12 +35,14 @@ def read_missions(path: Path) -> list[Briefing]:
 
 
 def write_missions(path: Path, missions: Sequence[Mission]) -> None:
+    """Write one YAML document for each mission, without the fields that have their defaults."""
     documents = [{"format": FORMAT} | mission.model_dump(mode="json", exclude_defaults=True) for mission in missions]
     text = yaml.safe_dump_all(documents, sort_keys=False, default_flow_style=None, allow_unicode=True, width=120)
     write_atomically(path, text)
 
 
 def _entries(path: Path) -> Iterator[tuple[yaml.Node, Any]]:
+    """Yield each mission's fields with its YAML node, which knows the line numbers."""
     if not path.is_file():
         raise InputError(f"{path}: no such file")
     with located(path):
@@ -58,7 +63,7 @@ def _entries(path: Path) -> Iterator[tuple[yaml.Node, Any]]:
 
 
 def _refuse_repeated_keys(path: Path, node: yaml.Node) -> None:
-    """YAML would keep the last without a word."""
+    """Refuse a mapping that gives a key twice, of which PyYAML would silently keep the last."""
     if isinstance(node, yaml.ScalarNode):
         return
     keys = [key for key, _ in node.value] if isinstance(node, yaml.MappingNode) else []
@@ -71,6 +76,7 @@ def _refuse_repeated_keys(path: Path, node: yaml.Node) -> None:
 
 
 def _briefed(path: Path, node: yaml.Node, fields: Any) -> Briefing:
+    """Validate one mission and place it in its world. A scene's path is relative to the mission file."""
     if isinstance(fields, dict) and isinstance(version := fields.get("format"), int) and version > FORMAT:
         raise InputError(_at(path, node, ("format",), f"{version} is newer than this dualcog; upgrade it"))
     try:
@@ -89,7 +95,7 @@ def _briefed(path: Path, node: yaml.Node, fields: Any) -> Briefing:
 
 
 def _at(path: Path, node: yaml.Node, place: FieldPath, cause: str) -> str:
-    """The line is that of the innermost part of `place` that the file has."""
+    """Return an error message with the file, line and field. The line is of the innermost part of `place` there."""
     line, names = node.start_mark.line, []
     for part in place:
         if isinstance(node, yaml.MappingNode) and (pairs := [pair for pair in node.value if pair[0].value == part]):

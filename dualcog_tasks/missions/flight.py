@@ -1,4 +1,4 @@
-"""One flight, a step at a time. The same mission and actions give the same flight, whenever they come."""
+"""Simulate one flight, a step at a time. It is deterministic: the same mission and actions give the same flight."""
 
 import math
 from collections.abc import Mapping
@@ -40,16 +40,18 @@ class Instruments:
 
 @dataclass(frozen=True, slots=True)
 class Sweep:
-    """Where an action would lead."""
+    """The result of an action that was simulated along its path, but not yet taken."""
 
     pose: Pose
     seconds: float
     is_complete: bool  # the time did not run out
     collided: bool
-    clearance_m: float
+    clearance_m: float  # the least distance from any obstacle on the way
 
 
 class Flight:
+    """A drone on a mission. `frame` and `instruments` observe, `act` moves it, and `record` keeps what happened."""
+
     def __init__(self, mission: Briefing, arena: Arena) -> None:
         self.mission, self.scene, self.pose = mission, MissionScene(mission, arena), start_pose(mission)
         self.record = Record(mission, arena.digest)
@@ -62,10 +64,11 @@ class Flight:
         return bool(self.record.ending)
 
     def frame(self) -> Array:
-        """What the camera shows now, as RGBA."""
+        """Return what the camera shows, as RGBA."""
         return self.scene.picture(camera_at(self.pose), self.record.time_s)
 
     def instruments(self) -> Instruments:
+        """Return what the pilot is told at this step. Asking twice gives the same noise."""
         mission, record = self.mission, self.record
         noise_m = mission.conditions.noise_m * rng_for("noise", mission.id, len(record.steps)).normal(size=3)
         return Instruments(
@@ -79,7 +82,7 @@ class Flight:
         )
 
     def act(self, reply: str | Mapping[str, Any] | Action | ParsedAction) -> Step:
-        """An invalid action costs a step and a second."""
+        """Fly one action, add it to the record and return it. An invalid action costs a step and a second."""
         if self.is_over:
             raise RuntimeError(f"the flight is over ({self.record.ending})")
         choice = reply if isinstance(reply, ParsedAction) else parse_action(reply, self.mission.controls)
@@ -93,12 +96,15 @@ class Flight:
         return step
 
     def photo_camera(self) -> Camera:
-        """The basic controls have no tilt, so their photographs look straight down."""
+        """Return the camera of a photograph. With the basic controls, which have no tilt, it looks straight down."""
         camera = camera_at(self.pose)
         return replace(camera, pitch_deg=-90) if self.mission.controls == "basic" else camera
 
     def sweep(self, action: Action | None, after: Sweep | None = None) -> Sweep:
-        """What stands still stops the drone. What moves passes through it, as a collision."""
+        """Simulate an action without taking it, from the current pose or from the end of `after`.
+
+        What stands still stops the drone. What moves passes through it. Both count as collisions.
+        """
         start = np.array(after.pose if after else self.pose)
         now_s = self.record.time_s + (after.seconds if after else 0)
         is_landing = action is not None and action.name == "land"
@@ -127,12 +133,16 @@ class Flight:
         )
 
     def _landing(self, pose: Array) -> tuple[Array, float]:
-        """Straight down, against any wind, to the first surface."""
+        """Return the change of pose and the time of a descent that reaches well below the surface.
+
+        `sweep` stops it at the first surface. It goes straight down, whatever the wind.
+        """
         top_m = float(self.scene.arena.airspace.top_m(pose[:3]))
         drop_m = max(0.0, pose[2] - min(top_m, self.mission.ground_m)) + _UNDER_THE_SURFACE_M
         return np.array([0, 0, -drop_m, 0, 0]), drop_m / actions.VERTICAL_MPS
 
     def _ending(self, completed: str) -> Ending:
+        """Return how the flight ends after the `completed` action, or "" if it goes on."""
         if completed in ("done", "land"):
             return "done" if completed == "done" else "landed"
         if self.record.time_s >= self.mission.budget.seconds - 1e-3:
@@ -140,6 +150,7 @@ class Flight:
         return "out of steps" if len(self.record.steps) >= self.mission.budget.steps else ""
 
     def _newly_seen(self, time_s: float) -> tuple[str, ...]:
+        """Return the things to be counted that are large enough in the frame for the first time."""
         camera = camera_at(self.pose)
         least = SEEN_AREA * camera.width * camera.height
         seen = tuple(name for name in self._unseen if self.scene.sight(camera, name, time_s).pixels >= least)
@@ -147,6 +158,7 @@ class Flight:
         return seen
 
     def _feedback(self) -> str:
+        """Return what the pilot is told about its last action."""
         if not (steps := self.record.steps):
             return ""
         last, before_s = steps[-1], steps[-2].time_s if len(steps) > 1 else 0
@@ -161,7 +173,7 @@ class Flight:
 
 
 def _motion(action: Action | None, pose: Array) -> tuple[Array, float]:
-    """The change of pose in still air, and the time that it takes."""
+    """Return an action's change of pose in still air, and the time that it takes."""
     change = np.zeros(5)
     if action is None:
         return change, actions.INVALID_S

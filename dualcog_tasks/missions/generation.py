@@ -1,4 +1,7 @@
-"""Make the mission that an order stands for. No pilot is tried on it, so the expert's success says something."""
+"""Generate the mission that a `MissionSpec` stands for.
+
+No pilot is tried on a mission before it is accepted, so the expert's success rate is a real measurement.
+"""
 
 import math
 from itertools import pairwise
@@ -26,6 +29,7 @@ _ZONE_M = 12
 
 
 def briefed(mission: MissionSpec | Briefing) -> Briefing:
+    """Return a mission that is ready to fly, generating it first if it is only a spec."""
     if isinstance(mission, Briefing):
         return mission
     arena = arena_for(mission.world)
@@ -33,7 +37,10 @@ def briefed(mission: MissionSpec | Briefing) -> Briefing:
 
 
 def make_mission(spec: MissionSpec, arena: Arena) -> Mission:
-    """Conditions draw from rng of their own, so a mission in fog is the same mission as by day."""
+    """Draw the family's layouts until one fits the world, and return it with the spec's conditions.
+
+    Conditions have a random stream of their own, so a mission in fog is the same mission as by day.
+    """
     for attempt in range(_ATTEMPTS):
         try:
             site = Site(arena, rng_for("mission", spec.family, spec.seed, spec.number, attempt))
@@ -45,6 +52,7 @@ def make_mission(spec: MissionSpec, arena: Arena) -> Mission:
 
 
 def _with_conditions(layout: MissionLayout, spec: MissionSpec, arena: Arena) -> Mission:
+    """Make a mission of a layout and the conditions. Raises `NoRoom` if a goal is out of the drone's reach."""
     site, chosen = Site(arena, rng_for("conditions", spec.family, spec.seed, spec.number)), spec.conditions
     conditions = Conditions(
         night="night" in chosen,
@@ -73,6 +81,7 @@ def _with_conditions(layout: MissionLayout, spec: MissionSpec, arena: Arena) -> 
 
 
 def _stops(mission: Briefing) -> Array:
+    """Return the level positions of the start, and then of each goal's waypoint and targets."""
     places = [mission.start.at[:2]]
     for goal in mission.goals:
         places += [goal.at] if isinstance(goal, GoTo) and goal.at else []
@@ -81,6 +90,6 @@ def _stops(mission: Briefing) -> Array:
 
 
 def _zone(mission: Briefing) -> Zone:
-    """Across the longest leg."""
+    """Return a no-fly zone in the middle of the mission's longest leg."""
     start, end = max(pairwise(_stops(mission)), key=lambda leg: math.dist(*leg))
     return Zone(at=xy(((start + end) / 2).round()), radius_m=_ZONE_M)

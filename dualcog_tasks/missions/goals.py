@@ -11,6 +11,8 @@ Compass = Literal["north", "east", "south", "west"]
 
 
 class GoTo(Strict):
+    """Fly to within `within_m` of a target, or of the position `at`."""
+
     skill: Literal["go_to"]
     target: Name | None = None
     at: XY | None = None
@@ -24,11 +26,15 @@ class GoTo(Strict):
 
 
 class Search(Strict):
+    """Find one target, and photograph it from any angle."""
+
     skill: Literal["search"]
     target: Name
 
 
 class Photograph(Strict):
+    """Photograph each of the targets from above, and none of the decoys."""
+
     skill: Literal["photograph"]
     targets: Annotated[tuple[Name, ...], Field(min_length=1, max_length=50)]
     what: Text  # the words for them, which need not give their number away
@@ -36,6 +42,8 @@ class Photograph(Strict):
 
 
 class Follow(Strict):
+    """Keep a target near and in the picture for a time."""
+
     skill: Literal["follow"]
     target: Name
     seconds: float = Field(default=60, ge=5, le=3600)
@@ -43,6 +51,8 @@ class Follow(Strict):
 
 
 class Count(Strict):
+    """See all the targets and decoys, and report the number of targets."""
+
     skill: Literal["count"]
     targets: tuple[Name, ...]
     what: Text
@@ -50,12 +60,16 @@ class Count(Strict):
 
 
 class Inspect(Strict):
+    """Photograph a target from one of its own sides, or from a compass point."""
+
     skill: Literal["inspect"]
     target: Name
     side: OwnSide | Compass
 
 
 class LandOn(Strict):
+    """Land on a target. `what` replaces its description in the instruction."""
+
     skill: Literal["land"]
     target: Name
     what: Text | None = None
@@ -63,7 +77,7 @@ class LandOn(Strict):
 
 
 class Avoid(Strict):
-    """Without a target, it asks for a flight without a collision."""
+    """Stay `within_m` away from a target or, without a target, have no collision."""
 
     skill: Literal["avoid"]
     target: Name | None = None
@@ -75,6 +89,7 @@ Goals = Annotated[tuple[Goal, ...], Field(min_length=1, max_length=50)]
 
 
 def names_in(goal: Goal) -> tuple[str, ...]:
+    """Return the names of the props and landmarks that a goal refers to, decoys included."""
     if isinstance(goal, Photograph | Count):
         return (*goal.targets, *goal.decoys)
     return (goal.target,) if goal.target else ()

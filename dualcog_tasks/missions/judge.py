@@ -1,4 +1,4 @@
-"""The success test of each skill. Goals are met in their order: one starts to count when the last was met."""
+"""Decide from a flight's record which goals were met. It needs no world."""
 
 from dataclasses import dataclass, field
 
@@ -10,25 +10,29 @@ from dualcog_tasks.missions import rules
 from dualcog_tasks.missions.goals import Avoid, Count, Follow, Goal, GoTo, Inspect, LandOn, Photograph, Search, names_in
 from dualcog_tasks.missions.record import Photo, Record, Shown, Step, camera_at
 
-_APPROACH = 0.5  # of a goal's progress, for coming to its target, where there is more to do there
+_APPROACH = 0.5  # the progress earned by reaching a target, if the goal asks for more than that
 _ARRIVED_M = 25
 
 
 @dataclass(slots=True)
 class Finds:
+    """The counts of a `search` or `photograph` goal. A find is a photograph that was matched with a target."""
+
     targets: int
     photos: int
-    times_s: list[float]  # of those matched
-    decoys: int
+    times_s: list[float]  # of the finds
+    decoys: int  # photographs of decoys
 
 
 @dataclass(slots=True)
 class GoalResult:
+    """How a flight did on one goal: when it was met, if ever, and its progress from 0 to 1."""
+
     goal: Goal
     met_s: float | None
     progress: float
-    gaps_m: Array = field(default_factory=lambda: np.zeros(1))  # from its target, all along the flight
-    arrived: bool = False  # it was where, or saw what, it takes to do the rest
+    gaps_m: Array = field(default_factory=lambda: np.zeros(1))  # distances from its target, all along the flight
+    arrived: bool = False  # it reached or saw its target, whether or not it then did the rest
     finds: Finds | None = None
     pictures: list[Shown] = field(default_factory=list)
 
@@ -38,7 +42,11 @@ class GoalResult:
 
 
 def judge_goals(record: Record) -> list[GoalResult]:
-    """After a change of orders only the new ones count, from when the pilot got them."""
+    """Return a result for each goal, with those to avoid something last.
+
+    Goals are met in their order: each starts to count when the one before it was met. After a `change` only the new
+    goals count, from the step at which the pilot got them.
+    """
     change = record.mission.change
     goals, since_s = record.mission.goals, 0.0
     if change:
@@ -61,22 +69,26 @@ def judge_goals(record: Record) -> list[GoalResult]:
 
 
 class _Judge:
+    """The success tests of the skills. Each is the method that has the skill's name."""
+
     def __init__(self, record: Record, since_s: float, last_goal: Goal | None) -> None:
         self.record, self.mission, self.last_goal = record, record.mission, last_goal
         self.times_s, self.poses = record.track()
         self.start_at(since_s)
 
     def start_at(self, since_s: float) -> None:
+        """Leave out of later tests all that happened before this time."""
         later = self.times_s >= since_s
         self.since_s, self.times_s, self.poses = since_s, self.times_s[later], self.poses[later]
         self.steps = [step for step in self.record.steps if step.time_s > since_s]
         self.photos: list[tuple[Step, Photo]] = [(step, step.photo) for step in self.steps if step.photo]
 
     def gaps_m(self, name: str) -> Array:
+        """Return the drone's level distance from a target, all along the flight."""
         return self.mission.distances_m(name, self.poses[:, :3], self.times_s)
 
     def go_to(self, goal: GoTo) -> GoalResult:
-        """A waypoint need only be passed. At the last one the pilot must end the flight."""
+        """Test that the drone passed the place or, if this is the last goal, that it ended the flight there."""
         gaps_m = self.gaps_m(goal.target) if goal.target else np.linalg.norm(self.poses[:, :2] - goal.at, axis=1)
         there = gaps_m <= goal.within_m
         if goal is self.last_goal:
@@ -88,6 +100,7 @@ class _Judge:
         return GoalResult(goal, met_s, progress, gaps_m, bool(there.any()))
 
     def photograph(self, goal: Search | Photograph) -> GoalResult:
+        """Match photographs with targets one to one, and test that each target has one and few are wasted."""
         is_search = isinstance(goal, Search)
         names, decoys = (names_in(goal), ()) if isinstance(goal, Search) else (goal.targets, goal.decoys)
         fits = np.array(
@@ -121,6 +134,7 @@ class _Judge:
     search = photograph
 
     def follow(self, goal: Follow) -> GoalResult:
+        """Test that the target was near and in the frame for enough of the time."""
         times_s = self.since_s + np.arange(0.25, goal.seconds, 0.5)
         poses = np.column_stack([np.interp(times_s, self.times_s, column) for column in self.poses.T])
         centers = self.mission.centers_at(goal.target, times_s)
@@ -131,7 +145,7 @@ class _Judge:
         return GoalResult(goal, met_s, min(1.0, share / rules.FOLLOWED_SHARE), self.gaps_m(goal.target))
 
     def count(self, goal: Count) -> GoalResult:
-        """The first report counts, and a lucky guess does not: all that had to be judged must have been in a frame."""
+        """Test the first report. All targets and decoys must have been seen before it, so that a guess fails."""
         report = next((step for step in self.steps if step.action and step.action.name == "report"), None)
         before = [step for step in self.record.steps if report is None or step.time_s <= report.time_s]
         seen = {name for step in before for name in step.seen}
@@ -168,4 +182,5 @@ class _Judge:
 
 
 def _closed(first_m: float, left_m: float) -> float:
+    """Return the share of the first distance that was covered, from 0 to 1."""
     return float(np.clip(1 - left_m / max(first_m, 1), 0, 1)) if first_m > 1 else 0.0

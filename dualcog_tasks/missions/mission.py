@@ -1,4 +1,4 @@
-"""A mission, as it is written in YAML and kept in a log. Places are in the world's own coordinates, in metres."""
+"""The schema of a mission, in YAML and in a log. Positions are in the world's own coordinates, in metres."""
 
 import math
 from typing import Annotated, Literal, Self, get_args
@@ -20,12 +20,12 @@ Controls = Literal["full", "basic"]
 
 
 def compass_deg(angle_deg: float) -> float:
-    """A yaw (counterclockwise from east) as a heading (clockwise from north), or the reverse."""
+    """Convert a yaw (counterclockwise from east) to a heading (clockwise from north), or the reverse."""
     return (90 - angle_deg) % 360
 
 
 class World(Strict):
-    """A procedural town, whose name is its seed, or a scene's file with the flags of `dualcog build`."""
+    """Where a mission is flown: a procedural town, seeded by its name, or a scene file with `dualcog build`'s flags."""
 
     town: Name | None = None
     setting: Literal["urban", "rural"] = "urban"
@@ -44,6 +44,8 @@ class World(Strict):
 
 
 class Conditions(Strict):
+    """Light, fog, wind (towards the east and the north) and the standard deviation of position readings."""
+
     night: bool = False
     visibility_m: float = Field(default=900, ge=5)
     wind_mps: tuple[Annotated[float, Field(ge=-3, le=3)], Annotated[float, Field(ge=-3, le=3)]] = (0, 0)
@@ -51,22 +53,30 @@ class Conditions(Strict):
 
 
 class Start(Strict):
+    """The drone's first pose. The heading is clockwise from north, and a negative tilt looks down."""
+
     at: Spot
     heading_deg: float = 0
     tilt_deg: float = Field(default=-35, ge=-90, le=20)
 
 
 class Budget(Strict):
+    """The steps and the simulated seconds that a flight may use. It ends when either runs out."""
+
     steps: int = Field(default=40, ge=1, le=2000)
     seconds: float = Field(default=240, gt=0, le=7200)
 
 
 class Zone(Strict):
+    """A circular no-fly zone, at every height."""
+
     at: XY
     radius_m: float = Field(gt=0)
 
 
 class Prop(Strict):
+    """An object that a mission adds to its world. It stands still, unless it has a route."""
+
     name: Name
     shape: Shape
     at: Spot
@@ -83,6 +93,7 @@ class Prop(Strict):
         return colour
 
     def places_at(self, times_s: Array) -> Array:
+        """Return its position at each of these times."""
         stops = np.array([self.at, *self.route])
         reached_m = np.concatenate([[0], np.cumsum(np.linalg.norm(np.diff(stops, axis=0), axis=1))])
         length_m = max(reached_m[-1], 1e-9)
@@ -90,12 +101,13 @@ class Prop(Strict):
         return np.column_stack([np.interp(gone_m, reached_m, axis) for axis in stops.T])
 
     def yaw_at(self, time_s: float) -> float:
+        """Return its yaw at a time: along its route while it moves, and otherwise from `heading_deg`."""
         x, y, _ = np.diff(self.places_at(np.array([time_s, time_s + 0.2])), axis=0)[0]
         return math.degrees(math.atan2(y, x)) if x or y else compass_deg(self.heading_deg)
 
 
 class GoalChange(Strict):
-    """New current, which replace the first."""
+    """New goals, which replace the first ones `after_s` seconds into the flight."""
 
     after_s: float = Field(gt=0)
     goals: Goals
@@ -103,7 +115,7 @@ class GoalChange(Strict):
 
 
 class Target(Strict):
-    """What a name stands for, at the start."""
+    """The prop or landmark that a name stands for, with its 3D bounding box at the start."""
 
     description: str
     instance_id: int
@@ -117,11 +129,14 @@ class Target(Strict):
         return OrientedBox(self.center, self.size, self.yaw_deg)
 
     def bearing_deg(self, side: OwnSide | Compass) -> float:
+        """Return the yaw from the target's centre towards that side."""
         own = get_args(OwnSide)
         return self.yaw_deg - 90 * own.index(side) if side in own else compass_deg(90 * get_args(Compass).index(side))
 
 
 class Mission(Strict):
+    """A mission as it is written. docs/writing-missions.md describes each field."""
+
     format: int = FORMAT
     id: Name
     family: Name = "custom"
@@ -140,27 +155,29 @@ class Mission(Strict):
 
 
 class Briefing(Mission):
-    """A mission set into its world: every spot has a height, every name a target, and all current their words."""
+    """A mission placed in its world: all positions have heights, all names targets and all goals an instruction."""
 
     ground_m: float
     targets: dict[str, Target]
 
     @property
     def origin(self) -> Array:
-        """The pilot's coordinates count from here."""
+        """The point of the surface under the start, from which the pilot's coordinates count."""
         return np.array([*self.start.at[:2], self.ground_m])
 
     def assignment_at(self, time_s: float) -> tuple[str, tuple[Goal, ...]]:
+        """Return the instruction and the goals that are in force at a time."""
         current = self.change if self.change and time_s >= self.change.after_s else self
         return str(current.instruction), current.goals
 
     def centers_at(self, name: str, times_s: Array) -> Array:
+        """Return a target's centre at each of these times."""
         mover = next((prop for prop in self.props if prop.name == name and prop.route), None)
         moved = mover.places_at(times_s) - mover.at if mover else np.zeros((len(times_s), 3))
         return np.asarray(moved + self.targets[name].center)
 
     def distances_m(self, name: str, points: Array, times_s: Array) -> Array:
-        """Level distances: to the nearest part of a landmark's box, or to the middle of a prop."""
+        """Return the level distance from each point, at its time, to a landmark's box or to the middle of a prop."""
         target = self.targets[name]
         offsets = np.abs((points - self.centers_at(name, times_s)) @ turn_about_z(-target.yaw_deg))
         outside = (offsets - target.is_landmark * np.array(target.size) / 2).clip(0)

@@ -20,11 +20,13 @@ _OF_THE_AGENT = {"mode", "frames", "plan", "memory", "reflect", "switches"}
 
 
 def _listed(value: Any) -> tuple[str, ...]:
+    """Return a list, or a text with commas, as distinct lower-case names."""
     entries = value if isinstance(value, list | tuple) else str(value).split(",")
     return tuple(dict.fromkeys(str(entry).strip().lower() for entry in entries if str(entry).strip()))
 
 
 def _joined(value: Any) -> str:
+    """Return an option as the text that the user typed."""
     return ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)  # Inspect splits at commas
 
 
@@ -33,6 +35,8 @@ Plain = Annotated[str, BeforeValidator(_joined)]
 
 
 class MissionOptions(BaseModel):
+    """The `-T` options of the `mission` task. docs/missions.md describes each."""
+
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     family: Names = ()
@@ -56,6 +60,7 @@ class MissionOptions(BaseModel):
 
     @classmethod
     def parse(cls, values: Mapping[str, Any]) -> "MissionOptions":
+        """Validate a user's options, or raise `InputError`. None and "" stand for the default."""
         given = {name: value for name, value in values.items() if value is not None and value != ""}
         if unknown := sorted(given.keys() - cls.model_fields.keys()):
             raise InputError(f"{unknown[0]}: unknown option; the options are {', '.join(cls.model_fields)}")
@@ -69,7 +74,7 @@ class MissionOptions(BaseModel):
         return options
 
     def orders(self) -> list[MissionSpec]:
-        """The families take turns, so that any first part of them is a fair sample."""
+        """Return the specs of the seeded missions. The families take turns, so any prefix is a fair sample."""
         families = self.family or [name for name in FAMILIES if not (self.scene and FAMILIES[name].needs_town)]
         turns = (divmod(turn, len(families)) for turn in range(self.missions or _PER_FAMILY * len(families)))
         return [spec_for(families[place], self.seed, number, self.conditions, self._world()) for number, place in turns]
@@ -81,6 +86,7 @@ class MissionOptions(BaseModel):
         return World(scene=str(path), unit_m=unit_m, up=self.up, crop=crop, thin=self.thin)
 
     def _check(self, given: set[str]) -> None:
+        """Refuse unknown families and conditions, options without effect, and a town's family in a user's scene."""
         for name, known in (("family", FAMILIES), ("conditions", CONDITIONS)):
             if unknown := [value for value in getattr(self, name) if value not in known]:
                 raise InputError(f"{name}={unknown[0]}: unknown value; choose from {', '.join(known)}")

@@ -1,4 +1,4 @@
-"""What the built-in agent is told. The example is a real action, since small models copy whatever it is."""
+"""The prompts of the built-in agent. Their example is a real action, since small models copy whatever it is."""
 
 import math
 from collections.abc import Sequence
@@ -44,6 +44,7 @@ Reply with one JSON object, such as {"reason": "The way is clear.", "action": "f
 
 
 def system_prompt(mission: Briefing) -> str:
+    """Return the system prompt for a mission: the coordinates, the safety rules and the actions."""
     weather = mission.conditions
     rules = [
         f"Stay below z={mission.ceiling_m:g}, within {mission.range_m:g} m of the start, and {NEAR_MISS_M:g} m "
@@ -62,7 +63,7 @@ def system_prompt(mission: Briefing) -> str:
 
 @dataclass(slots=True)
 class AgentMemory:
-    """What the agent carries from step to step. Each part has a limit, so the prompt never grows past a size."""
+    """What the agent carries from step to step. Only a limited part is shown, so the prompt's size is bounded."""
 
     waypoints: list[tuple[float, float]] = field(default_factory=list)
     places: dict[tuple[int, int], int] = field(default_factory=dict)  # how often each was entered, the latest last
@@ -70,6 +71,7 @@ class AgentMemory:
     reflection: str = ""
 
     def take_plan(self, reply: str) -> None:
+        """Replace the waypoints with the valid ones in a reply to `PLAN_REQUEST`."""
         given = (actions.last_object(reply, "waypoints") or {}).get("waypoints")
         points = (
             [(p.get("x"), p.get("y")) if isinstance(p, dict) else p for p in given] if isinstance(given, list) else []
@@ -78,11 +80,12 @@ class AgentMemory:
         self.waypoints = [(x, y) for x, y in pairs if math.isfinite(x + y)][:_MOST_WAYPOINTS]
 
     def pass_waypoints(self, now: Instruments) -> None:
+        """Drop the leading waypoints that the drone has reached."""
         while self.waypoints and math.dist(self.waypoints[0], now.position[:2]) < _WAYPOINT_M:
             self.waypoints.pop(0)
 
     def remember(self, now: Instruments, last: Step | None) -> None:
-        """From the instruments, and so with their noise."""
+        """Note the current place, and any photograph just taken. They come from the instruments, noise included."""
         x, y, _ = now.position
         place = _PLACE_M * round(x / _PLACE_M), _PLACE_M * round(y / _PLACE_M)
         if place != next(reversed(self.places), None):
@@ -92,6 +95,7 @@ class AgentMemory:
 
 
 def situation(now: Instruments, steps: Sequence[Step], notes: AgentMemory) -> str:
+    """Return the text of one step: the instruction, pose, budget, last actions, memory and feedback."""
     x, y, z = now.position
     recent = [str(step.action or "invalid") + " (hit something)" * step.collided for step in steps[-_RECENT_ACTIONS:]]
     visited = [f"({x}, {y})" + f" {count} times" * (count > 1) for (x, y), count in notes.places.items()]

@@ -1,4 +1,4 @@
-"""What happened on a flight. It is all that scoring needs, and it is what a log keeps."""
+"""The record of a flight. A log stores it, and scoring needs nothing else."""
 
 import hashlib
 from collections.abc import Sequence
@@ -35,21 +35,25 @@ def start_pose(mission: Briefing) -> Pose:
 
 
 def fingerprint(mission: Briefing, world_digest: str) -> str:
-    """Equal for two missions that ask the same in the same world, wherever a scene's file lies."""
+    """Return a hash that is equal for missions that ask the same in the same world, wherever a scene's file lies."""
     fields = mission.model_dump_json(exclude={"world": {"scene"}})
     return hashlib.sha256((fields + (world_digest if mission.world.scene else "")).encode()).hexdigest()[:12]
 
 
 @dataclass(frozen=True, slots=True)
 class Shown:
-    area: float  # of the picture
-    share: float  # of the target that is not hidden
+    """How one target appears in a photograph."""
+
+    area: float  # the share of the picture that it fills
+    share: float  # the share of the target that is not hidden
     off_centre: float  # 0 in the middle of the picture, and 1 in a corner
     whole: bool  # no edge of the picture cuts it
 
 
 @dataclass(frozen=True, slots=True)
 class Photo:
+    """The ground truth of a photograph: where it was aimed, and the targets in it by name. No pixels are kept."""
+
     pitch_deg: float
     aim: Point | None  # what the middle of the picture shows, unless that is sky
     shown: dict[str, Shown]
@@ -57,6 +61,8 @@ class Photo:
 
 @dataclass(frozen=True, slots=True)
 class ModelCall:
+    """The time and the cost of one call of the model."""
+
     seconds: float
     bytes_sent: int
     input_tokens: int | None = None
@@ -67,7 +73,10 @@ class ModelCall:
 
 
 def replies_of(calls: Sequence[ModelCall], error: str) -> list[Reply]:
-    """A flight's calls as replies without their text, and the failure that ended it."""
+    """Return a flight's calls as replies without text, and then a failed reply if `error` ended the flight.
+
+    This lets flights share the warnings that are given for runs of questions.
+    """
     answered = [
         Reply("", truncated=call.truncated, input_tokens=call.input_tokens, reasoned=call.thought, pixels=call.pixels)
         for call in calls
@@ -77,6 +86,8 @@ def replies_of(calls: Sequence[ModelCall], error: str) -> list[Reply]:
 
 @dataclass(frozen=True, slots=True)
 class Step:
+    """One action, and the state after it. `action` is None if the reply was invalid, and `error` says why."""
+
     action: Action | None
     pose: Pose  # after it
     time_s: float
@@ -90,7 +101,7 @@ class Step:
 
 @dataclass(frozen=True, slots=True)
 class ExpertBaseline:
-    """The scripted expert's flight of the same mission."""
+    """How the scripted expert did on the same mission. Efficiency is measured against it."""
 
     success: bool
     time_s: float
@@ -99,6 +110,8 @@ class ExpertBaseline:
 
 @dataclass(slots=True)
 class Record:
+    """A mission and all that happened on one flight of it. `par`, a name of the log format, is the expert baseline."""
+
     mission: Briefing
     world_digest: str
     steps: list[Step] = field(default_factory=list)
@@ -119,6 +132,7 @@ class Record:
 
     @property
     def poses(self) -> Array:
+        """The pose at the start and after each step."""
         return np.array([start_pose(self.mission), *(step.pose for step in self.steps)])
 
     @property
@@ -126,7 +140,7 @@ class Record:
         return float(np.linalg.norm(np.diff(self.poses[:, :3], axis=0), axis=1).sum())
 
     def track(self) -> tuple[Array, Array]:
-        """Times and poses, five to a second and at the end of each step. Each step is flown evenly."""
+        """Return times and poses, five to a second and at the end of each step. A step is flown at an even speed."""
         ends_s = np.array([0, *(step.time_s for step in self.steps)])
         times_s = np.union1d(np.arange(0, self.time_s, _SAMPLE_S), ends_s)
         return times_s, np.column_stack([np.interp(times_s, ends_s, column) for column in self.poses.T])
@@ -137,6 +151,7 @@ class Record:
 
     @staticmethod
     def from_json(stored: Any) -> "Record":
+        """Read what `to_json` gave. Raises `InputError` if it is damaged or of a newer format."""
         try:
             if stored["format"] > FORMAT:
                 raise InputError(f"mission format {stored['format']} is newer than this dualcog; upgrade it")

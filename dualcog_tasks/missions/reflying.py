@@ -1,4 +1,4 @@
-"""Go back to the world of a logged flight."""
+"""Rebuild the world of a logged flight, and fly its actions again."""
 
 from dualcog_sim.errors import SceneError
 from dualcog_tasks.errors import InputError
@@ -9,6 +9,7 @@ from dualcog_tasks.missions.record import Record
 
 
 def arena_of(record: Record) -> Arena:
+    """Return the arena of a logged flight. Raises `InputError` if its world is missing or has changed."""
     try:
         arena = arena_for(record.mission.world)
     except SceneError as error:
@@ -19,7 +20,7 @@ def arena_of(record: Record) -> Arena:
 
 
 def check_record(record: Record) -> None:
-    """The same actions must give the same flight."""
+    """Fly a record's actions again, and raise `InputError` at the first difference from the record."""
     flight = Flight(record.mission, arena_of(record))
     for number, logged in enumerate(record.steps, 1):
         if flight.is_over or flight.act(ParsedAction(logged.action, logged.error, logged.reason)) != logged:

@@ -8,7 +8,7 @@ from dualcog_tasks.missions.mission import Briefing
 from dualcog_tasks.missions.record import Photo, Pose, Shown
 
 REACH_M = 5.0  # how near a target the middle of a photograph must be
-SEEN_AREA = 0.003  # of the frame: enough to tell what a thing is, and which way it faces
+SEEN_AREA = 0.003  # share of the frame that is enough to tell what a thing is, and which way it faces
 FOUND_AREA = 0.001
 FROM_ABOVE_DEG = -75
 LEAST_PRECISION = 0.5
@@ -19,17 +19,19 @@ _AMPLE_AREA = 0.02
 
 
 def miss_m(mission: Briefing, name: str, photo: Photo, time_s: float) -> float:
-    """From the middle of a photograph to a target."""
+    """Return the level distance from the point in a photograph's middle to a target, or infinity if that is sky."""
     return float(mission.distances_m(name, np.array([photo.aim]), np.array([time_s]))[0]) if photo.aim else np.inf
 
 
 def is_find(mission: Briefing, name: str, photo: Photo, time_s: float, *, from_above: bool) -> bool:
+    """Whether a photograph is aimed at a target and shows it large enough, looking steeply down if `from_above`."""
     is_shown = name in photo.shown and photo.shown[name].area >= FOUND_AREA
     is_steep = photo.pitch_deg <= FROM_ABOVE_DEG or not from_above
     return is_shown and is_steep and miss_m(mission, name, photo, time_s) <= REACH_M
 
 
 def is_inspection(mission: Briefing, goal: Inspect, photo: Photo, pose: Pose | Array, time_s: float) -> bool:
+    """Whether a photograph shows the goal's target whole, large and mostly unhidden, from the side asked for."""
     center = mission.centers_at(goal.target, np.array([time_s]))[0]
     bearing_deg, elevation_deg = map(float, yaw_pitch_deg(np.array(pose[:3]) - center))
     off_side_deg = abs(wrapped_deg(bearing_deg - mission.targets[goal.target].bearing_deg(goal.side)))
@@ -39,5 +41,5 @@ def is_inspection(mission: Briefing, goal: Inspect, photo: Photo, pose: Pose | A
 
 
 def quality(shown: Shown) -> tuple[float, float]:
-    """Its size and its centring, each from 0 to 1."""
+    """Return a photographed target's size and centring, each from 0 to 1."""
     return min(1.0, float(np.sqrt(shown.area / _AMPLE_AREA))), 1 - shown.off_centre

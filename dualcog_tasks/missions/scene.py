@@ -1,4 +1,4 @@
-"""A mission's world with its props at any moment: what a camera sees there, and how much room a path has."""
+"""A mission's world with its props at any moment: what a camera sees there, and how near a path comes to obstacles."""
 
 import math
 from dataclasses import replace
@@ -21,6 +21,8 @@ _Backend = TypeVar("_Backend", bound=MissionBackend)
 
 
 class MissionScene:
+    """An arena with one mission's conditions and props. Pictures come from its back end, and all else from geometry."""
+
     def __init__(self, mission: Briefing, arena: Arena) -> None:
         self.mission, self.arena = mission, arena
         self._moving = any(prop.route for prop in mission.props)
@@ -33,6 +35,7 @@ class MissionScene:
         return self._backend_at(time_s * self._moving).colours(camera)
 
     def sight(self, camera: Camera, name: str, time_s: float) -> Sight:
+        """Return how much of a target a camera sees at a time."""
         target = self.mission.targets[name]
         center = as_point(self.mission.centers_at(name, np.array([time_s]))[0])
         width_m = math.hypot(*target.size[:2]) + 1  # so that it holds a prop that has turned
@@ -40,6 +43,7 @@ class MissionScene:
         return self._renderer_at(time_s * self._moving).sight(camera, Thing(target.instance_id, "", "", "", box))
 
     def photo(self, camera: Camera, time_s: float) -> Photo:
+        """Return the ground truth of a photograph: the point in its middle, and how each target appears."""
         middle = replace(camera, width=1, height=1)
         depth_m = self._renderer_at(time_s * self._moving).render(middle).depth_m
         aim = as_point(middle.unproject(depth_m)[0, 0].round(2)) if np.isfinite(depth_m).all() else None
@@ -53,7 +57,10 @@ class MissionScene:
         return Photo(camera.pitch_deg, aim, shown)
 
     def clearance_m(self, path: Array, times_s: Array, most_m: float) -> tuple[Array, Array]:
-        """Each point's distance from what stands still, and from what moves. A prop is its box, or a balloon a ball."""
+        """Return each point's distance from what stands still, and from what moves, up to `most_m`.
+
+        A prop counts as its bounding box, and a balloon as a ball.
+        """
         still, moving = clearances_m(self.arena.renderer, path, most_m), np.full(len(path), most_m)
         for prop in self.mission.props:
             target = self.mission.targets[prop.name]

@@ -1,4 +1,4 @@
-"""What stands for a seeded mission until it is needed. This module needs no world."""
+"""Specs of seeded missions. They need no world, so a run can list its missions before it builds any town."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,6 +12,8 @@ CONDITIONS = ("day", "night", "fog", "wind", "noise", "no_fly", "change")
 
 @dataclass(frozen=True, slots=True)
 class MissionSpec:
+    """All that determines one seeded mission. `generation.make_mission` turns it into the mission."""
+
     family: str
     seed: int
     number: int  # within its family
@@ -24,12 +26,17 @@ class MissionSpec:
 
     @property
     def world(self) -> World:
+        """The user's scene, or else one of the seed's towns, which are urban and rural in turn."""
         town = self.number % TOWNS
         return self.scene or World(town=f"mission-s{self.seed}-{town}", setting="rural" if town % 2 else "urban")
 
 
 def spec_for(family: str, seed: int, number: int, conditions: Sequence[str], scene: World | None = None) -> MissionSpec:
-    """Without `conditions`, each mission is dealt one. The reference mission is then by day, as it is defined."""
+    """Return the spec of a family's mission, with those of the `conditions` that the family can have.
+
+    Without `conditions` it gets one: the family's default, or else the next in a shuffled cycle of all that it can
+    have.
+    """
     possible = [name for name in conditions or CONDITIONS if name not in FAMILIES[family].excluded_conditions]
     if not conditions:
         possible = [FAMILIES[family].default_condition or stratified(possible, number, seed, family, "conditions")]

@@ -1,4 +1,4 @@
-"""Each skill as a sentence. It states every threshold that decides success."""
+"""Put a mission's goals into words. Each sentence states every threshold that decides success."""
 
 from collections.abc import Sequence
 
@@ -8,6 +8,7 @@ from dualcog_tasks.missions.mission import Briefing
 
 
 def instruction_for(goals: Sequence[Goal], mission: Briefing) -> str:
+    """Return the instruction for these goals: a sentence for each in order, and then what to avoid."""
     tasks = [goal for goal in goals if not isinstance(goal, Avoid)]
     sentences = [_sentence(goal, mission, is_last=goal is tasks[-1]) for goal in tasks]
     sentences[1:] = [f"Then {sentence[0].lower()}{sentence[1:]}" for sentence in sentences[1:]]
@@ -15,6 +16,7 @@ def instruction_for(goals: Sequence[Goal], mission: Briefing) -> str:
 
 
 def point_words(at: Sequence[float], mission: Briefing) -> str:
+    """Return a position of the world as text, in the pilot's coordinates."""
     x, y = (round(at[axis] - mission.origin[axis]) for axis in (0, 1))
     return f"x={x}, y={y}"
 

@@ -1,4 +1,4 @@
-"""The replay's maps and frames. A log holds poses and no pictures, so they are drawn again."""
+"""Draw the replay's maps and frames. A log holds poses and no pictures, so they are rendered again."""
 
 import io
 import math
@@ -26,7 +26,10 @@ _QUALITY = 55
 def add_pictures(
     flights: Sequence[dict[str, Any]], records: Sequence[Record], budget_bytes: int, notes: list[str]
 ) -> list[str]:
-    """Give flights, in their order, a `map` and a `frame` for each step, until the room is used up."""
+    """Give each flight a `map` and each step a `frame`, in order, while they fit in `budget_bytes`.
+
+    Both are indices into the returned list of data URLs. Why any flight has none is added to `notes`.
+    """
     store, bare = _PictureStore(), 0
     for flight, record in tracked(list(zip(flights, records, strict=True)), "Drawing flights"):
         cameras = _cameras(record)
@@ -53,7 +56,10 @@ def add_pictures(
 
 
 def _cameras(record: Record) -> list[tuple[Camera, float]]:
-    """Each with its time, where that changes the picture. A photograph is shown in place of the view after it."""
+    """Return the camera and time of each step's frame. A step that took a photograph shows that instead.
+
+    The time is 0 where nothing moves, so that equal views are drawn once.
+    """
     moves = any(prop.route for prop in record.mission.props)
     cameras = [(camera_at(record.poses[0], _FRAME_SIZE), 0.0)]
     for step in record.steps:
@@ -63,7 +69,7 @@ def _cameras(record: Record) -> list[tuple[Camera, float]]:
 
 
 def _map(scene: MissionScene, x: float, y: float, half_m: float) -> Array:
-    """By day, and from so high up that it is as good as a plan. What moves is drawn by the page."""
+    """Draw the area by day, from so high up that it looks like a map. The page draws the props that move."""
     still = tuple(prop for prop in scene.mission.props if not prop.route)
     clear = scene.mission.model_copy(update={"conditions": Conditions(visibility_m=1e6), "props": still})
     east, north, up = scene.mission.origin.tolist()
@@ -73,11 +79,14 @@ def _map(scene: MissionScene, x: float, y: float, half_m: float) -> Array:
 
 
 class _PictureStore:
+    """The distinct pictures of a replay as JPEG data URLs, and their total size."""
+
     def __init__(self) -> None:
         self.pictures: dict[str, int] = {}
         self.size = 0
 
     def add(self, rgba: Array) -> int:
+        """Store a picture unless it is there already, and return its index."""
         Image.fromarray(rgba).convert("RGB").save(jpeg := io.BytesIO(), "JPEG", quality=_QUALITY, optimize=True)
         text = File("image/jpeg", jpeg.getvalue()).data_url()
         self.size += (len(text) + 3) * (text not in self.pictures)

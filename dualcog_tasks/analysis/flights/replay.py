@@ -1,4 +1,4 @@
-"""What the report's replay shows of each flight."""
+"""Collect the data that the report's replay shows of each flight."""
 
 from collections.abc import Sequence
 from itertools import zip_longest
@@ -20,7 +20,10 @@ _TEXT_SHARE = 0.4  # of the room, at most, so that there are pictures too
 
 
 def replay_data(runs: Sequence[FlightRun], budget_bytes: int, notes: list[str]) -> str:
-    """JSON that is safe in a script element. The runs take turns for the room, and models go first."""
+    """Return the flights and their pictures as JSON that is safe in a script element, within `budget_bytes`.
+
+    The runs take turns for the space, and models go before baselines. What is left out is added to `notes`.
+    """
     groups = [run for run in runs if not run.is_reference], [run for run in runs if run.is_reference]
     turns = (zip_longest(*([(run, flown) for flown in run.flights.values()] for run in group)) for group in groups)
     queue = [entry for group in turns for turn in group for entry in turn if entry]
@@ -43,6 +46,7 @@ def replay_data(runs: Sequence[FlightRun], budget_bytes: int, notes: list[str]) 
 
 
 def _flight(run: FlightRun, flown: ScoredFlight) -> Json:
+    """Return one flight's steps, marks and zones, in the pilot's coordinates."""
     record, mission = flown.record, flown.record.mission
     poses, flags = record.poses - np.append(mission.origin, (0, 0)), violations(record)
     times_s = np.array([0, *(step.time_s for step in record.steps)])
@@ -74,12 +78,13 @@ def _flight(run: FlightRun, flown: ScoredFlight) -> Json:
 
 
 def _instructions(record: Record) -> list[tuple[float, str]]:
+    """Return each instruction with the time from which it holds."""
     change = record.mission.change
     return [(0, str(record.mission.instruction)), *([(change.after_s, str(change.instruction))] if change else [])]
 
 
 def _marks(mission: Briefing, times_s: Any) -> list[Json]:
-    """`at` has one place, or one for each step."""
+    """Return the waypoints, targets, decoys and moving props for the map. `at` has one place, or one for each step."""
     goals, origin = mission.change.goals if mission.change else mission.goals, mission.origin[:2]
     decoys = {name for goal in goals if isinstance(goal, Photograph | Count) for name in goal.decoys}
     decoys |= {name for goal in goals if goal.skill == "avoid" for name in names_in(goal)}

@@ -29,6 +29,8 @@ _FILES, _FRAMES = ("scene", "file"), 3
 
 @dataclass(frozen=True, slots=True)
 class ScoredFlight:
+    """One flight of a log with its score. It is to a run of missions what a response is to a run of questions."""
+
     KEPT: ClassVar[str] = "{} failed flight(s) keep their results from an earlier file."
     REPEATED: ClassVar[str] = "repeats {} mission(s) of an earlier file; the later flights count."
 
@@ -47,7 +49,7 @@ class ScoredFlight:
 
 @dataclass(slots=True)
 class FlightRun:
-    """A run of missions, as it is shown."""
+    """One pilot's flights under one set of settings, by mission id and epoch."""
 
     source: Path
     model: str
@@ -60,6 +62,7 @@ class FlightRun:
 
     @property
     def is_reference(self) -> bool:
+        """Whether a baseline pilot flew it, and neither a model nor a user's solver."""
         return bool(self.settings["pilot"] != "model" and not self.settings["solver"])
 
     @property
@@ -67,12 +70,14 @@ class FlightRun:
         return [(mission, flown.score) for (mission, _), flown in self.flights.items()]
 
     def to_json(self) -> dict[str, Any]:
+        """Return the run's summary, as `dualcog score --json` prints it."""
         families = {family: summary_of(flights) for family, flights in by_family(self.scores).items()}
         facts = {"format": SCORES_FORMAT, "name": self.name, "model": self.model, "warnings": self.warnings}
         missions = summary_of(self.scores) | {"families": families, "settings": self.settings}
         return facts | {"tasks": {}, "missions": missions}
 
     def lines(self) -> Iterator[dict[str, Any]]:
+        """Yield one entry for each flight, as `dualcog score --items` writes them."""
         for (mission, epoch), flown in self.flights.items():
             facts = {"format": SCORES_FORMAT, "id": mission, "run": self.name, "epoch": epoch, "task": "mission"}
             score = flown.score
@@ -82,7 +87,10 @@ class FlightRun:
 def read_flight_runs(
     paths: Sequence[Path], *, refly: bool = False, join: Collection[str] = ()
 ) -> tuple[list[FlightRun], list[Path]]:
-    """Also the paths that hold anything else. `join` names settings in which one run's parts may differ."""
+    """Return the scored runs of missions under these paths, and the paths that hold anything else.
+
+    `refly` checks each flight by flying it again. `join` names settings in which one run's parts may differ.
+    """
     parts: dict[Path, list[Part[ScoredFlight]]] = {}
     others, problems = [], Problems()
     for path in dict.fromkeys(paths):
@@ -105,7 +113,7 @@ def read_flight_runs(
 
 
 def _header(path: Path) -> "EvalSpec | None":
-    """What is no Inspect log, or a damaged one, is left for the readers of questions to name."""
+    """Return an Inspect log's header. Any other or damaged file gives None, for the readers of questions to report."""
     if not path.is_file() or path.suffix not in (".eval", ".json"):
         return None
     if path.suffix == ".json":
@@ -121,6 +129,7 @@ def _header(path: Path) -> "EvalSpec | None":
 
 
 def _read_part(file: Path) -> Part[ScoredFlight]:
+    """Read one log, and score its flights."""
     log = read_log(file)
     # A sample that was cancelled has a part of a flight, but no score. It is missing, not failed.
     samples = [s for s in log.samples or () if FLIGHT_KEY in s.metadata and (s.scores or log.status == "success")]
@@ -144,6 +153,7 @@ def _read_part(file: Path) -> Part[ScoredFlight]:
 
 
 def _base_name(run: Run[ScoredFlight]) -> tuple[str, list[str]]:
+    """Return what a run is named after: its model, and the settings that are not the defaults."""
     settings = {name: value for name, value in run.parts[0].settings.items() if name not in run.pooled}
     marks = ["thinking"] * (settings.get("mode") == "thinking")
     marks += [name for name in ("plan", "memory", "reflect") if settings.get(name)]
@@ -153,6 +163,7 @@ def _base_name(run: Run[ScoredFlight]) -> tuple[str, list[str]]:
 
 
 def _shown(run: Run[ScoredFlight]) -> FlightRun:
+    """Return a joined run with the settings that its replies show, and with its warnings."""
     records = [flown.record for flown in run.responses.values()]
     replies = [reply for record in records for reply in replies_of(record.calls, record.error)]
     settings = as_happened(run.parts[-1].settings, replies)
@@ -161,6 +172,7 @@ def _shown(run: Run[ScoredFlight]) -> FlightRun:
 
 
 def _cautions(records: Sequence[Record]) -> Iterator[str]:
+    """Yield warnings about failed requests, unfinished flights and missions that the expert fails."""
     if failed := [record.error for record in records if record.error]:
         yield f"{len(failed)} flight(s) ended at a failed request, and count as far as they got: {failed[0]}"
     if stopped := sum(not (record.ending or record.error) for record in records):
@@ -170,6 +182,7 @@ def _cautions(records: Sequence[Record]) -> Iterator[str]:
 
 
 def _check_by_flying(runs: Sequence[FlightRun]) -> None:
+    """Fly every logged flight again, and raise `InputError` with all that differ from their logs."""
     if not runs:
         raise InputError("--refly is for logs of missions, and none was given")
     require_sim("dualcog score --refly")

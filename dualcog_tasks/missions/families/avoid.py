@@ -14,7 +14,7 @@ _BALLOON_RADIUS_M = 5
 
 
 def draw(site: Site) -> MissionLayout:
-    """Each balloon is timed to meet a drone that flies straight on."""
+    """Lay three balloons across a straight route, each timed to meet a drone that flies straight on."""
     spot = site.near(site.middle(), 0, 60)
     end = site.near(spot, 130, 160)
     start, bearing = site.start(spot, end, tilt_deg=-10), bearing_deg(spot, end)

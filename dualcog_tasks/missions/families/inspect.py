@@ -8,6 +8,7 @@ from dualcog_tasks.missions.goals import Inspect
 
 
 def draw(site: Site) -> MissionLayout:
+    """Pick a landmark and a side: one of its own, or a compass point if its front is only a guess."""
     thing = pick(site.rng, site.landmarks(with_front=True))
     sides = ("north", "east", "south", "west") if thing.front_guessed else ("front", "right", "back", "left")
     goal = Inspect.model_validate({"skill": "inspect", "target": thing.description, "side": pick(site.rng, sides)})

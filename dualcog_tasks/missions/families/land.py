@@ -11,6 +11,7 @@ from dualcog_tasks.missions.mission import Prop
 
 
 def draw(site: Site) -> MissionLayout:
+    """Put three pads on open ground, and crates on two of them."""
     hub = site.middle()
     pads = [site.near(hub, 0, 50, lambda spot: site.is_open(spot, 7))]
     for _ in range(2):

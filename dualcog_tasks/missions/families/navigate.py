@@ -10,6 +10,7 @@ from dualcog_tasks.missions.goals import GoTo
 
 
 def draw(site: Site) -> MissionLayout:
+    """Pick a landmark and, if there is one 50 to 110 m from it, a second."""
     first = pick(site.rng, things := site.landmarks())
     onward = [thing for thing in things if 50 < math.dist(thing.box.center, first.box.center) < 110]
     second = pick(site.rng, onward) if onward else None

@@ -9,7 +9,7 @@ from dualcog_tasks.missions.mission import Budget
 
 
 def draw(site: Site) -> MissionLayout:
-    """Round a loop, and back to the start."""
+    """Lay three waypoints on a loop that ends at the start."""
     spot = site.near(site.middle(), 0, 60)
     hub, sense = site.near(spot, 45, 65), pick(site.rng, (1, -1))
     bearings = bearing_deg(hub, spot) + sense * (np.array([90, 180, 270]) + site.rng.uniform(-20, 20, 3))

@@ -9,6 +9,7 @@ _STRETCH_M = 170
 
 
 def draw(site: Site) -> MissionLayout:
+    """Put six cabins on the banks, of which one to five face the river."""
     stretch, facing = RiverStretch(site, _STRETCH_M), int(site.rng.integers(1, 6))
     props, by_facing = [], {True: list[str](), False: list[str]()}
     for number, faces_it in enumerate(shuffled(site.rng, [n < facing for n in range(6)]), 1):

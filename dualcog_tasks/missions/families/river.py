@@ -15,7 +15,7 @@ _RECALL_WEIGHT, _EFFICIENCY_WEIGHT = 0.7, 0.3
 
 
 def draw(site: Site) -> MissionLayout:
-    """The reference mission."""
+    """Put three to five markers on the water, and three to five decoys on the banks."""
     stretch = RiverStretch(site, _STRETCH_M)
     markers = [stretch.on_water() for _ in range(site.rng.integers(3, 6))]
     decoys = [stretch.on_bank(3, 19, 28) for _ in range(site.rng.integers(3, 6))]

@@ -8,6 +8,7 @@ from dualcog_tasks.missions.goals import Search
 
 
 def draw(site: Site) -> MissionLayout:
+    """Pick a landmark, and start 50 to 85 m from it."""
     thing = pick(site.rng, site.landmarks())
     spot = site.near(np.array(thing.box.center), 50, 85)
     goal = Search(skill="search", target=thing.description)

@@ -14,7 +14,7 @@ _TRUCK_MPS, _FOLLOWED_S = 3.0, 60
 
 
 def draw(site: Site) -> MissionLayout:
-    """The truck drives from crossing to crossing, and never straight back."""
+    """Route a truck from crossing to crossing, never straight back, and start just behind it."""
     land = site.land
     roads = land.roads(0), land.roads(1)
     way = [np.array([site.rng.integers(len(axis)) for axis in roads])]

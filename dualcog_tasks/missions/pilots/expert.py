@@ -24,7 +24,10 @@ _LOOK_AHEAD = Action("hover", 3)
 
 
 def expert(flight: Flight) -> Actions:
-    """The caller flies each action before it asks for the next."""
+    """Yield the expert's actions, and plan again when the instruction changes.
+
+    The caller must fly each action before it asks for the next.
+    """
     while True:
         assignment = flight.mission.assignment_at(flight.record.time_s)
         for action in _Expert(flight, assignment[1]).actions():
@@ -34,6 +37,8 @@ def expert(flight: Flight) -> Actions:
 
 
 class _Expert:
+    """The expert's way to meet a list of goals. Each skill is flown by the method that has its name."""
+
     def __init__(self, flight: Flight, goals: Sequence[Goal]) -> None:
         self.flight, self.mission, self.goals = flight, flight.mission, goals
         avoided = [(self.mission.targets[g.target], g.within_m) for g in goals if isinstance(g, Avoid) and g.target]
@@ -50,7 +55,7 @@ class _Expert:
 
     def actions(self) -> Actions:
         for goal in self.goals:
-            if not isinstance(goal, Avoid):  # the router sees to those
+            if not isinstance(goal, Avoid):  # the router and `dodging` keep those
                 yield from getattr(self, goal.skill)(goal)
         yield Action("done")
 
@@ -81,11 +86,13 @@ class _Expert:
     search = photograph
 
     def would_find(self, name: str) -> bool:
+        """Whether a photograph from here would count as a find of this target."""
         time_s = self.flight.record.time_s
         photo = self.flight.scene.photo(self.flight.photo_camera(), time_s)
         return rules.is_find(self.mission, name, photo, time_s, from_above=True)
 
     def basic_tour(self, places: list[Array]) -> Actions:
+        """Photograph each place in order with the basic controls, climbing over whatever is in the way."""
         while places:
             for action in tour(self.here, self.flight.pose[3], places, self.wind_mps) or [Action("done")]:
                 if self.flight.sweep(action).clearance_m < NEAR_MISS_M or self.flight.sweep(action).collided:
@@ -106,6 +113,7 @@ class _Expert:
         yield Action("report", len(goal.targets))
 
     def inspect(self, goal: Inspect) -> Actions:
+        """Try viewpoints until a photograph would count, and only then take it."""
         center = self.center(goal.target)
         for eye in viewpoints(self.flight.scene, goal, self.router):
             for _ in range(3):
@@ -122,7 +130,7 @@ class _Expert:
                 eye[:2] -= 4 * self.wind_mps
 
     def follow(self, goal: Follow) -> Actions:
-        """Straight above the target, it keeps its heading and slides."""
+        """Stay straight above the target, by sliding without turning."""
         end_s = self.flight.record.time_s + goal.seconds
         yield from self.tilt(-90)
         while self.flight.record.time_s < end_s:
@@ -137,6 +145,7 @@ class _Expert:
                 yield move if move.value > 6 else Action("hover", 2)
 
     def travel(self, end: Array, within_m: float, until: Callable[[], bool] = lambda: False) -> Actions:
+        """Fly to within `within_m` of `end`, around or over obstacles and against the wind, unless `until` holds."""
         while math.dist(self.here, end) > within_m and not until():
             corner = self.router.next_corner(self.here, end)
             left_m = math.dist(self.here, corner)
@@ -153,7 +162,7 @@ class _Expert:
                 yield self.dodging(move)
 
     def dodging(self, move: Action) -> Action:
-        """The first choice that stays clear of all that moves, and leaves time to choose again."""
+        """Return the move, or else a shorter one or a dodge, that stays clear of moving props for a while after."""
         if not any(prop.route for prop in self.mission.props):
             return move
 
@@ -181,6 +190,7 @@ class _Expert:
             yield Action("tilt", round(pitch_deg))
 
     def nearest_first(self, names: Sequence[str]) -> list[str]:
+        """Order targets so that each is the nearest to the one before."""
         order, place, left = [], self.here, list(names)
         while left:
             order.append(left.pop(int(np.argmin([math.dist(place, self.center(name)[:2]) for name in left]))))

@@ -1,4 +1,4 @@
-"""Quick tours with the basic controls, which go forward only by 10 m and turn only left."""
+"""Plan quick tours for the basic controls, which go forward only by 10 m and turn only left."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,6 +17,8 @@ _MOST_STRIDES = 30
 
 @dataclass(frozen=True, slots=True)
 class _Tour:
+    """A partial tour: its actions, the time that they take, and where they end."""
+
     place: Array
     heading: int
     seconds: float
@@ -24,7 +26,10 @@ class _Tour:
 
 
 def tour(start: Array, yaw_deg: float, targets: Sequence[Array], wind_mps: Array) -> list[Action]:
-    """A beam search. Each target is reached by a turn, a run, another turn and another run, and then photographed."""
+    """Return the actions that photograph the targets in order, as quickly as a beam search finds.
+
+    Each target is reached by a turn, a run, another turn and another run.
+    """
     angles = np.radians(yaw_deg + BASIC["turn_left"] * np.arange(_HEADINGS))
     strides = BASIC["forward"] * np.column_stack([np.cos(angles), np.sin(angles)])
     tours = [_Tour(start, 0, 0.0, ())]
@@ -35,7 +40,7 @@ def tour(start: Array, yaw_deg: float, targets: Sequence[Array], wind_mps: Array
 
 
 def _extended(known: _Tour, target: Array, strides: Array, wind_mps: Array) -> list[_Tour]:
-    """The quickest way for each heading at the end."""
+    """Return the tour extended to one more target, in the quickest way for each final heading."""
     runs = np.arange(min(_MOST_STRIDES, int(np.linalg.norm(target - known.place) / BASIC["forward"]) + 4))
     turn_1, run_1, turn_2, run_2 = (axis.ravel() for axis in np.meshgrid(*[np.arange(_HEADINGS), runs] * 2))
     first, second = (known.heading + turn_1) % _HEADINGS, (known.heading + turn_1 + turn_2) % _HEADINGS

@@ -1,4 +1,4 @@
-"""The three reference pilots, and the expert's flight as the par that others are measured by."""
+"""The three baseline pilots (`expert`, `random` and `idle`), and flights that are measured against the expert."""
 
 from collections.abc import Callable, Iterator
 from itertools import repeat
@@ -16,7 +16,10 @@ _MOST_REPORTED = 6
 
 
 def random(flight: Flight) -> Iterator[Action]:
-    """It ends a flight about once in a budget of steps. If that were as likely as a move, it would never get far."""
+    """Yield random actions, of which about one in a budget of steps ends the flight.
+
+    If ending were as likely as any move, it would never get far.
+    """
     rng, is_basic = rng_for("random pilot", flight.mission.id), flight.mission.controls == "basic"
     names = list(BASIC) if is_basic else ACTIONS
     while True:
@@ -27,6 +30,7 @@ def random(flight: Flight) -> Iterator[Action]:
 
 
 def idle(flight: Flight) -> Iterator[Action]:
+    """Say `done` at once."""
     return repeat(Action("done"))
 
 
@@ -34,13 +38,14 @@ PILOTS: dict[str, Callable[[Flight], Iterator[Action]]] = {"expert": expert, "ra
 
 
 def fly(flight: Flight, pilot: str) -> None:
+    """Fly to the end with the pilot of that name in `PILOTS`."""
     choices = PILOTS[pilot](flight)
     while not flight.is_over:
         flight.act(next(choices))
 
 
 def new_flight(mission: Briefing, arena: Arena) -> Flight:
-    """A flight at its start, which knows how the expert did."""
+    """Return a flight at its start. The expert flies the mission first, to give the record its baseline."""
     fly(trial := Flight(mission, arena), "expert")
     flight, record = Flight(mission, arena), trial.record
     success = all(result.is_met for result in judge_goals(record))

@@ -1,4 +1,4 @@
-"""Ways round what a drone cannot fly over: no-fly zones, and whatever reaches the ceiling."""
+"""Plan paths around what a drone cannot fly over: no-fly zones, and whatever reaches the ceiling."""
 
 import math
 from collections.abc import Sequence
@@ -19,14 +19,17 @@ _AROUND = np.array([(0, 0), (3, 0), (-3, 0), (0, 3), (0, -3)])
 
 
 class Router:
+    """Plans level paths that stay inside a mission's geofence, under its ceiling and out of `zones`."""
+
     def __init__(self, mission: Briefing, airspace: Airspace, zones: Sequence[Zone]) -> None:
         self._mission, self._airspace, self._zones = mission, airspace, zones
 
     def safe_height_m(self, start: Array, end: Array) -> float:
+        """Return a height at which the straight line from `start` to `end` clears everything under it."""
         return float(self._floors_m(_line(start, end)).max()) + HEADROOM_M
 
     def next_corner(self, start: Array, end: Array) -> Array:
-        """The furthest point of the shortest way that can be reached in a straight line."""
+        """Return the furthest point of the shortest path to `end` that can be reached in a straight line."""
         if not self.is_barred(_line(start, end), leeway_m=3).any():
             return end
         way = self._way(start, end)
@@ -35,6 +38,7 @@ class Router:
         )
 
     def is_barred(self, points: Array, leeway_m: float = 0) -> Array:
+        """Return which points are closed to the drone. `leeway_m` narrows the margins of zones and the geofence."""
         mission = self._mission
         barred = self._floors_m(points) + HEADROOM_M > mission.ground_m + mission.ceiling_m
         barred |= np.linalg.norm(points - mission.start.at[:2], axis=1) > mission.range_m - _ZONE_MARGIN_M + leeway_m
@@ -46,7 +50,10 @@ class Router:
         return np.asarray(self._airspace.floor_m(points[:, None] + _AROUND).max(1))
 
     def _way(self, start: Array, end: Array) -> Array:
-        """Barred cells are dear, not closed, so that a drone which the wind has pushed into one finds its way out."""
+        """Return the cheapest path on a grid, by Dijkstra's algorithm.
+
+        Barred cells are costly but not closed, so that a drone which the wind has pushed into one finds its way out.
+        """
         half_m = math.dist(start, end) / 2 + 90
         side = min(_MOST_CELLS, int(2 * half_m / _CELL_M))
         steps = np.linspace(-half_m, half_m, side)

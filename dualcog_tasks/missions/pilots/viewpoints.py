@@ -18,7 +18,10 @@ _LEAST_RANGE_M = 14
 
 
 def viewpoints(scene: MissionScene, goal: Inspect, router: Router) -> Iterator[Array]:
-    """Each has room to spare in every threshold, because the wind will not let the drone stay on it."""
+    """Yield the positions from which a photograph would meet an `inspect` goal.
+
+    Each has a margin on every threshold, because the wind will not let the drone stay on it.
+    """
     mission, target = scene.mission, scene.mission.targets[goal.target]
     for elevation_deg, span, aside_deg in product((42, 30, 50), (0.3, 0.45), (0, 12, -12)):
         range_m = max(_LEAST_RANGE_M, target.box.diagonal_m * focal_length_px(1) / span)

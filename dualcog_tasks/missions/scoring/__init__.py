@@ -1,1 +1,1 @@
-"""From the record of a flight to its scores. It needs no world, so it works without the sim extra."""
+"""The metrics of flights, and their means. They need only records, so they work without the sim extra."""

@@ -1,4 +1,4 @@
-"""All the numbers of one flight, and the names of its failures."""
+"""The metrics of one flight, and the names of its failures."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ Numbers = dict[str, float | None]
 
 @dataclass(frozen=True, slots=True)
 class FlightScore:
-    """A number that does not apply to this flight is None."""
+    """A flight's metrics by name, None where one does not apply, and the ways in which it failed."""
 
     family: str
     numbers: Numbers
@@ -31,6 +31,7 @@ class FlightScore:
 
 
 def score_flight(record: Record) -> FlightScore:
+    """Compute all the metrics of a flight. docs/missions.md defines them."""
     results = judge_goals(record)
     success = all(result.is_met for result in results)
     tasks = [result for result in results if not isinstance(result.goal, Avoid)]
@@ -59,7 +60,7 @@ def score_flight(record: Record) -> FlightScore:
 
 
 def violations(record: Record) -> dict[str, Array]:
-    """For each kind, which steps had one. A step counts once, however long it lasts."""
+    """Return, for each kind of violation, which steps had one. A step counts once, however long it lasts."""
     mission, (times_s, poses) = record.mission, record.track()
     trespassing = np.linalg.norm(poses[:, :2] - mission.start.at[:2], axis=1) > mission.range_m
     for zone in mission.no_fly:
@@ -103,7 +104,7 @@ def _photo_scores(results: Sequence[GoalResult]) -> Numbers:
 
 
 def _against_expert(record: Record, success: bool) -> Numbers:
-    """On successes only: nothing is shorter than a flight that gives up."""
+    """Return time and path relative to the expert's, if both succeeded. Otherwise giving up would look best."""
     if not (success and record.par and record.par.success):
         return {"efficiency": None, "path_ratio": None}
     efficiency = min(1.0, (record.par.time_s + 1) / (record.time_s + 1))
@@ -111,7 +112,7 @@ def _against_expert(record: Record, success: bool) -> Numbers:
 
 
 def _costs(record: Record) -> Numbers:
-    """None without a recorded call, since a user's solver may have made calls of its own."""
+    """Return the totals of the model's calls. Without any they are None, as a user's solver may call it unseen."""
     calls, steps = record.calls, len(record.steps)
 
     def total(values: list[int | None]) -> float | None:
@@ -127,7 +128,7 @@ def _costs(record: Record) -> Numbers:
 
 
 def _failures(record: Record, results: Sequence[GoalResult]) -> Iterator[str]:
-    """Every rule that fits, the most telling first."""
+    """Yield the name of every failure that fits an unsuccessful flight, the most telling first."""
     unmet, budget, steps = [result for result in results if not result.is_met], record.mission.budget, record.steps
     first = unmet[0]
     used = max(len(steps) / budget.steps, record.time_s / budget.seconds)
@@ -156,7 +157,7 @@ def _failures(record: Record, results: Sequence[GoalResult]) -> Iterator[str]:
 
 
 def _revisited_share(record: Record) -> float:
-    """Of the way flown, how much was over ground that the drone had been over and left."""
+    """Return the share of the path that lies over ground which the drone had flown over and left."""
     places = record.track()[1][:, :2]
     gone_m = np.concatenate([[0], np.cumsum(np.linalg.norm(np.diff(places, axis=0), axis=1))])
     marks_m = np.linspace(0, gone_m[-1], min(1000, int(gone_m[-1] / 2) + 1))

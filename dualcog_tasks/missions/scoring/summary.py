@@ -16,18 +16,23 @@ FRACTIONS = (
     *("precision", "recall", "f1", "photo_quality", "photo_size", "photo_centring"),
 )
 Flights = Sequence[tuple[str, FlightScore]]
-"""Each score with its mission's id."""
+"""Scores of flights, each with its mission's id."""
 
 
 @dataclass(frozen=True, slots=True)
 class Mean:
+    """A metric's mean over `n` flights, with its 95% interval if it has one."""
+
     value: float
     n: int
     interval: tuple[float, float] | None
 
 
 def mean_of(flights: Flights, name: str) -> Mean | None:
-    """Over the flights to which the number applies. None if none began: 0 would pass for a score."""
+    """Return a metric's mean over the flights to which it applies.
+
+    It is None if there are none, or if every flight failed at its first request, since 0 would pass for a score.
+    """
     values = [(mission, score.numbers[name]) for mission, score in flights]
     never_flew = all("request failed" in score.failures and not score.numbers["steps"] for _, score in flights)
     if never_flew or (estimate := mean(values, [mission for mission, _ in flights])) is None:
@@ -48,17 +53,22 @@ def by_family(flights: Flights) -> dict[str, Flights]:
 
 
 def failure_counts(flights: Flights) -> dict[str, int]:
+    """Count the flights that have each failure, the commonest first."""
     return dict(Counter(name for _, score in flights for name in score.failures).most_common())
 
 
 def summary_of(flights: Flights) -> dict[str, Any]:
+    """Return the number of flights, each metric's mean and the counts of failures, as `score --json` prints them."""
     means = {name: mean_of(flights, name) for name in flights[0][1].numbers}
     metrics = {name: asdict(found) if found else None for name, found in means.items()}
     return {"n": len(flights), "metrics": metrics, "failures": failure_counts(flights)}
 
 
 def _wilson(share: float, n: int) -> tuple[float, float]:
-    """It has a width even when every flight succeeds, or none does."""
+    """Return Wilson's 95% interval of a proportion, which has a width even if every flight succeeds, or none.
+
+    SciPy's takes a whole number of successes, which a mean over epochs need not be.
+    """
     z = float(ndtri(0.975))
     middle, margin = share + z * z / (2 * n), z * (share * (1 - share) / n + z * z / (4 * n * n)) ** 0.5
     return max(0.0, (middle - margin) / (1 + z * z / n)), min(1.0, (middle + margin) / (1 + z * z / n))

@@ -15,7 +15,10 @@ _REFLECT_EVERY = 5
 
 @solver
 def model_pilot(frames: int = 3, plan: bool = False, memory: bool = False, reflect: bool = False) -> Solver:
-    """Each call stands alone, with a fixed number of frames, so the context does not grow with the flight."""
+    """Fly with the task's model: show it the latest `frames` pictures, and ask for one action at each step.
+
+    Each call stands alone, so the context does not grow with the flight. docs/missions.md describes the options.
+    """
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         cockpit = cockpit_of(state)
@@ -47,6 +50,8 @@ def model_pilot(frames: int = 3, plan: bool = False, memory: bool = False, refle
 
 @solver
 def reference_pilot(pilot: str) -> Solver:
+    """Fly with a baseline pilot, which calls no model."""
+
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         await in_thread(lambda: fly(cockpit_of(state).flight, pilot))
         return state

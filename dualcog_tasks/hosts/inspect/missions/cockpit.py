@@ -1,4 +1,4 @@
-"""What a solver flies with. All work on the world runs in threads, so Inspect's event loop stays free."""
+"""The interface through which a solver flies. The simulation runs in threads, so Inspect's event loop stays free."""
 
 import os
 import time
@@ -29,7 +29,7 @@ _open: dict[str, "Cockpit"] = {}
 
 
 async def in_thread(work: Callable[[], Result]) -> Result:
-    """No more at once than there are cores, which also bounds the memory of frames under way."""
+    """Run `work` in a thread, with no more at once than there are cores. That also bounds the memory of frames."""
     if (limiter := _threads.get(None)) is None:
         _threads.set(limiter := anyio.CapacityLimiter(os.cpu_count() or 1))
     return await anyio.to_thread.run_sync(work, limiter=limiter)
@@ -37,11 +37,18 @@ async def in_thread(work: Callable[[], Result]) -> Result:
 
 @dataclass(frozen=True, slots=True)
 class CockpitView:
+    """What a pilot observes at one step: the camera's picture and the instruments."""
+
     jpeg: bytes
     instruments: Instruments
 
 
 class Cockpit:
+    """One sample's flight, for a solver to `look`, `ask` the model and `act` until it `is_over`.
+
+    `flight` holds the ground truth, so a pilot that is to be compared with others must not read it.
+    """
+
     def __init__(self, flight: Flight, state: TaskState, caller: Caller) -> None:
         self.flight, self._state, self._caller = flight, state, caller
         self._was_cut_off = False
@@ -52,10 +59,11 @@ class Cockpit:
         return self.flight.is_over
 
     async def look(self) -> CockpitView:
+        """Return the camera's picture and the instruments. It costs neither a step nor simulated time."""
         return await in_thread(lambda: view_of(self.flight))
 
     async def act(self, reply: str | Mapping[str, Any] | Action) -> Step:
-        """A model's text, or a dictionary with `action` and `value`."""
+        """Fly one action, given as a model's text or as a dictionary with `action` and `value`, and return the step."""
 
         def step() -> Step:
             choice = parse_action(reply, self.flight.mission.controls)
@@ -66,7 +74,10 @@ class Cockpit:
         return await in_thread(step)
 
     async def ask(self, system: str, parts: Sequence[str | bytes]) -> str:
-        """ModelCall the model in the task's mode, with texts and JPEG pictures, and count what that costs."""
+        """Call the model in the task's mode with texts and JPEG pictures, record the cost, and return its text.
+
+        The text is empty if the token limit cut off the model's thinking. A failed request is recorded, and raised.
+        """
         contents = [part if isinstance(part, str) else File("image/jpeg", part) for part in parts]
         # The text after the last picture stays in the messages, where a reader of the log looks for it.
         shown = max((place for place, part in enumerate(parts, 1) if isinstance(part, bytes)), default=0)
@@ -103,12 +114,13 @@ def view_of(flight: Flight) -> CockpitView:
 
 
 def cockpit_of(state: TaskState) -> Cockpit:
-    """The flight of the sample that a solver of the `mission` task was given."""
+    """Return the cockpit of the sample that a solver of the `mission` task was given."""
     if state.uuid not in _open:
         raise RuntimeError("This solver flies the task dualcog_tasks/mission only.")
     return _open[state.uuid]
 
 
 async def close_cockpit(state: TaskState) -> None:
+    """Store a finished sample's flight in the log, and free it."""
     keep_flight(state)
     _open.pop(state.uuid, None)

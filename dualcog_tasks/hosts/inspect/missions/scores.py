@@ -1,4 +1,4 @@
-"""A flight's scores as Inspect's."""
+"""Convert a flight's scores to Inspect's scores and metrics."""
 
 from inspect_ai.scorer import SampleScore, Score
 from inspect_ai.solver import TaskState
@@ -14,7 +14,7 @@ _HEADLINES = ("success", "progress", "total")
 
 
 under_way: dict[str, Record] = {}
-"""By the sample's uuid."""
+"""The records of the flights that are not yet in the log, by their sample's uuid."""
 
 
 def keep_flight(state: TaskState) -> None:
@@ -24,6 +24,7 @@ def keep_flight(state: TaskState) -> None:
 
 
 def sample_score(state: TaskState) -> Score:
+    """Score a sample's flight. The value has the headline metrics, and the metadata has all of them."""
     keep_flight(state)
     if FLIGHT_KEY not in state.metadata:
         raise RuntimeError("The mission could not be set up, so there is no flight to score.")
@@ -38,6 +39,7 @@ def sample_score(state: TaskState) -> Score:
 
 
 def task_metrics(scores: list[SampleScore]) -> dict[str, float]:
+    """Return a run's means, the intervals of the headline ones, each family's success and the failed requests."""
     flights = [(str(one.sample_id), FlightScore(**one.score.metadata or {})) for one in scores]
     numbers: dict[str, float] = {}
     for name in flights[0][1].numbers if flights else ():

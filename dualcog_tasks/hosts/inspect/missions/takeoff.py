@@ -22,7 +22,11 @@ from dualcog_tasks.missions.record import FLIGHT_KEY, Record, fingerprint
 
 
 class Missions:
-    """Missions in towns are made when they are flown. A user's file or scene may be at fault, so that is tried now."""
+    """The missions of one run, as Inspect's samples.
+
+    Those in towns are generated when they are flown. Those of a user's file or scene are made at once, so that a fault
+    in it is reported before any flight.
+    """
 
     def __init__(self, options: MissionOptions) -> None:
         missions = read_missions(Path(options.file)) if options.file else options.orders()
@@ -35,12 +39,12 @@ class Missions:
 
     @property
     def digest(self) -> str | None:
-        """Of what a user's file or scene holds. The options say all about other missions."""
+        """A hash of the missions of a user's file or scene. None for towns, whose missions the options determine."""
         listed = str(sorted(self._fingerprints.items()))
         return hashlib.sha256(listed.encode()).hexdigest()[:12] if self._fingerprints else None
 
     def match(self, metadata: Mapping[str, Any]) -> bool:
-        """Whether a finished sample flew its mission as that is now."""
+        """Whether a finished sample flew the same mission that its id stands for in this run."""
         if not self._fingerprints or FLIGHT_KEY not in metadata:
             return True
         record = Record.from_json(metadata[FLIGHT_KEY])
@@ -50,6 +54,8 @@ class Missions:
         return [Sample(f"Mission {one.id}", id=one.id, metadata={"family": one.family}) for one in self._by_id.values()]
 
     def take_off(self, caller: Caller) -> Solver:
+        """Return the set-up solver, which starts a sample's flight and opens its cockpit."""
+
         def start(mission: Briefing) -> Flight:
             return new_flight(mission, arena_for(mission.world))
 

@@ -24,6 +24,7 @@ VERSION = 1
 
 
 def build_task(given: Mapping[str, Any], scorer: Scorer) -> Task:
+    """Return the Inspect task for a user's options. Bad options, files and models are refused before any flight."""
     with refusing():
         options = MissionOptions.parse(given)
         require_sim("dualcog_tasks/mission")
@@ -54,6 +55,7 @@ def build_task(given: Mapping[str, Any], scorer: Scorer) -> Task:
 
 
 def _check_pilot(model: Model) -> None:
+    """Refuse a model that cannot fly, such as a baseline that only answers questions."""
     if isinstance(model.api, BaselineAPI):
         raise InputError(f"{model} answers questions only; for missions, use -T pilot=random, idle or expert")
     check_model(model)
