@@ -2,12 +2,19 @@
 
 import hashlib
 import json
+import re
+import subprocess
+import sys
 
 import pytest
+from inspect_ai import eval as run_eval
 
+from dualcog_tasks.analysis import commands
+from dualcog_tasks.hosts.inspect.registry import mission
 from dualcog_tasks.missions.families import FAMILIES
 from dualcog_tasks.missions.generation import briefed
 from dualcog_tasks.missions.specs import CONDITIONS, spec_for
+from tests.support import ROOT
 
 pytestmark = pytest.mark.xdist_group("missions")
 PINNED = {
@@ -24,7 +31,7 @@ PINNED = {
 
 
 def digest_of(family):
-    """Of seed 0 in an urban and a rural town: with each condition, with all at once, and with the default ones."""
+    """Hash a family's missions of seed 0: with each condition, with all at once, and with the default ones."""
     specs = [spec_for(family, 0, 0, chosen) for chosen in (*zip(CONDITIONS), CONDITIONS)]
     specs += [spec_for(family, 0, number, ()) for number in (0, 1, 10, 11)]
     facts = [
@@ -41,3 +48,40 @@ def test_the_missions_of_a_seed_stay_the_same(family):
 
 def test_the_families_keep_their_order():
     assert list(FAMILIES)[: len(PINNED)] == list(PINNED)
+
+
+def test_the_manuals_new_family_is_made_flown_scored_and_reported(monkeypatch, tmp_path, capsys):
+    section = (ROOT / "docs/writing-missions.md").read_text().partition("## A new family")[2]
+    exec(re.search(r"```python\n(.*?)```", section, re.DOTALL)[1], module := {})
+    monkeypatch.setitem(FAMILIES, "fetch", module["FAMILY"])
+    made = briefed(spec_for("fetch", 0, 0, ["fog", "change"]))
+    assert (made.id, made.budget.steps, made.change) == ("fetch-s0-0-fog", 30, None)
+    assert re.fullmatch(r"Fly to within 10 m of the blue pad.* The pad lies about .* of the start\.", made.instruction)
+
+    task, logs = mission(family="fetch,river", missions=3, pilot="expert"), tmp_path / "logs"
+    (log,) = run_eval(task, model=None, log_dir=str(logs), display="none")
+    assert log.results.scores[0].metrics["fetch_success"].value == 1
+    capsys.readouterr()
+    commands.score([logs], as_json=True, refly=True)
+    families = json.loads(capsys.readouterr().out)["missions"]["families"]
+    fetch, river = families["fetch"]["metrics"], families["river"]["metrics"]
+    assert fetch["time_left"]["value"] == pytest.approx(1 - fetch["flight_s"]["value"] / 120)
+    assert (fetch["time_left"]["n"], fetch["score"], river["time_left"], river["score"]["value"]) == (2, None, None, 1)
+    commands.report([logs], out=tmp_path / "r.html")
+    assert re.search(
+        r"\| pilot \| fetch \| river \|\n.*\n\| pilot=expert \| 100", (tmp_path / "r.tables.md").read_text()
+    )
+
+
+def test_options_are_checked_and_a_log_is_scored_without_the_sim_extra():
+    script = """
+import sys
+from pathlib import Path
+sys.modules.update(dict.fromkeys(["numba", "distributed", "laspy", "trimesh", "mapbox_earcut", "msgpack", "gymnasium"]))
+from dualcog_tasks.analysis.flights.runs import read_flight_runs
+from dualcog_tasks.missions.options import MissionOptions
+(run,), _ = read_flight_runs([Path("tests/frozen/v1/flight")])
+print(MissionOptions.parse({"family": "river"}).orders()[0].id, len(run.scores))
+"""
+    done = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True)
+    assert done.stdout.split() == ["river-s0-0-day", "1"], done.stderr

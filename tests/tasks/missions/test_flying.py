@@ -1,5 +1,7 @@
 """How a drone moves, and how a reply becomes an action."""
 
+from dataclasses import dataclass, replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -11,6 +13,8 @@ from dualcog_sim.render.renderer import Renderer
 from dualcog_sim.scene import Points
 from dualcog_sim.worlds.props import prop_mesh
 from dualcog_tasks.missions.actions import Action, parse_action
+from dualcog_tasks.missions.arena import Arena
+from dualcog_tasks.missions.flight import Flight
 from dualcog_tasks.missions.record import Record
 from tests.support.missions import flight_of, flown, harbour
 from tests.support.worlds import ship_scene
@@ -90,6 +94,35 @@ def test_night_is_darker_and_fog_hides_the_distance():
     )
     assert night.mean() < 0.6 * day.mean()
     assert fog[:300].std((0, 1)).mean() < 0.4 * day[:300].std((0, 1)).mean()
+
+
+@dataclass(frozen=True)
+class FlatBackend:
+    """Fills each picture with one colour, whose channels are the camera's height, the fog and the props' position."""
+
+    visibility_m: float = 0
+    props_y: float = 0
+
+    def colours(self, camera):
+        colour = np.rint([camera.position[2], self.visibility_m, self.props_y, 255])
+        return np.full((camera.height, camera.width, 4), colour, np.uint8)
+
+    def under(self, sky):
+        return replace(self, visibility_m=sky.visibility_m)
+
+    def with_props(self, props):
+        return replace(self, props_y=(props.triangles[..., 1].min() + props.triangles[..., 1].max()) / 2)
+
+
+def test_another_back_end_gives_the_pictures_and_changes_no_score():
+    balloon = {"name": "b", "shape": "balloon", "at": (40, 10, 15), "route": [(40, 80, 15)], "speed_mps": 2}
+    usual = flight_of({"skill": "search", "target": "ship"}, props=[balloon], conditions={"visibility_m": 70})
+    flight = Flight(usual.mission, Arena(harbour().scene, harbour().landmarks, backend=FlatBackend()))
+    assert (flight.frame() == (20, 70, 10, 255)).all()
+    script = "up 5, forward 30, forward 30, photograph, done"
+    assert (score := flown(flight, script)) == flown(usual, script)
+    assert (score.numbers["success"], flight.record) == (1, usual.record)
+    assert (flight.frame() == (25, 70, 10 + 2 * 16, 255)).all()
 
 
 def test_budgets_end_a_flight_and_an_invalid_action_costs_a_step():

@@ -79,7 +79,7 @@ def test_the_expert_flies_every_skill(mission):
     assert (numbers["success"], numbers["total"], numbers["efficiency"]) == (1, 1, 1)
 
 
-def test_the_pilot_is_told_of_new_orders_only_when_they_come():
+def test_the_pilot_is_told_of_new_goals_only_when_they_come():
     flight = MISSIONS["change"]()
     flown(flight, "hover 2")
     assert "x=0, y=90" in flight.instruments().instruction

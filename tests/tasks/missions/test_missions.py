@@ -48,27 +48,27 @@ goals:
 """
 
 
-def scores_of(order, pilot):
-    fly(flight := Flight(mission := briefed(order), arena_for(mission.world)), pilot)
+def scores_of(spec, pilot):
+    fly(flight := Flight(mission := briefed(spec), arena_for(mission.world)), pilot)
     return score_flight(flight.record).numbers
 
 
 @pytest.fixture(scope="module")
-def orders():
+def specs():
     """In two towns, to save making all ten."""
     return [spec_for(family, 0, number, ()) for family in FAMILIES for number in (0, 1, 10, 11, 20, 21)]
 
 
-def test_the_expert_succeeds_and_the_others_do_not(orders):
-    assert {name for order in orders for name in order.conditions} == set(CONDITIONS)
-    rates = {pilot: sum(scores_of(order, pilot)["success"] for order in orders) / len(orders) for pilot in PILOTS}
+def test_the_expert_succeeds_and_the_others_do_not(specs):
+    assert {name for spec in specs for name in spec.conditions} == set(CONDITIONS)
+    rates = {pilot: sum(scores_of(spec, pilot)["success"] for spec in specs) / len(specs) for pilot in PILOTS}
     assert rates["expert"] >= 0.95
     assert max(rates["random"], rates["idle"]) <= 0.05
 
 
 def test_flying_straight_through_the_balloons_fails():
-    order = spec_for("avoid", 0, 0, ["day"])
-    flight = Flight(briefed(order), arena_for(order.world))
+    spec = spec_for("avoid", 0, 0, ["day"])
+    flight = Flight(briefed(spec), arena_for(spec.world))
     assert sum(flight.act({"action": "forward", "value": 30}).collided for _ in range(4)) >= 3
 
 
@@ -80,7 +80,7 @@ def test_the_reference_mission_is_as_defined():
         assert 3 <= len(goal.targets) <= 5
         assert max(aside_m[name] for name in goal.targets) < 13 < min(aside_m[name] for name in goal.decoys)
         assert (river.controls, river.budget.seconds, river.id) == ("basic", 300, f"river-s0-{number}-day")
-    assert len({order.world for order in MissionOptions.parse({"family": "river"}).orders()}) == 10
+    assert len({spec.world for spec in MissionOptions.parse({"family": "river"}).orders()}) == 10
 
 
 def test_conditions_change_nothing_else():
@@ -91,7 +91,7 @@ def test_conditions_change_nothing_else():
 
 def test_seeded_missions_can_be_written_and_read_again(tmp_path):
     write_seeded(out := tmp_path / "all.yaml", count=9)
-    assert read_missions(out) == [briefed(order) for order in MissionOptions.parse({"missions": 9}).orders()]
+    assert read_missions(out) == [briefed(spec) for spec in MissionOptions.parse({"missions": 9}).orders()]
     with pytest.raises(InputError, match="--overwrite"):
         write_seeded(out)
 
@@ -103,8 +103,8 @@ def test_the_manuals_example_can_be_flown(tmp_path):
 
 
 def test_missions_in_a_users_scene(tmp_path):
-    orders = MissionOptions.parse({"scene": write_city(tmp_path / "hamlet.city.json"), "missions": 6}).orders()
-    assert [scores_of(order, "expert")["success"] for order in orders] == [1] * 6
+    specs = MissionOptions.parse({"scene": write_city(tmp_path / "hamlet.city.json"), "missions": 6}).orders()
+    assert [scores_of(spec, "expert")["success"] for spec in specs] == [1] * 6
     (path := tmp_path / "mine.yaml").write_text(
         "id: 1\nworld: {scene: hamlet.city.json}\nstart: {at: [870000, 6618000]}\n"
         "goals: [{skill: search, target: NL.house.2}]"
