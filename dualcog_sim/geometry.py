@@ -1,6 +1,7 @@
 """Bearings and oriented boxes."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import Any, TypeVar
@@ -31,13 +32,20 @@ def wrapped_deg(angle_deg: Angle) -> Angle:
 
 
 def yaw_pitch_deg(directions: Array) -> tuple[Array, Array]:
+    """The bearing and the elevation of each direction vector."""
     x, y, z = np.moveaxis(directions, -1, 0)
     return np.degrees(np.arctan2(y, x)), np.degrees(np.arctan2(z, np.hypot(x, y)))
 
 
 def area_vectors(triangles: Array) -> Array:
-    """Each triangle's normal, as long as its area."""
+    """Each triangle's normal vector, with the triangle's area as its length."""
     return np.asarray(np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]) / 2)
+
+
+def bounds_of(shapes: Sequence[Array]) -> Array:
+    """The lowest and the highest corner, as a 2x3 array, of the axis-aligned box around all these arrays of points."""
+    corners = [shape.reshape(-1, 3) for shape in shapes]
+    return np.array([np.min([part.min(0) for part in corners], 0), np.max([part.max(0) for part in corners], 0)])
 
 
 def tightest_yaw_deg(points: Array) -> float:
@@ -65,6 +73,7 @@ class OrientedBox:
 
     @classmethod
     def around(cls, points: Array, yaw_deg: float) -> "OrientedBox":
+        """The smallest upright box at this yaw that holds all the points."""
         local = points.reshape(-1, 3) @ turn_about_z(-yaw_deg)
         low, high = local.min(0), local.max(0)
         return cls(as_point((low + high) / 2 @ turn_about_z(yaw_deg)), as_point(high - low), yaw_deg)

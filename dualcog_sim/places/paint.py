@@ -11,7 +11,7 @@ from dualcog_sim.seeds import pick, rng_for
 from dualcog_sim.worlds.kinds.kind import COLOURS
 from dualcog_sim.worlds.shapes import Paint, level_uv
 
-Livery = tuple[str, str]
+ColourPair = tuple[str, str]
 """The colours of the sides and of the top."""
 
 MOST_PAINTED = 3 * len(COLOURS)
@@ -31,10 +31,12 @@ def normals_of(triangles: Array) -> Array:
 
 
 def is_roof(triangles: Array) -> Array:
+    """A mask of the triangles that are level enough to be a roof rather than a wall."""
     return np.asarray(np.abs(normals_of(triangles)[:, 2]) > _STEEPEST_ROOF)
 
 
 def patterned(triangles: Array, paint: Paint, foot_m: float = 0) -> Mesh:
+    """A mesh of these triangles in one paint, whose pattern starts at the height `foot_m`."""
     count = len(triangles)
     uv = level_uv(triangles - (0, 0, foot_m), normals_of(triangles), paint.surface).astype(np.float32)
     colours = np.tile(np.array(paint.colour, np.uint8), (count, 1))
@@ -42,7 +44,10 @@ def patterned(triangles: Array, paint: Paint, foot_m: float = 0) -> Mesh:
 
 
 def muted(triangles: Array, name: str, *, windows: bool, roof: Array | None = None) -> Mesh:
-    """`name` decides the shades. `roof` says which triangles are, if not just those that face up."""
+    """A mesh of these triangles with walls and a roof in dull colours, which `name` seeds.
+
+    `roof` is a mask of the roof's triangles. By default they are those that `is_roof` finds.
+    """
     rng, roof = rng_for("muted", name), is_roof(triangles) if roof is None else roof
     walls = Paint(pick(rng, _WALLS), Surface.WINDOWS if windows else Surface.PLAIN)
     mesh = patterned(triangles, walls, triangles[..., 2].min())
@@ -50,27 +55,30 @@ def muted(triangles: Array, name: str, *, windows: bool, roof: Array | None = No
     return mesh
 
 
-def liveries_for(things: Sequence[Thing], turn: int) -> dict[Thing, Livery]:
-    """No two are the same, and tops of one colour lie far apart. Each `turn` pairs the colours differently."""
+def colour_pairs_for(things: Sequence[Thing], turn: int) -> dict[Thing, ColourPair]:
+    """Give each thing a pair of colours of its own, keeping tops of one colour far apart.
+
+    Each `turn` pairs the colours differently.
+    """
     names, places = list(COLOURS), np.array([thing.box.center for thing in things])
-    wearers: list[list[int]] = [[] for _ in names]
-    liveries = {}
+    rows_by_top: list[list[int]] = [[] for _ in names]
+    colour_pairs = {}
     for row, thing in enumerate(things):
         apart_m = np.linalg.norm(places - places[row], axis=1)
-        free = [top for top, rows in enumerate(wearers) if len(rows) < MOST_PAINTED // len(names)]
-        top = max(free, key=lambda top: apart_m[wearers[top]].min(initial=np.inf))
-        sides = top + 1 + (3 * turn + top + len(wearers[top])) % (len(names) - 1)
-        liveries[thing] = names[sides % len(names)], names[top]
-        wearers[top].append(row)
-    return liveries
+        free = [top for top, rows in enumerate(rows_by_top) if len(rows) < MOST_PAINTED // len(names)]
+        top = max(free, key=lambda top: apart_m[rows_by_top[top]].min(initial=np.inf))
+        sides = top + 1 + (3 * turn + top + len(rows_by_top[top])) % (len(names) - 1)
+        colour_pairs[thing] = names[sides % len(names)], names[top]
+        rows_by_top[top].append(row)
+    return colour_pairs
 
 
-def painted(scene: Scene, liveries: Mapping[Thing, Livery]) -> Scene:
-    """Walls that look to the front are also glazed, so that a plain block has a front that can be seen."""
+def painted(scene: Scene, colour_pairs: Mapping[Thing, ColourPair]) -> Scene:
+    """The scene with each thing in its pair of colours. Front walls are glazed, so that a plain block has a front."""
     mesh = replace(scene.mesh, colours=scene.mesh.colours.copy(), surfaces=scene.mesh.surfaces.copy())
     points = replace(scene.points, colours=scene.points.colours.copy())
-    for thing, livery in liveries.items():
-        sides, top = (np.array(COLOURS[name]) for name in livery)
+    for thing, pair in colour_pairs.items():
+        sides, top = (np.array(COLOURS[name]) for name in pair)
         rows = np.flatnonzero(mesh.instance_ids == thing.instance_id)
         triangles = (mesh.triangles[rows] - thing.box.center) @ turn_about_z(-thing.facing_deg)
         on_top = mesh.surfaces[rows] == _ROOFING

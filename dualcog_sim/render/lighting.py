@@ -1,4 +1,4 @@
-"""What can be known of each primitive's look before any camera is placed."""
+"""Lighting and texture mapping, as far as they can be computed once per scene, without a camera."""
 
 import math
 from dataclasses import dataclass, replace
@@ -16,6 +16,8 @@ SUN_DISTANCE_RADII = 20  # far enough for its rays to be as good as parallel
 
 @dataclass(frozen=True, slots=True)
 class Light:
+    """The colours of the light and of the sky. Lights are RGB factors, and sky colours are 0 to 255."""
+
     sun: tuple[float, float, float]
     ambient: tuple[float, float, float]
     horizon: tuple[int, int, int]
@@ -40,22 +42,24 @@ def light_of(sky: Sky) -> Light:
 
 def _towards_sun(sky: Sky) -> Array:
     bearing, elevation = math.radians(sky.sun_bearing_deg), math.radians(sky.sun_elevation_deg)
-    return np.array(
-        [math.cos(bearing) * math.cos(elevation), math.sin(bearing) * math.cos(elevation), math.sin(elevation)]
-    )
+    level = math.cos(elevation)
+    return np.array([math.cos(bearing) * level, math.sin(bearing) * level, math.sin(elevation)])
 
 
 def sun_camera(scene: Scene) -> Camera:
+    """The camera whose depth image is the scene's shadow map."""
     eye = scene.center + _towards_sun(scene.sky) * SUN_DISTANCE_RADII * scene.radius_m
     fov_deg = 2 * math.degrees(math.atan(math.sqrt(2) / SUN_DISTANCE_RADII))
     return replace(Camera.aimed(eye, scene.center, (SHADOW_SIDE, SHADOW_SIDE)), fov_deg=fov_deg)
 
 
-def triangle_looks(scene: Scene, order: Array) -> Array:
-    """One 64-byte row of uint32 per triangle, so that shading it costs one cache line. As float32, 0-3 and 4-7 take
-    a position to texel coordinates, 8-11 are its plane, and 12 is how far behind the shadow map it still counts as lit.
-    13 and 14 are its colour in the sun and in the shade, and 15 is the start of its pattern in the atlas. For a
-    picture, 13 and 14 are at half strength, and their top byte is the power of two that is the picture's side.
+def triangle_materials(scene: Scene, order: Array) -> Array:
+    """Return what the shader needs of each triangle, as a row of 16 uint32, which is one cache line.
+
+    As float32, columns 0-3 and 4-7 take a position to texel coordinates, 8-11 are the triangle's plane, and 12 is its
+    shadow bias: how far behind the shadow map it still counts as lit. 13 and 14 are its colour in the sun and in the
+    shade, and 15 is the start of its pattern in the atlas. For a picture, 13 and 14 are at half strength, and their top
+    byte is the power of two that is the picture's side.
     """
     mesh = scene.mesh
     corners, surfaces = mesh.triangles[order] - scene.center, mesh.surfaces[order]
@@ -76,24 +80,24 @@ def triangle_looks(scene: Scene, order: Array) -> Array:
     sunward = normals @ _towards_sun(scene.sky)
     sunward = np.abs(sunward) if scene.two_sided else sunward.clip(0)
     rows[:, 12] = _shadow_texel_m(scene) * (0.4 + 1.1 * np.sqrt(1 - sunward.clip(0, 1) ** 2) / sunward.clip(0.08))
-    looks = rows.view(np.uint32)
+    materials = rows.view(np.uint32)
     pictured = surfaces >= FIRST_PICTURE
     colours = mesh.colours[order] * np.where(pictured, 0.5, 1)[:, None]
-    looks[:, 13], looks[:, 14] = _tints(scene.sky, colours, mesh.instance_ids[order], normals, sunward)
-    looks[pictured, 13:15] |= bits[pictured, None].astype(np.uint32) << 24
+    materials[:, 13], materials[:, 14] = _tints(scene.sky, colours, mesh.instance_ids[order], normals, sunward)
+    materials[pictured, 13:15] |= bits[pictured, None].astype(np.uint32) << 24
     glowing = surfaces == Surface.GLOW
-    looks[glowing, 13:15] = packed(mesh.colours[order][glowing])[:, None]
-    looks[:, 15] = starts
-    return looks
+    materials[glowing, 13:15] = packed(mesh.colours[order][glowing])[:, None]
+    materials[:, 15] = starts
+    return materials
 
 
-def point_looks(scene: Scene, order: Array) -> Array:
-    """The last four columns of `triangle_looks`, for points, which are lit as if they faced up."""
-    looks = np.zeros((len(order), 4), np.uint32)
-    looks[:, 0] = np.float32(2 * (scene.points.size_m + _shadow_texel_m(scene))).view(np.uint32)
+def point_materials(scene: Scene, order: Array) -> Array:
+    """The last four columns of `triangle_materials`, for points, which are lit as if they faced up."""
+    materials = np.zeros((len(order), 4), np.uint32)
+    materials[:, 0] = np.float32(2 * (scene.points.size_m + _shadow_texel_m(scene))).view(np.uint32)
     colours, ids = scene.points.colours[order], scene.points.instance_ids[order]
-    looks[:, 1], looks[:, 2] = _tints(scene.sky, colours, ids, np.array([[0, 0, 1]]), np.array([0.6]))
-    return looks
+    materials[:, 1], materials[:, 2] = _tints(scene.sky, colours, ids, np.array([[0, 0, 1]]), np.array([0.6]))
+    return materials
 
 
 def _shadow_texel_m(scene: Scene) -> float:
@@ -101,10 +105,10 @@ def _shadow_texel_m(scene: Scene) -> float:
 
 
 def _tints(sky: Sky, colours: Array, instance_ids: Array, normals: Array, sunward: Array) -> tuple[Array, Array]:
+    """Return each primitive's packed colour in the sun, and in the shade."""
     light = light_of(sky)
     # Light from the sky is uneven, or the corners of a shaded building would vanish.
-    openness = 0.86 + normals @ (
-        0.12 * _towards_sun(replace(sky, sun_bearing_deg=sky.sun_bearing_deg + 70)) + (0, 0, 0.04)
-    )
+    brightest = _towards_sun(replace(sky, sun_bearing_deg=sky.sun_bearing_deg + 70))
+    openness = 0.86 + normals @ (0.12 * brightest + (0, 0, 0.04))
     shade = openness[:, None] * (light.ambient + (instance_ids[:, None] > 0) * np.array(light.floodlight))
     return packed(colours * (shade + sunward[:, None] * light.sun)), packed(colours * shade)

@@ -1,4 +1,4 @@
-"""Pictures of a scene, and what they show of one thing."""
+"""The built-in rasteriser: it draws a scene, and measures how much of an object a camera sees."""
 
 import copy
 from dataclasses import dataclass, replace
@@ -24,6 +24,8 @@ _SHADOW_STEPS = np.iinfo(np.uint16).max
 
 @dataclass(frozen=True, slots=True)
 class Rendering:
+    """The colour image, depth image and instance mask of one view."""
+
     rgba: Array  # (height, width, 4) uint8
     depth_m: Array  # along the camera's axis; infinite for the sky
     instance_ids: Array
@@ -39,7 +41,7 @@ class Sight:
 
 
 class Renderer:
-    """One scene, prepared for drawing. Threads may share it."""
+    """The built-in `Backend`, which draws one scene on the CPU. Threads may share it."""
 
     def __init__(self, scene: Scene) -> None:
         self.scene = scene
@@ -61,29 +63,31 @@ class Renderer:
         return self._triangles, self._points
 
     def under(self, sky: Sky) -> "Renderer":
-        """The same scene by night or in fog. The sun stays where it is, so the shadows are shared."""
-        twin = self._twin()
-        twin.scene = replace(self.scene, sky=replace(self.scene.sky, night=sky.night, visibility_m=sky.visibility_m))
+        """A renderer of the same scene with this sky's night and fog. The sun stays put, so shadows are shared."""
+        clone = self._clone()
+        clone.scene = replace(self.scene, sky=replace(self.scene.sky, night=sky.night, visibility_m=sky.visibility_m))
         if sky.night != self.scene.sky.night:
-            del twin._looks
-        return twin
+            del clone._materials
+        return clone
 
     def with_props(self, props: Mesh) -> "Renderer":
-        """The scene and a few more triangles, at next to no cost. They have plain colours, and cast no shadow."""
-        twin = self._twin()
-        twin._props = Chunks.of(props.triangles - self.scene.center, props.instance_ids)
-        twin._instance_ids = np.concatenate([self._instance_ids, twin._props.instance_ids])
-        flat = lighting.triangle_looks(replace(self.scene, mesh=props), twin._props.order)[:, 12:]
-        of_triangles, of_points, patterns = self._looks
-        twin._looks = of_triangles, np.concatenate([of_points, flat]), patterns  # they are shaded as points are
-        return twin
+        """A renderer of the scene and a few more triangles, made cheaply. They are plain, and cast no shadow."""
+        clone = self._clone()
+        clone._props = Chunks.of(props.triangles - self.scene.center, props.instance_ids)
+        clone._instance_ids = np.concatenate([self._instance_ids, clone._props.instance_ids])
+        flat = lighting.triangle_materials(replace(self.scene, mesh=props), clone._props.order)[:, 12:]
+        of_triangles, of_points, patterns = self._materials
+        clone._materials = of_triangles, np.concatenate([of_points, flat]), patterns  # they are shaded as points are
+        return clone
 
-    def _twin(self) -> "Renderer":
-        twin = copy.copy(self)
-        twin._looks, twin._shadows, twin._corners = self._looks, self._shadows, {}
-        return twin
+    def _clone(self) -> "Renderer":
+        """A shallow copy that shares the materials and the shadow map, which are computed first."""
+        clone = copy.copy(self)
+        clone._materials, clone._shadows, clone._corners = self._materials, self._shadows, {}
+        return clone
 
     def render(self, camera: Camera) -> Rendering:
+        """Return the colour image, depth image and instance mask of the camera's view."""
         keys = self._draw(camera)
         return Rendering(
             self._shade(camera, keys), raster.depths_of(keys), raster.instances_of(keys, self._instance_ids)
@@ -104,7 +108,10 @@ class Renderer:
         return Image.frombuffer("RGBX", (large.width, large.height), rgba, "raw", "RGBX", 0, 1).reduce(2).convert("RGB")
 
     def sight(self, camera: Camera, thing: Thing) -> Sight:
-        """What the `instance_ids` of `render` would show, from drawing only the part of the picture that matters."""
+        """Measure how much of the thing the camera sees.
+
+        The result is what the instance mask of `render` would give, but only the window around the thing is drawn.
+        """
         window, far_m = self._window(camera, thing)
         left, top, width, height = window
         if width <= 0 or height <= 0:
@@ -130,6 +137,7 @@ class Renderer:
         return (left, top, right - left, bottom - top), max(depths)
 
     def _view(self, camera: Camera) -> Array:
+        """The 3x4 projection of positions relative to the scene's centre, with pixel centres at whole numbers."""
         projection = camera.projection()
         projection[:2] -= 0.5 * projection[2]
         return np.column_stack([projection, projection @ np.subtract(self.scene.center, camera.position)])
@@ -137,6 +145,7 @@ class Renderer:
     def _draw(
         self, camera: Camera, window: Window | None = None, far_m: float = _FAR_M, only: int = raster.EVERYTHING
     ) -> Array:
+        """Rasterise the picture, or a window of it, and return the keys that `raster` describes."""
         left, top, width, height = window = window or (0, 0, camera.width, camera.height)
         view, keys = self._view(camera), np.zeros((height, width), np.int64)
         mesh, points = self._triangles, self._points
@@ -151,7 +160,7 @@ class Renderer:
         target = view, left, top, keys
         raster.draw_triangles(mesh.corners, mesh.instance_ids, of_mesh, only, 0, self.scene.two_sided, *target)
         if len(of_points):
-            size = self.scene.points.size_m * camera.focal_px
+            size = self.scene.points.size_m * camera.lens.fx, self.scene.points.size_m * camera.lens.fy
             raster.draw_points(points.corners, points.instance_ids, of_points, only, len(mesh.order), size, *target)
         if props := self._props:
             every, first = np.arange(len(props.corners)), len(mesh.order) + len(points.order)
@@ -159,17 +168,17 @@ class Renderer:
         return keys
 
     @cached_property
-    def _looks(self) -> tuple[Array, Array, Array]:
+    def _materials(self) -> tuple[Array, Array, Array]:
         scene = self.scene
         return (
-            lighting.triangle_looks(scene, self._triangles.order),
-            lighting.point_looks(scene, self._points.order),
+            lighting.triangle_materials(scene, self._triangles.order),
+            lighting.point_materials(scene, self._points.order),
             atlas(scene.sky.night, scene.pictures),
         )
 
     @cached_property
     def _shadows(self) -> tuple[Array, tuple[Array, Array]]:
-        """The sun's view, its depths as uint16, and their range."""
+        """The sun's projection, and the shadow map: its depths as uint16, with their offset and scale."""
         sun, radius_m = lighting.sun_camera(self.scene), self.scene.radius_m
         nearest_m, steps_per_m = (lighting.SUN_DISTANCE_RADII - 3) * radius_m, _SHADOW_STEPS / (6 * radius_m)
         depths = np.empty((sun.height, sun.width), np.uint16)
@@ -183,7 +192,7 @@ class Renderer:
         rays = np.linalg.inv(np.vstack([self._view(camera), (0, 0, 0, 1)]))
         light = lighting.light_of(sky)
         colours = np.array([light.horizon, light.horizon if sky.visibility_m < _FOG_M else light.zenith], np.float64)
-        pixels = shade(keys, rays[:3], sun_view @ rays, *self._looks, *shadows, colours, sky.visibility_m, soft)
+        pixels = shade(keys, rays[:3], sun_view @ rays, *self._materials, *shadows, colours, sky.visibility_m, soft)
         return pixels.view(np.uint8).reshape(camera.height, camera.width, 4)
 
 

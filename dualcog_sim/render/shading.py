@@ -22,8 +22,8 @@ def shade(
     keys: Array,
     rays: Array,
     sun_rays: Array,
-    triangle_looks: Array,
-    point_looks: Array,
+    of_triangles: Array,
+    of_points: Array,
     atlas: Array,
     shadow_map: Array,
     shadow_range: Array,
@@ -31,23 +31,24 @@ def shade(
     visibility_m: float,
     soft: bool,
 ) -> Array:
-    """RGBA pixels as uint32.
+    """Return the colour of each pixel of `keys`, as RGBA packed in uint32.
 
+    `of_triangles` and `of_points` are the materials that `lighting` computes.
     `rays` is 3x4 and takes (column x depth, row x depth, depth, 1) to a position; `sun_rays` takes it to the sun's
-    view. `shadow_range` is the depth of the map's 0 and its steps per metre. `sky` holds the horizon's colour, then
-    the zenith's. `soft` staggers the shadow look-ups of neighbouring pixels, for a picture that will be shrunk.
+    view. `shadow_range` is the depth of the map's 0 and its steps per metre. `sky` holds the horizon's colour, then the
+    zenith's. `soft` staggers the shadow look-ups of neighbouring pixels, for a picture that will be shrunk.
     """
     height, width = keys.shape
     pixels = np.empty((height, width), np.uint32)
     depths, sun_depths = np.empty(width, np.float32), np.empty(width, np.float32)
     cells, tints, texels = np.empty(width, np.uint32), np.empty(width, np.uint32), np.empty(width, np.uint32)
     ends = np.empty(width + 1, np.uint32)
-    focal_px = 1 / math.sqrt(rays[0, 0] ** 2 + rays[1, 0] ** 2)
+    focal_px = 1 / math.sqrt(rays[0, 0] ** 2 + rays[1, 0] ** 2 + rays[2, 0] ** 2)
     for y in range(height):
         _locate(keys[y], y, sun_rays, 0.5 if soft else 0.0, depths, cells, sun_depths)
         _shadow_depths(cells, shadow_map, shadow_range, sun_depths)
         runs = ends[: _find_runs(keys[y], ends)]
-        _look_up(keys[y], runs, y, rays, focal_px, triangle_looks, point_looks, depths, sun_depths, tints, texels)
+        _look_up(keys[y], runs, y, rays, focal_px, of_triangles, of_points, depths, sun_depths, tints, texels)
         _fetch(atlas, texels)
         _blend(depths, tints, texels, np.float32(visibility_m), sky[0], pixels[y])
         _paint_sky(keys[y], y, rays, sky, pixels[y])
@@ -56,6 +57,7 @@ def shade(
 
 @compiled_leaf
 def _locate(keys: Array, y: int, sun: Array, stagger: float, depths: Array, cells: Array, sun_depths: Array) -> None:
+    """Fill in each pixel's depth, its cell in the shadow map, and its distance from the sun, for one row."""
     f = np.float32
     step_u, start_u, eye_u = f(sun[0, 0]), f(sun[0, 1] * y + sun[0, 2]), f(sun[0, 3])
     step_v, start_v, eye_v = f(sun[1, 0]), f(sun[1, 1] * y + sun[1, 2]), f(sun[1, 3])
@@ -82,6 +84,7 @@ def _shadow_depths(cells: Array, shadow_map: Array, shadow_range: Array, sun_dep
 
 @compiled_leaf
 def _fetch(table: Array, indices: Array) -> None:
+    """Replace each index by its entry in the table."""
     for x in range(len(indices)):
         indices[x] = table[indices[x]]
 
@@ -105,31 +108,31 @@ def _look_up(
     y: int,
     rays: Array,
     focal_px: float,
-    triangle_looks: Array,
-    point_looks: Array,
+    of_triangles: Array,
+    of_points: Array,
     depths: Array,
     behind: Array,
     tints: Array,
     texels: Array,
 ) -> None:
-    """Each pixel's colour in its light, and its place in the atlas."""
-    f, i32, u64, floats = np.float32, np.int32, np.uint64, triangle_looks.view(np.float32)
+    """Fill in each pixel's lit or shaded colour, and its texel's index in the atlas, for one row."""
+    f, i32, u64, floats = np.float32, np.int32, np.uint64, of_triangles.view(np.float32)
     eye_x, eye_y, eye_z = f(rays[0, 3]), f(rays[1, 3]), f(rays[2, 3])
     ray_x, ray_y, ray_z = f(rays[0, 1] * y + rays[0, 2]), f(rays[1, 1] * y + rays[1, 2]), f(rays[2, 1] * y + rays[2, 2])
-    step_x, step_y, per_px = f(rays[0, 0]), f(rays[1, 0]), f(1 / focal_px**2)
+    step_x, step_y, step_z, per_px = f(rays[0, 0]), f(rays[1, 0]), f(rays[2, 0]), f(1 / focal_px**2)
     end = u64(0)
     for run in range(len(ends)):
         start, end = end, u64(ends[run])
         n = u64(np.uint32(keys[start] - 1))
-        if n >= u64(len(triangle_looks)):
-            point, is_sky = u64(n - u64(len(triangle_looks))), keys[start] == 0
+        if n >= u64(len(of_triangles)):
+            point, is_sky = u64(n - u64(len(of_triangles))), keys[start] == 0
             for x in range(start, end):
                 texels[x] = 0
                 if not is_sky:
-                    lit = behind[x] < np.uint32(point_looks[point, 0]).view(np.float32)
-                    tints[x] = point_looks[point, 1 if lit else 2]
+                    lit = behind[x] < np.uint32(of_points[point, 0]).view(np.float32)
+                    tints[x] = of_points[point, 1 if lit else 2]
             continue
-        bias, sunny, shady, pattern = floats[n, 12], triangle_looks[n, 13], triangle_looks[n, 14], triangle_looks[n, 15]
+        bias, sunny, shady, pattern = floats[n, 12], of_triangles[n, 13], of_triangles[n, 14], of_triangles[n, 15]
         ux, uy, uz, vx, vy, vz = floats[n, 0], floats[n, 1], floats[n, 2], floats[n, 4], floats[n, 5], floats[n, 6]
         # The squared size of a pixel in texels, stretched where the surface is seen at a slant.
         depth = depths[start + end >> u64(1)]
@@ -144,8 +147,8 @@ def _look_up(
         shrink, mask = np.int32(127 - level << 23).view(np.float32), i32(side - 1)
         u0 = (ux * eye_x + uy * eye_y + uz * eye_z + floats[n, 3] + f(1 << 20)) * shrink
         v0 = (vx * eye_x + vy * eye_y + vz * eye_z + floats[n, 7] + f(1 << 20)) * shrink
-        u1, u2 = (ux * ray_x + uy * ray_y + uz * ray_z) * shrink, (ux * step_x + uy * step_y) * shrink
-        v1, v2 = (vx * ray_x + vy * ray_y + vz * ray_z) * shrink, (vx * step_x + vy * step_y) * shrink
+        u1, u2 = (ux * ray_x + uy * ray_y + uz * ray_z) * shrink, (ux * step_x + uy * step_y + uz * step_z) * shrink
+        v1, v2 = (vx * ray_x + vy * ray_y + vz * ray_z) * shrink, (vx * step_x + vy * step_y + vz * step_z) * shrink
         for x in range(start, end):
             column = f(i32(x))
             u, v = i32(u0 + depths[x] * (u1 + u2 * column)), i32(v0 + depths[x] * (v1 + v2 * column))
@@ -154,6 +157,7 @@ def _look_up(
 
 @compiled_leaf
 def _channel(tint: int, texel: int, shift: int, factor: np.float32, clear: np.float32, haze: np.float32) -> np.int32:
+    """One channel of a pixel, shifted into place: the lit colour combined with the texel, and faded into haze."""
     own, looked_up = np.float32(np.int32(tint >> shift & 255)), np.float32(np.int32(texel >> shift & 255))
     colour = own * looked_up * np.float32(2 / 255) if tint >> 24 else own * factor + looked_up
     return np.int32(np.int32(haze + (min(colour, np.float32(255)) - haze) * clear) << shift)
@@ -161,6 +165,7 @@ def _channel(tint: int, texel: int, shift: int, factor: np.float32, clear: np.fl
 
 @compiled_leaf
 def _blend(depths: Array, tints: Array, texels: Array, visibility_m: np.float32, haze: Array, pixels: Array) -> None:
+    """Combine colour, texture and haze into one row of pixels."""
     red, green, blue, half = np.float32(haze[0]), np.float32(haze[1]), np.float32(haze[2]), visibility_m * visibility_m
     for x in range(len(pixels)):
         tint, texel, clear = tints[x], texels[x], half / (half + depths[x] * depths[x])
@@ -175,9 +180,21 @@ def _blend(depths: Array, tints: Array, texels: Array, visibility_m: np.float32,
 
 @compiled_leaf
 def _paint_sky(keys: Array, y: int, rays: Array, sky: Array, pixels: Array) -> None:
-    upward = min(1.0, max(0.0, 2.2 * (rays[2, 1] * y + rays[2, 2])))
-    colour = 0xFF000000
-    for channel in range(3):
-        colour |= int(sky[0, channel] + (sky[1, channel] - sky[0, channel]) * upward) << 8 * channel
+    """Colour the pixels of one row that show no primitive."""
+    rise, rise_per_px = rays[2, 1] * y + rays[2, 2], rays[2, 0]
+    if abs(rise_per_px) > 1e-12:  # only with roll does the sky's colour change along a row
+        for x in range(len(pixels)):
+            pixels[x] = pixels[x] if keys[x] else _sky_colour(rise + rise_per_px * x, sky)
+        return
+    colour = _sky_colour(rise, sky)
     for x in range(len(pixels)):
         pixels[x] = pixels[x] if keys[x] else colour
+
+
+@compiled_leaf
+def _sky_colour(rise: float, sky: Array) -> int:
+    """The sky's packed colour along a ray that rises by `rise` per metre of depth."""
+    upward, colour = min(1.0, max(0.0, 2.2 * rise)), 0xFF000000
+    for channel in range(3):
+        colour |= int(sky[0, channel] + (sky[1, channel] - sky[0, channel]) * upward) << 8 * channel
+    return colour

@@ -12,21 +12,16 @@ from PIL import Image
 from scipy.ndimage import gaussian_filter
 
 from dualcog_sim.geometry import Array
-from dualcog_sim.scene import Surface
+from dualcog_sim.scene import WINDOWS_PER_REPEAT, Surface
 
 SIDE_BITS = 8
 SIDE = 1 << SIDE_BITS
 _MOST_PICTURE_BITS = 12
 _MOST_PICTURE_TEXELS = 48 << 20  # all of a scene's pictures are halved until they fit
 
-WINDOWS_PER_REPEAT = 4
-REPEAT_M = {Surface.GRASS: 24, Surface.WATER: 24, Surface.CROPS: 16, Surface.WINDOWS: 12, Surface.GLAZING: 12}
-"""How long a pattern is on the surfaces that differ from DEFAULT_REPEAT_M."""
-DEFAULT_REPEAT_M = 6
-
 
 def packed(channels: Array) -> Array:
-    """Up to four channels of 0 to 255 as one uint32, the first in the low byte."""
+    """Pack up to four channels of 0 to 255 into one uint32, the first in the low byte."""
     whole = np.rint(channels).clip(0, 255).astype(np.uint32)
     return np.asarray((whole << np.arange(0, 8 * whole.shape[-1], 8, dtype=np.uint32)).sum(-1, dtype=np.uint32))
 
@@ -43,6 +38,7 @@ def atlas_layout(pictures: Sequence[Array]) -> tuple[Array, Array]:
 
 
 def atlas(night: bool, pictures: Sequence[Array] = ()) -> Array:
+    """Return the texels of all patterns and then of these pictures, each with its mipmaps, as one flat array."""
     levels = []
     for picture, bits in zip(pictures, atlas_layout(pictures)[1][len(Surface) :].tolist(), strict=True):
         image = Image.fromarray(picture).resize((1 << bits, 1 << bits), Image.Resampling.BILINEAR).convert("RGBX")
@@ -65,11 +61,13 @@ def _patterns(night: bool) -> Array:
 
 
 def _noise(seed: int, blur: float | tuple[float, float]) -> Array:
+    """Blurred noise that tiles, with a standard deviation of 1."""
     field = gaussian_filter(np.random.default_rng(seed).standard_normal((SIDE, SIDE)), blur, mode="wrap")
     return np.asarray(field / field.std())
 
 
 def _pattern(surface: Surface, night: bool) -> tuple[Array, Array]:
+    """Return a surface's pattern as two images: a factor for the triangle's colour, and a colour to add."""
     v, u = (np.mgrid[:SIDE, :SIDE] + 0.5) / SIDE
     if surface in (Surface.WINDOWS, Surface.GLAZING):
         return _facade(u, v, surface == Surface.GLAZING, night)
@@ -100,7 +98,7 @@ def _pattern(surface: Surface, night: bool) -> tuple[Array, Array]:
 
 
 def _fields(u: Array, v: Array) -> tuple[Array, Array]:
-    """A patchwork with hedges, by which a flight over open country can be followed."""
+    """The pattern of fields and hedges. It makes the motion of a flight over open country visible."""
     row, down = np.divmod(v * 7, 1)
     column, across = np.divmod((u + 0.37 * row) % 1 * 5, 1)
     shade, ripeness = np.random.default_rng(10).random((2, 7, 5))[:, row.astype(int), column.astype(int)]
@@ -110,9 +108,10 @@ def _fields(u: Array, v: Array) -> tuple[Array, Array]:
 
 
 def _facade(u: Array, v: Array, glazed: bool, night: bool) -> tuple[Array, Array]:
+    """The pattern of a wall with windows, about half of which are lit by night."""
     (column, across), (floor, up) = np.divmod(u * WINDOWS_PER_REPEAT, 1), np.divmod(v * WINDOWS_PER_REPEAT, 1)
     glass = (abs(across - 0.5) < (0.45 if glazed else 0.22)) & (abs(up - 0.55) < (0.32 if glazed else 0.23))
-    luck = np.random.default_rng(9).random((WINDOWS_PER_REPEAT,) * 2)[floor.astype(int), column.astype(int), None]
-    by_day = np.array((44, 66, 92)) * (0.8 + 0.5 * luck)
-    by_night = np.where(luck > 0.5, np.array((255, 214, 130)) * (0.6 + 0.4 * luck), np.array((16, 22, 36)))
+    chance = np.random.default_rng(9).random((WINDOWS_PER_REPEAT,) * 2)[floor.astype(int), column.astype(int), None]
+    by_day = np.array((44, 66, 92)) * (0.8 + 0.5 * chance)
+    by_night = np.where(chance > 0.5, np.array((255, 214, 130)) * (0.6 + 0.4 * chance), np.array((16, 22, 36)))
     return (0.95 - 0.1 * (up < 0.04)) * ~glass, glass[..., None] * (by_night if night else by_day)

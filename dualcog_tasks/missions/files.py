@@ -1,4 +1,4 @@
-"""Missions as YAML: one to a document, or a list of them."""
+"""Read and write missions as YAML: one to a document, or a list of them."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -13,12 +13,15 @@ from dualcog_tasks._io.files import write_atomically
 from dualcog_tasks._io.limits import MAX_MISSIONS_BYTES
 from dualcog_tasks.errors import InputError, Problems
 from dualcog_tasks.missions.arena import arena_for
-from dualcog_tasks.missions.briefing import Place, Unflyable, brief
+from dualcog_tasks.missions.briefing import FieldPath, Unflyable, brief
 from dualcog_tasks.missions.mission import FORMAT, Briefing, Mission
 
 
 def read_missions(path: Path) -> list[Briefing]:
-    """Each is set into its world, so that all that is wrong is told before any flight."""
+    """Read a file's missions, and place each in its world.
+
+    Raises `InputError` with the problems of all of them, so that the user can mend them before any flight.
+    """
     problems, briefings = Problems(), dict[str, Briefing]()
     for node, fields in _entries(path):
         with problems.collect():
@@ -32,12 +35,14 @@ def read_missions(path: Path) -> list[Briefing]:
 
 
 def write_missions(path: Path, missions: Sequence[Mission]) -> None:
+    """Write one YAML document for each mission, without the fields that have their defaults."""
     documents = [{"format": FORMAT} | mission.model_dump(mode="json", exclude_defaults=True) for mission in missions]
     text = yaml.safe_dump_all(documents, sort_keys=False, default_flow_style=None, allow_unicode=True, width=120)
     write_atomically(path, text)
 
 
 def _entries(path: Path) -> Iterator[tuple[yaml.Node, Any]]:
+    """Yield each mission's fields with its YAML node, which knows the line numbers."""
     if not path.is_file():
         raise InputError(f"{path}: no such file")
     with located(path):
@@ -46,7 +51,7 @@ def _entries(path: Path) -> Iterator[tuple[yaml.Node, Any]]:
         loader = LimitedLoader(text)
         while loader.check_node() and (document := loader.get_node()):
             for node in document.value if isinstance(document, yaml.SequenceNode) else [document]:
-                _refuse_repeated_keys(path, node, set())
+                _refuse_repeated_keys(path, node)
                 if (fields := loader.construct_document(node)) is not None:
                     yield node, fields
     except yaml.MarkedYAMLError as error:
@@ -57,21 +62,21 @@ def _entries(path: Path) -> Iterator[tuple[yaml.Node, Any]]:
         raise InputError(f"{path}: is not YAML in UTF-8 ({' '.join(str(error).split())[:200]})") from error
 
 
-def _refuse_repeated_keys(path: Path, node: yaml.Node, visited: set[int]) -> None:
-    """YAML would keep the last without a word."""
-    if id(node) in visited or isinstance(node, yaml.ScalarNode):
+def _refuse_repeated_keys(path: Path, node: yaml.Node) -> None:
+    """Refuse a mapping that gives a key twice, of which PyYAML would silently keep the last."""
+    if isinstance(node, yaml.ScalarNode):
         return
-    visited.add(id(node))
     keys = [key for key, _ in node.value] if isinstance(node, yaml.MappingNode) else []
     first: dict[str, yaml.Node] = {}
     for key in keys:
         if isinstance(key, yaml.ScalarNode) and first.setdefault(key.value, key) is not key:
             raise InputError(f"{path}, line {key.start_mark.line + 1}: `{key.value}` is given twice")
     for child in [value for _, value in node.value] if keys else node.value:
-        _refuse_repeated_keys(path, child, visited)
+        _refuse_repeated_keys(path, child)
 
 
 def _briefed(path: Path, node: yaml.Node, fields: Any) -> Briefing:
+    """Validate one mission and place it in its world. A scene's path is relative to the mission file."""
     if isinstance(fields, dict) and isinstance(version := fields.get("format"), int) and version > FORMAT:
         raise InputError(_at(path, node, ("format",), f"{version} is newer than this dualcog; upgrade it"))
     try:
@@ -89,8 +94,8 @@ def _briefed(path: Path, node: yaml.Node, fields: Any) -> Briefing:
         raise InputError(_at(path, node, ("world", "scene"), str(error))) from error
 
 
-def _at(path: Path, node: yaml.Node, place: Place, cause: str) -> str:
-    """The line is that of the innermost part of `place` that the file has."""
+def _at(path: Path, node: yaml.Node, place: FieldPath, cause: str) -> str:
+    """Return an error message with the file, line and field. The line is of the innermost part of `place` there."""
     line, names = node.start_mark.line, []
     for part in place:
         if isinstance(node, yaml.MappingNode) and (pairs := [pair for pair in node.value if pair[0].value == part]):

@@ -1,26 +1,14 @@
-"""Each skill as a sentence. It states every threshold that decides success."""
+"""Put a mission's goals into words. Each sentence states every threshold that decides success."""
 
 from collections.abc import Sequence
 
-from dualcog_tasks.missions.mission import (
-    REACH_M,
-    Avoid,
-    Briefing,
-    Count,
-    Follow,
-    Goal,
-    GoTo,
-    Inspect,
-    Land,
-    Photograph,
-    Search,
-)
-from dualcog_tasks.missions.scoring import rules
-
-_WINDS = ("east", "north-east", "north", "north-west", "west", "south-west", "south", "south-east")
+from dualcog_tasks.missions import rules
+from dualcog_tasks.missions.goals import Avoid, Count, Follow, Goal, GoTo, Inspect, LandOn, Photograph, Search
+from dualcog_tasks.missions.mission import Briefing
 
 
 def instruction_for(goals: Sequence[Goal], mission: Briefing) -> str:
+    """Return the instruction for these goals: a sentence for each in order, and then what to avoid."""
     tasks = [goal for goal in goals if not isinstance(goal, Avoid)]
     sentences = [_sentence(goal, mission, is_last=goal is tasks[-1]) for goal in tasks]
     sentences[1:] = [f"Then {sentence[0].lower()}{sentence[1:]}" for sentence in sentences[1:]]
@@ -28,12 +16,9 @@ def instruction_for(goals: Sequence[Goal], mission: Briefing) -> str:
 
 
 def point_words(at: Sequence[float], mission: Briefing) -> str:
+    """Return a position of the world as text, in the pilot's coordinates."""
     x, y = (round(at[axis] - mission.origin[axis]) for axis in (0, 1))
     return f"x={x}, y={y}"
-
-
-def direction_words(bearing_deg: float) -> str:
-    return _WINDS[round(bearing_deg / 45) % 8]
 
 
 def _sentence(goal: Goal, mission: Briefing, *, is_last: bool = False) -> str:
@@ -46,12 +31,12 @@ def _sentence(goal: Goal, mission: Briefing, *, is_last: bool = False) -> str:
         case Search():
             return (
                 f"Find {it}. Photograph it, near enough to see it well, with the middle of the picture on it or within "
-                f"{REACH_M:g} m of it. At most one photograph may miss."
+                f"{rules.REACH_M:g} m of it. At most one photograph may miss."
             )
         case Photograph():
             return (
-                f"Photograph {goal.what}: each one once, looking straight down from within {REACH_M:g} m of the point "
-                "above it. At least half of your photographs must be such finds."
+                f"Photograph {goal.what}: each one once, looking straight down from within {rules.REACH_M:g} m of "
+                "the point above it. At least half of your photographs must be such finds."
             )
         case Follow():
             return (
@@ -70,7 +55,7 @@ def _sentence(goal: Goal, mission: Briefing, *, is_last: bool = False) -> str:
                 f"most {rules.STEEPEST_DEG} degrees above it, and with all of it in the picture, mostly unhidden and "
                 f"filling at least {rules.INSPECTED_AREA:.0%} of it. Only your first {rules.TRIES} photographs count."
             )
-        case Land():
+        case LandOn():
             return f"Land on {goal.what or it}, within {goal.within_m:g} m of its middle."
         case Avoid():
             return f"Stay {goal.within_m:g} m away from {it}." if name else "Touch nothing on the way."

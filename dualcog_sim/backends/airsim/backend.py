@@ -1,9 +1,9 @@
-"""Moves a vehicle's camera to each view, and accepts only pictures that were taken from there."""
+"""Take pictures in AirSim: move a vehicle's camera to each view, and check that the picture was taken from there."""
 
 import logging
 import math
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from dualcog_sim.backends.address import Address
 from dualcog_sim.backends.airsim import pictures
 from dualcog_sim.backends.airsim.poses import Pose
 from dualcog_sim.backends.airsim.rpc import Connection, Refused
-from dualcog_sim.backends.airsim.settings import ADVICE, ImageType
+from dualcog_sim.backends.airsim.settings import ADVICE, OPTIONS, ImageType
 from dualcog_sim.backends.interface import Backend, BlackPicture
 from dualcog_sim.camera import Camera
 from dualcog_sim.errors import SceneError
@@ -27,8 +27,13 @@ _JUMP_M = 5.0  # more than a flight covers between two frames
 _BLACK = 3  # of 255, which allows for dithering
 
 
+def connect(address: str) -> AbstractContextManager[Backend]:
+    """Check the address at once, and return a context that connects, and puts the vehicle back on leaving."""
+    return _connected(Address.parse(address, OPTIONS))
+
+
 @contextmanager
-def connect(address: Address) -> Iterator[Backend]:
+def _connected(address: Address) -> Iterator[Backend]:
     with closing(Connection(address)) as connection:
         simulator = AirSim(address, connection)
         try:
@@ -38,7 +43,7 @@ def connect(address: Address) -> Iterator[Backend]:
 
 
 class AirSim:
-    """For one thread at a time."""
+    """A `Backend` that takes pictures with one camera of a running AirSim. Only one thread may use it at a time."""
 
     def __init__(self, address: Address, connection: Connection) -> None:
         self._name, self._connection = address.text, connection
@@ -47,10 +52,10 @@ class AirSim:
         self._external: tuple[bool, ...] = (False,)  # the last argument of camera calls, which older builds lack
         self._fov_deg: float | None = None
         with self._reading():
-            self._found_pose = Pose.from_wire(**connection.call("simGetVehiclePose", self._vehicle))
+            self._found_pose = Pose.from_message(**connection.call("simGetVehiclePose", self._vehicle))
             # A picture comes first: a wrong camera name is an error here, but crashes the level in other calls.
             self._last_view = _taken_from(self._first_picture())
-            self._vehicle_from_camera = self._last_view.inverse().carrying(self._found_pose)
+            self._vehicle_from_camera = self._last_view.inverse().compose(self._found_pose)
             self._found_fov_deg = self._read_fov_deg()
 
     def render(self, camera: Camera) -> Rendering:
@@ -69,6 +74,7 @@ class AirSim:
             return self._lit(scene, camera)
 
     def restore(self) -> None:
+        """Put the vehicle and its field of view back as they were found. A failure is only logged."""
         if self._fov_deg is None or not self._connection.is_open:
             return
         try:
@@ -78,9 +84,12 @@ class AirSim:
             logging.getLogger(__name__).warning("the vehicle and its camera could not be put back: %s", error)
 
     def _capture(self, camera: Camera, *kinds: ImageType) -> list[Any]:
+        """Move to the camera's pose and return one response of each kind, retrying until their poses match it."""
+        if camera.intrinsics:
+            raise SceneError(f"{self._name}: AirSim cannot use a camera's own intrinsics; give it a field of view")
         self._set_fov(camera.fov_deg)
         view = Pose.of(camera)
-        vehicle = view.carrying(self._vehicle_from_camera)
+        vehicle = view.compose(self._vehicle_from_camera)
         if view.metres_from(self._last_view) > _JUMP_M:
             self._move_vehicle(vehicle)
             self._pictures(ImageType.SCENE)  # thrown away, to give exposure and detail a frame to follow the jump
@@ -98,6 +107,7 @@ class AirSim:
         )
 
     def _lit(self, scene: Any, camera: Camera) -> Image.Image:
+        """Return the colour picture of a response, or raise `BlackPicture`."""
         picture = pictures.colour_picture(scene, camera)
         if np.max(picture.getextrema()) <= _BLACK:
             raise BlackPicture(
@@ -107,7 +117,10 @@ class AirSim:
         return picture
 
     def _set_fov(self, fov_deg: float) -> None:
-        """Set even if it looks right: that of depth and segmentation cannot be read, and this call sets them all."""
+        """Set the field of view of all image types, and check it.
+
+        The first call sets it even if it looks right, because that of depth and segmentation cannot be read.
+        """
         if fov_deg == self._fov_deg:
             return
         self._fov_deg = math.nan  # touched, but not yet confirmed
@@ -122,6 +135,7 @@ class AirSim:
         return 2 * math.degrees(math.atan2(1, across_per_right))
 
     def _first_picture(self) -> Any:
+        """Take a picture, and learn from it whether this AirSim's camera calls take the `external` argument."""
         try:
             return self._pictures(ImageType.SCENE)[0]
         except Refused as refusal:
@@ -140,13 +154,14 @@ class AirSim:
 
     def _move_vehicle(self, pose: Pose) -> None:
         ignore_collision = True
-        self._connection.call("simSetVehiclePose", pose.to_wire(), ignore_collision, self._vehicle)
+        self._connection.call("simSetVehiclePose", pose.to_message(), ignore_collision, self._vehicle)
 
     def _camera_call(self, method: str, *arguments: object) -> Any:
         return self._connection.call(method, *arguments, self._vehicle, *self._external)
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
+        """Turn an unusable picture or a malformed reply into a `SceneError` that names the address."""
         try:
             yield
         except pictures.Unusable as error:
@@ -156,7 +171,7 @@ class AirSim:
 
 
 def _taken_from(response: Any) -> Pose:
-    return Pose.from_wire(response["camera_position"], response["camera_orientation"])
+    return Pose.from_message(response["camera_position"], response["camera_orientation"])
 
 
 def _place(camera: Camera) -> str:

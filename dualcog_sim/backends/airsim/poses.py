@@ -16,28 +16,32 @@ _QUATERNION = *_VECTOR, "w_val"
 
 @dataclass(frozen=True, slots=True)
 class Pose:
+    """A position and an orientation in AirSim's frame."""
+
     position: Array
     turn: Rotation
 
     @classmethod
     def of(cls, camera: Camera) -> "Pose":
+        """Convert one of our cameras, whose frame has z up."""
         x, y, z = camera.position
-        # With z down, yaw runs clockwise. Pitch is positive upwards in both frames.
-        return cls(np.array([x, -y, -z]), Rotation.from_euler("ZY", [-camera.yaw_deg, camera.pitch_deg], degrees=True))
+        # With z down, yaw runs clockwise. Pitch and roll have the same sign in both frames.
+        turn = Rotation.from_euler("ZYX", [-camera.yaw_deg, camera.pitch_deg, camera.roll_deg], degrees=True)
+        return cls(np.array([x, -y, -z]), turn)
 
     @classmethod
-    def from_wire(cls, position: Any, orientation: Any) -> "Pose":
+    def from_message(cls, position: Any, orientation: Any) -> "Pose":
         turn = Rotation.from_quat([orientation[key] for key in _QUATERNION])
         return cls(np.array([position[key] for key in _VECTOR], float), turn)
 
-    def to_wire(self) -> dict[str, dict[str, float]]:
+    def to_message(self) -> dict[str, dict[str, float]]:
         return {
             "position": dict(zip(_VECTOR, map(float, self.position), strict=True)),
             "orientation": dict(zip(_QUATERNION, map(float, self.turn.as_quat()), strict=True)),
         }
 
-    def carrying(self, part: "Pose") -> "Pose":
-        """Where a part is, given its pose relative to this body."""
+    def compose(self, part: "Pose") -> "Pose":
+        """Return the world pose of a part, given its pose relative to this body."""
         return Pose(self.position + self.turn.apply(part.position), self.turn * part.turn)
 
     def inverse(self) -> "Pose":

@@ -1,8 +1,8 @@
-"""Points as a file holds them, and the one place where they are cropped, thinned, counted and brought to metres."""
+"""The point cloud that every format is read into, and the one place where it is cropped, thinned and scaled."""
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -20,6 +20,8 @@ Columns = dict[str, Array]
 
 @dataclass(frozen=True, slots=True)
 class Cloud:
+    """A point cloud in metres, as arrays with one row per point."""
+
     origin: Point
     positions: Array  # in metres from the origin, and never negative
     classes: Array
@@ -30,11 +32,12 @@ class Cloud:
     notes: list[str] = field(default_factory=list)
 
     def of_class(self, codes: int | tuple[int, ...]) -> Array:
+        """A mask of the points in these ASPRS classes. It is all false if the file's classes are not ASPRS's."""
         return np.isin(self.classes, codes) & self.named
 
 
 def check_count(source: Source, count: float, bounds: Crop | None = None) -> None:
-    """`count` is before thinning."""
+    """Refuse a cloud that has too many points even when thinned. `count` is the number before thinning."""
     if count / source.thin > MAX_POINTS:
         crop = crop_advice(*bounds, 0.9 * MAX_POINTS / count) if bounds else "--crop=WEST,SOUTH,EAST,NORTH"
         raise source.error(
@@ -44,17 +47,18 @@ def check_count(source: Source, count: float, bounds: Crop | None = None) -> Non
 
 
 def check_area(source: Source, bounds: Crop, unit_m: float) -> None:
+    """Refuse a cloud that covers too much ground, and suggest a crop."""
     width_m, depth_m = (bounds[2] - bounds[0]) * unit_m, (bounds[3] - bounds[1]) * unit_m
-    if (
-        share := min(MAX_CLOUD_KM2 * 1e6 / max(width_m * depth_m, 1), (MAX_WIDTH_M / max(width_m, depth_m, 1)) ** 2)
-    ) < 1:
+    share = min(MAX_CLOUD_KM2 * 1e6 / max(width_m * depth_m, 1), (MAX_WIDTH_M / max(width_m, depth_m, 1)) ** 2)
+    if share < 1:
         raise source.error(
             f"it covers {width_m:,.0f} by {depth_m:,.0f} m, over the limit of {MAX_CLOUD_KM2} km2. Keep a part with "
             f"{crop_advice(*bounds, share / 4)}, or if it is not in metres, pass --units"
         )
 
 
-def gathered(source: Source, batches: Iterable[Columns], units_m: Point, *, named: bool, notes: list[str]) -> Cloud:
+def gather_cloud(source: Source, batches: Iterable[Columns], units_m: Point, *, named: bool, notes: list[str]) -> Cloud:
+    """Crop, thin and join batches of points into a `Cloud`, checking the limits as they arrive."""
     kept: list[Columns] = []
     count = 0
     for batch in batches:
@@ -65,8 +69,8 @@ def gathered(source: Source, batches: Iterable[Columns], units_m: Point, *, name
         kept.append({name: column[rows[-count % source.thin :: source.thin]] for name, column in batch.items()})
         count += len(rows)
     if count // source.thin < _LEAST_POINTS:
-        cure = "--crop is west,south,east,north in the file's own coordinates" if source.crop else "export it again"
-        raise source.error(f"only {count // source.thin} usable points{' inside --crop' * bool(source.crop)}; {cure}")
+        advice = "--crop is west,south,east,north in the file's own coordinates" if source.crop else "export it again"
+        raise source.error(f"only {count // source.thin} usable points{' inside --crop' * bool(source.crop)}; {advice}")
     names = set.intersection(*map(set, kept))
     columns = {name: np.concatenate([batch.pop(name) for batch in kept]) for name in names}
     positions = columns["positions"]
@@ -78,11 +82,12 @@ def gathered(source: Source, batches: Iterable[Columns], units_m: Point, *, name
     positions *= units_m
     positions -= origin
     classes = columns.get("classes", np.zeros(len(positions), np.uint8))
-    cloud = Cloud(as_point(origin), positions, classes, named, columns.get("instances"), notes=notes)
-    return replace(cloud, colours=_eight_bit(columns.get("colours")), intensity=columns.get("intensity"))
+    colours, intensity = _eight_bit(columns.get("colours")), columns.get("intensity")
+    return Cloud(as_point(origin), positions, classes, named, columns.get("instances"), colours, intensity, notes)
 
 
 def _is_wanted(batch: Columns, crop: Crop | None, named: bool) -> Array:
+    """A mask of the points that are finite, are not classed as noise, and lie inside the crop."""
     x, y, z = batch["positions"].T
     wanted = np.isfinite(x + y + z)
     if named and "classes" in batch:
@@ -93,7 +98,7 @@ def _is_wanted(batch: Columns, crop: Crop | None, named: bool) -> Array:
 
 
 def _eight_bit(colours: Array | None) -> Array | None:
-    """None if the fields are there but hold no picture: mostly black, or one colour throughout."""
+    """Convert colours to uint8. Return None if they are missing, mostly black, or all the same."""
     if colours is None:
         return None
     sample = colours[:: max(1, len(colours) // 100_000)]

@@ -1,4 +1,4 @@
-"""Sort a cloud's points into ground, solids under roofs, other objects, and what is left."""
+"""Segment a point cloud into ground, buildings, other objects, and the scenery that is left."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from dualcog_sim.geometry import Array
-from dualcog_sim.places import looks, paint
+from dualcog_sim.places import appearance, paint
 from dualcog_sim.places.clouds import roofs, voxels
 from dualcog_sim.places.clouds.cloud import BRIDGE, BUILDING, GROUND, VEGETATION, WATER, Cloud
 from dualcog_sim.places.clouds.ground import Ground
@@ -27,22 +27,23 @@ _IF_EMPTY = "Classify its buildings as class 6, or add an instance_id column."
 
 
 def cloud_contents(cloud: Cloud, source: Source) -> Contents:
-    sorting = _Sorting(cloud, source)
-    pieces = [*sorting.labelled(), *sorting.roofed(), *sorting.compact()]
-    mesh, picture = sorting.ground.surface(cloud, sorting.on_ground, sorting.spacing_m, wooded=not source.simulated)
+    """Segment a cloud into objects and scenery, and give it a textured ground."""
+    steps = _Segmenter(cloud, source)
+    pieces = [*steps.labelled(), *steps.roofed(), *steps.compact()]
+    mesh, picture = steps.ground.surface(cloud, steps.on_ground, steps.spacing_m, wooded=not source.simulated)
     notes = [
         *cloud.notes,
-        "" if sorting.ground.was_classified else "The ground was found from the lowest points.",
-        "Walls are invented: they drop straight from the roofs." if sorting.has_extruded else "",
+        "" if steps.ground.was_classified else "The ground was found from the lowest points.",
+        "Walls are invented: they drop straight from the roofs." if steps.has_extruded else "",
         "" if source.simulated else "The land beyond the data is invented.",
     ]
     has_colour = cloud.colours is not None
-    size_m = sorting.ground.heights.shape
-    return Contents(cloud.origin, pieces, mesh, has_colour, notes, sorting.rest(), (picture,), size_m, _IF_EMPTY)
+    size_m = steps.ground.heights.shape
+    return Contents(cloud.origin, pieces, mesh, has_colour, notes, steps.rest(), (picture,), size_m, _IF_EMPTY)
 
 
-class _Sorting:
-    """Each step takes points out of those that are still free."""
+class _Segmenter:
+    """Splits a cloud into objects in steps. Each step takes its points from those that are still `free`."""
 
     def __init__(self, cloud: Cloud, source: Source) -> None:
         self.cloud, self.source, self.has_extruded = cloud, source, False
@@ -66,10 +67,11 @@ class _Sorting:
             self.is_roof &= ~cloud.of_class((*VEGETATION, *BRIDGE))
 
     def labelled(self) -> Iterator[Piece]:
-        """The file's own instances, or else the clusters of each of its nameless classes."""
+        """Yield the objects that the file labels: its instances, or else the clusters of each non-ASPRS class."""
         for rows in groups(self.labels).values():
             above = rows[self.free[rows]]
-            if len(above) < max(_LEAST_POINTS, 0.3 * len(rows)) or np.isin(self._class_of(rows), self._plants()):
+            is_plant = self.cloud.named and self._class_of(rows) in VEGETATION
+            if len(above) < max(_LEAST_POINTS, 0.3 * len(rows)) or is_plant:
                 continue
             given = self.cloud.instances
             name = self._place_of(above) if given is None else f"{self._class_of(rows)}_{given[rows[0]]}"
@@ -81,7 +83,10 @@ class _Sorting:
                 yield self._loose(rows[self.height_m[rows] > -_ON_GROUND_M], name)
 
     def roofed(self) -> Iterator[Piece]:
-        """Where the colours are ours, paint shows where one wing ends, so each can be a landmark by itself."""
+        """Yield buildings and bridges, as solids.
+
+        In a cloud without colour each wing of a building is its own object, because paint will show where it ends.
+        """
         positions = self.cloud.positions
         for rows in groups(roofs.blocks(self.raster, self.is_roof & self.free)).values():
             is_parted = self.cloud.colours is None
@@ -95,7 +100,7 @@ class _Sorting:
             yield Piece(name, "bridge", "transport_infrastructure", deck)
 
     def compact(self) -> Iterator[Piece]:
-        """Cars and the like, where the points are dense enough to show them and nothing else sorts them."""
+        """Yield small objects such as cars, if the cloud is dense enough to show them and has no labels."""
         if self.labels.any() or self.spacing_m > 0.2:
             return
         rows = np.flatnonzero(self.free & ~self.cloud.of_class(VEGETATION))
@@ -106,14 +111,15 @@ class _Sorting:
             is_low = heights.max() < _LOWEST_CROWN_M or not (self.knows_buildings or self.cloud.named)
             if len(members) >= 4 * _LEAST_POINTS and heights.min() < 1 and is_low:
                 piece = self._loose(rows[members], self._place_of(rows[members]))
-                is_green = looks.colour_name(np.median(piece.shape.colours, 0).tolist()) == "green"
+                is_green = appearance.colour_name(np.median(piece.shape.colours, 0).tolist()) == "green"
                 yield replace(piece, category="vegetation") if is_green else piece
 
     def rest(self) -> Points:
+        """Return the points that no object took, thinned and without strays, to be drawn as scenery."""
         rows = self._thinned(np.flatnonzero(self.free))
         if len(rows):  # a bird would otherwise lift every flight over it
-            company = voxels.clusters(self.cloud.positions[rows], 3 * self.voxel_m)
-            rows = rows[np.bincount(company)[company] > 3]
+            cluster_of = voxels.clusters(self.cloud.positions[rows], 3 * self.voxel_m)
+            rows = rows[np.bincount(cluster_of)[cluster_of] > 3]
         if self.cloud.colours is not None:
             return self._points(rows, self.cloud.colours[rows])
         leafy = self.cloud.of_class(VEGETATION)
@@ -123,6 +129,7 @@ class _Sorting:
         return self._points(rows, mottle * np.where(leafy[rows, None], _FOLIAGE, paint.STONE.colour))
 
     def _solid(self, rows: Array, name: str) -> Piece:
+        """Take these roof points, and return them as a mesh with walls down to the ground."""
         self.free[rows], self.has_extruded = False, True
         points = self.cloud.positions[rows]
         parts = [points[wing] for wing in roofs.wings(points, self.cell_m)]
@@ -138,6 +145,7 @@ class _Sorting:
         return Piece(name, *(("building", "building") if is_building else ("structure", "other")), mesh)
 
     def _loose(self, rows: Array, name: str) -> Piece:
+        """Take these points, and return them as an object that is drawn as points."""
         self.free[rows] = False
         is_building = bool(self.cloud.named and self._class_of(rows) == BUILDING)
         rows = self._thinned(rows)
@@ -145,11 +153,11 @@ class _Sorting:
             colours = paint.BARE_GREY * voxels.brightness(self.cloud.positions[rows])[:, None].repeat(3, 1)
         else:
             colours = self.cloud.colours[rows]
-        return Piece(
-            name, *(("building", "building") if is_building else ("object", "other")), self._points(rows, colours)
-        )
+        kind, category = ("building", "building") if is_building else ("object", "other")
+        return Piece(name, kind, category, self._points(rows, colours))
 
     def _labels(self) -> Array:
+        """An object number for each point, from the file's instances or clusters of its classes, or 0."""
         cloud = self.cloud
         if cloud.instances is not None and (cloud.instances > 0).any():
             classes, instances = (np.unique(ids, return_inverse=True)[1] for ids in (cloud.classes, cloud.instances))
@@ -161,6 +169,7 @@ class _Sorting:
         return labels
 
     def _voxel_m(self) -> float:
+        """The voxel size for thinning: the points' spacing, or more if there are too many to draw."""
         loose = self.cloud.positions[self.free & ~self.cloud.of_class(BUILDING)]
         spacing_m = voxels.spacing_m(loose)
         return float(np.clip(spacing_m * max(1, np.sqrt(len(loose) / _MOST_DRAWN)), 0.12, 1.5))
@@ -175,10 +184,7 @@ class _Sorting:
     def _class_of(self, rows: Array) -> int:
         return int(self.cloud.classes[rows[0]])
 
-    def _plants(self) -> tuple[int, ...]:
-        return VEGETATION if self.cloud.named else ()
-
     def _place_of(self, rows: Array) -> str:
-        """A name that stays the same when the cloud is cropped."""
+        """Name an object by its map coordinates, so that the name stays the same when the cloud is cropped."""
         x, y = self.cloud.positions[rows, :2].mean(0) + self.cloud.origin[:2]
         return f"x{x:.0f}y{y:.0f}"

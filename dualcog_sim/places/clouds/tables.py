@@ -2,18 +2,19 @@
 
 import warnings
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import lzf  # type: ignore[import-not-found, import-untyped, unused-ignore]
 import numpy as np
 
 from dualcog_sim.errors import SceneError
 from dualcog_sim.geometry import Array
-from dualcog_sim.places.clouds.cloud import BATCH, Cloud, Columns, check_count, gathered
-from dualcog_sim.places.clouds.lzf import decompressed
-from dualcog_sim.places.source import MAX_POINTS, SCAN_FORMAT, Source, naming_damage
+from dualcog_sim.places.clouds.cloud import BATCH, Cloud, Columns, check_count, gather_cloud
+from dualcog_sim.places.source import MAX_POINTS, SCAN_FORMAT, Source, reporting_damage
 
 _PLY_TYPES = {
     **{"char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2", "int": "i4", "uint": "u4"},
@@ -24,10 +25,13 @@ _CLASS_COLUMNS = (_ASPRS_COLUMN, "class_id", "class", "label", "semantic", "sema
 _INSTANCE_COLUMNS = ("instance_id", "instance", "object_id")
 _COLOUR_COLUMNS = (("red", "green", "blue"), ("r", "g", "b"), ("diffuse_red", "diffuse_green", "diffuse_blue"))
 _HEADER_LINES = 500
+_BEST_LZF_RATIO = 88  # three bytes expand to 264 at most
 
 
 @dataclass(frozen=True, slots=True)
 class _Table:
+    """What the header of a PCD or PLY file says about its table of points."""
+
     path: Path
     row: np.dtype[Any]
     count: int
@@ -37,13 +41,14 @@ class _Table:
 
 
 def read_tables(source: Source, files: Sequence[Path]) -> Cloud:
+    """Read PCD or PLY files as one cloud."""
     tables = [_table(path) for path in files]
     if not source.crop:
         check_count(source, sum(table.count for table in tables))
     named = all(_ASPRS_COLUMN in (table.row.names or ()) for table in tables)
     batches = (_columns(rows) for table in tables for rows in _rows(table))
     unit_m = source.unit_m or 1.0
-    return gathered(source, batches, (unit_m, unit_m, unit_m), named=named, notes=[source.scale_note()])
+    return gather_cloud(source, batches, (unit_m, unit_m, unit_m), named=named, notes=[source.scale_note()])
 
 
 def ply_has_faces(path: Path) -> bool:
@@ -51,7 +56,7 @@ def ply_has_faces(path: Path) -> bool:
 
 
 def _table(path: Path) -> _Table:
-    with naming_damage(path, "header"), path.open("rb") as file:
+    with reporting_damage(path, "header"), path.open("rb") as file:
         lines = []
         for line in islice(iter(lambda: file.readline(10_000), b""), _HEADER_LINES):
             if words := line.decode("utf-8-sig", "replace").split():
@@ -102,7 +107,8 @@ def _plain(name: str) -> str:
 
 
 def _rows(table: _Table) -> Iterator[dict[str, Array]]:
-    with naming_damage(table.path, "point cloud"), table.path.open("rb") as file:
+    """Yield the table in batches, each as its columns by name."""
+    with reporting_damage(table.path, "point cloud"), table.path.open("rb") as file:
         file.seek(table.start)
         if table.encoding == "binary_compressed":
             yield _compressed(table, file)
@@ -123,6 +129,7 @@ def _text(table: _Table, file: BinaryIO, count: int) -> Array:
 
 
 def _compressed(table: _Table, file: BinaryIO) -> dict[str, Array]:
+    """Read all the columns of a `binary_compressed` PCD, which stores them one after another."""
     if table.count > MAX_POINTS:
         raise SceneError(f"{table.path}: a compressed PCD this large cannot be cropped or thinned; save it as binary")
     packed_size, size = np.frombuffer(file.read(8), "<u4").tolist()
@@ -130,11 +137,20 @@ def _compressed(table: _Table, file: BinaryIO) -> dict[str, Array]:
     sizes = [table.row[name].itemsize * table.count for name in names]
     if size != sum(sizes):
         raise ValueError(f"it holds {size:,} bytes where its header promises {sum(sizes):,}")
-    blocks = np.split(decompressed(np.frombuffer(file.read(packed_size), np.uint8), size), np.cumsum(sizes)[:-1])
+    blocks = np.split(decompressed(file.read(packed_size), size), np.cumsum(sizes)[:-1])
     return {name: np.frombuffer(block, table.row[name]) for name, block in zip(names, blocks, strict=True)}
 
 
+def decompressed(packed: bytes, size: int) -> Array:
+    """Expand LZF data to exactly `size` bytes, or raise `EOFError`. An impossible size is never allocated."""
+    with suppress(ValueError):
+        if size <= _BEST_LZF_RATIO * len(packed) and len(plain := lzf.decompress(packed, size) or b"") == size:
+            return np.frombuffer(plain, np.uint8)
+    raise EOFError("its compressed points end early, or are corrupt")
+
+
 def _columns(rows: dict[str, Array]) -> Columns:
+    """Pick out the columns that dualcog uses, under whichever of their usual names the file has them."""
     columns: Columns = {"positions": np.column_stack([rows[axis] for axis in "xyz"]).astype(np.float64)}
     for meaning, names in (("classes", _CLASS_COLUMNS), ("instances", _INSTANCE_COLUMNS)):
         if name := next((name for name in names if name in rows), None):
@@ -149,7 +165,10 @@ def _columns(rows: dict[str, Array]) -> Columns:
 
 
 def _unpacked(packed: Array) -> Array:
-    """PCL keeps 0xRRGGBB in four bytes that it may call a float. As text it is that float, or the whole number."""
+    """Unpack PCL's colours, which are 0xRRGGBB in four bytes that it may call a float.
+
+    In a text file the value is either that float or the whole number.
+    """
     if packed.itemsize == 8 and (packed % 1 == 0).all() and 0 <= packed.min() <= packed.max() < 2**32:
         bits = packed.astype(np.uint32)
     else:

@@ -8,12 +8,11 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from dualcog_sim.geometry import Array
+from dualcog_sim.geometry import Array, bounds_of
 from dualcog_sim.places import paint
-from dualcog_sim.places.contents import Contents, Piece
-from dualcog_sim.places.finishing import SIZES_M
+from dualcog_sim.places.contents import SIZES_M, Contents, Piece
 from dualcog_sim.places.meshes.grounding import Cropper
-from dualcog_sim.places.meshes.loading import Node, Pictures, has_colour, load_tree
+from dualcog_sim.places.meshes.loading import Node, TextureSet, has_colour, load_tree
 from dualcog_sim.places.naming import guess_from, names_ground
 from dualcog_sim.places.rasters import groups
 from dualcog_sim.places.source import Source, Up
@@ -25,7 +24,8 @@ _IF_EMPTY = "Each landmark must be an object or node of its own; give a one-piec
 
 
 def mesh_contents(source: Source, form: str) -> Contents:
-    is_gltf, pictures, unit_m = form in ("gltf", "glb"), Pictures(), source.unit_m or 1
+    """Read a glTF, OBJ or PLY mesh, and split it into objects and ground."""
+    is_gltf, pictures, unit_m = form in ("gltf", "glb"), TextureSet(), source.unit_m or 1
     up: Up = source.up or ("y" if is_gltf else "z")
     root = load_tree(source.path, form, up, pictures)
     if not (is_gltf or source.up) and _lies_on_its_side(root.all_meshes()):
@@ -60,17 +60,15 @@ def mesh_contents(source: Source, form: str) -> Contents:
 
 
 def facing_of(node: Node) -> float:
-    """Towards its parts that are named front, or else along glTF's own forward axis."""
-    forward = node.forward
-    if fronts := [
-        mesh for part in node.walk() if part is not node and "front" in part.name.lower() for mesh in part.meshes
-    ]:
-        forward = _bounds(fronts).mean(0) - _bounds(node.all_meshes()).mean(0)
+    """Guess the bearing of a node's front: towards its parts named "front", or else along glTF's forward axis."""
+    _, *parts = node.walk()
+    fronts = [mesh for part in parts if "front" in part.name.lower() for mesh in part.meshes]
+    forward = _bounds(fronts).mean(0) - _bounds(node.all_meshes()).mean(0) if fronts else node.forward
     return math.degrees(math.atan2(forward[1], forward[0]))
 
 
 def _objects(node: Node, unit_m: float) -> Iterator[Node]:
-    """A node is one object with parts, unless those lie apart, are too large together, or include ground."""
+    """Yield the nodes, at or under this one, that are each a single object."""
     parts = [child for child in node.children if child.all_meshes()]
     if not node.meshes and len(parts) == 1:
         inner = list(_objects(parts[0], unit_m))
@@ -85,8 +83,9 @@ def _objects(node: Node, unit_m: float) -> Iterator[Node]:
 
 
 def _is_collection(parts: Sequence[Node], unit_m: float) -> bool:
+    """Whether these parts are separate objects: they lie apart, are too large together, or include ground."""
     boxes = np.array([_bounds(part.all_meshes()) for part in parts])
-    whole = np.array([boxes[:, 0].min(0), boxes[:, 1].max(0)])
+    whole = bounds_of([boxes])
     diagonal = math.dist(*whole)
     if len(parts) > _MOST_PARTS or diagonal * unit_m > SIZES_M[1]:
         return True
@@ -98,17 +97,19 @@ def _is_collection(parts: Sequence[Node], unit_m: float) -> bool:
 
 
 def _is_ground(name: str, box: Array, whole: Array, count: int) -> bool:
+    """Whether an object is ground: it is named so, covers most of the scene, or is a wide, flat sheet."""
     covers_most = count > 2 and np.ptp(box, axis=0)[:2].prod() > 0.7 * np.ptp(whole, axis=0)[:2].prod()
     return bool(names_ground(name) or covers_most or _is_sheet(box, whole))
 
 
 def _is_sheet(box: Array, whole: Array) -> bool:
+    """Whether a box is flat and covers over half of the whole."""
     size = np.ptp(box, axis=0)
     return bool(size[:2].prod() > 0.5 * np.ptp(whole, axis=0)[:2].prod() and size[2] < 0.04 * size[:2].min())
 
 
 def _islands(name: str, mesh: Mesh, facing_deg: float | None) -> Iterator[tuple[str, Mesh, float | None]]:
-    """In a file without ids, the triangles that share corners make an object."""
+    """Split a mesh into its connected components, which are the objects of a file without ids."""
     corners = np.unique(mesh.triangles.reshape(-1, 3).round(4), axis=0, return_inverse=True)[1].reshape(-1, 3)
     links = coo_array(
         (np.ones(corners.size), (corners.ravel(), np.roll(corners, 1, 1).ravel())), (corners.max() + 1,) * 2
@@ -121,11 +122,10 @@ def _islands(name: str, mesh: Mesh, facing_deg: float | None) -> Iterator[tuple[
 
 
 def _lies_on_its_side(meshes: Sequence[Mesh]) -> bool:
-    """A place is wider than it is tall, and OBJ files come with either y or z up."""
+    """Whether y seems to be up: a place is wider than it is tall, and OBJ files come with y or z up."""
     _, depth, height = np.ptp(_bounds(meshes), axis=0) if meshes else (0, 0, 0)
     return bool(depth < height)
 
 
 def _bounds(meshes: Sequence[Mesh]) -> Array:
-    lows, highs = zip(*((mesh.triangles.min((0, 1)), mesh.triangles.max((0, 1))) for mesh in meshes), strict=True)
-    return np.array([np.min(lows, 0), np.max(highs, 0)])
+    return bounds_of([mesh.triangles for mesh in meshes])

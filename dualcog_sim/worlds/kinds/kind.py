@@ -20,20 +20,22 @@ COLOURS: dict[str, Colour] = {
     "white": (240, 240, 236),
 }
 
-Site = Literal["anywhere", "urban", "rural", "water"]
+Zone = Literal["anywhere", "urban", "rural", "water"]
 
 
 @dataclass(frozen=True)
 class Kind:
+    """A built-in kind of landmark: how it is drawn and described, its colours, and where it may stand."""
+
     name: str
     category: str
     phrase: str  # its description, with {} for the colour
     draw: Callable[[Model], None]
     colours: tuple[str, ...] = tuple(COLOURS)
-    site: Site = "anywhere"
-    symmetry: int = 1
+    zone: Zone = "anywhere"
 
     def described(self, colour: str) -> str:
+        """The description of one in this colour."""
         return re.sub(r"\ba (?=[aeiou])", "an ", self.phrase.format(colour))
 
     @cached_property

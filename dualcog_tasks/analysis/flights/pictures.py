@@ -1,4 +1,4 @@
-"""The replay's maps and frames. A log holds poses and no pictures, so they are drawn again."""
+"""Draw the replay's maps and frames. A log holds poses and no pictures, so they are rendered again."""
 
 import io
 import math
@@ -9,12 +9,13 @@ from typing import Any
 from PIL import Image
 
 from dualcog_sim.camera import Camera
+from dualcog_sim.geometry import Array
 from dualcog_tasks._io.progress import tracked
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.missions.mission import Conditions
 from dualcog_tasks.missions.record import Record, camera_at
 from dualcog_tasks.missions.reflying import arena_of
-from dualcog_tasks.missions.stage import Stage
+from dualcog_tasks.missions.scene import MissionScene
 from dualcog_tasks.run.messages import File
 
 _FRAME_SIZE, _MAP_PX, _MAP_FOV_DEG = (384, 288), 480, 6
@@ -25,34 +26,40 @@ _QUALITY = 55
 def add_pictures(
     flights: Sequence[dict[str, Any]], records: Sequence[Record], budget_bytes: int, notes: list[str]
 ) -> list[str]:
-    """Give flights, in their order, a `map` and a `frame` for each step, until the room is used up."""
-    album, bare = _Album(), 0
+    """Give each flight a `map` and each step a `frame`, in order, while they fit in `budget_bytes`.
+
+    Both are indices into the returned list of data URLs. Why any flight has none is added to `notes`.
+    """
+    store, bare = _PictureStore(), 0
     for flight, record in tracked(list(zip(flights, records, strict=True)), "Drawing flights"):
         cameras = _cameras(record)
-        if album.size + _FRAME_BYTES * (len(set(cameras)) + 3) > budget_bytes:
+        if store.size + _FRAME_BYTES * (len(set(cameras)) + 3) > budget_bytes:
             bare += 1
             continue
         try:
-            stage = Stage(record.mission, arena_of(record))
+            scene = MissionScene(record.mission, arena_of(record))
         except InputError as error:
             if (note := f"Some flights have no pictures: {error}") not in notes:
                 notes.append(note)
             continue
-        flight["map"] = album.add(_map(stage, *flight["view"]))
+        flight["map"] = store.add(_map(scene, *flight["view"]))
         drawn: dict[tuple[Camera, float], int] = {}
         for step, moment in zip(flight["steps"], cameras, strict=True):
             if moment not in drawn:
-                drawn[moment] = album.add(stage.renderer_at(moment[1]).colours(moment[0]))
+                drawn[moment] = store.add(scene.picture(*moment))
             step["frame"] = drawn[moment]
     if bare:
         notes.append(
             f"For lack of room, {bare} flight(s) are replayed without pictures. Report fewer runs to see them."
         )
-    return list(album.pictures)
+    return list(store.pictures)
 
 
 def _cameras(record: Record) -> list[tuple[Camera, float]]:
-    """Each with its time, where that changes the picture. A photograph is shown in place of the view after it."""
+    """Return the camera and time of each step's frame. A step that took a photograph shows that instead.
+
+    The time is 0 where nothing moves, so that equal views are drawn once.
+    """
     moves = any(prop.route for prop in record.mission.props)
     cameras = [(camera_at(record.poses[0], _FRAME_SIZE), 0.0)]
     for step in record.steps:
@@ -61,22 +68,25 @@ def _cameras(record: Record) -> list[tuple[Camera, float]]:
     return cameras
 
 
-def _map(stage: Stage, x: float, y: float, half_m: float) -> Any:
-    """By day, and from so high up that it is as good as a plan. What moves is drawn by the page."""
-    still = tuple(prop for prop in stage.mission.props if not prop.route)
-    clear = stage.mission.model_copy(update={"conditions": Conditions(visibility_m=1e6), "props": still})
-    east, north, up = stage.mission.origin.tolist()
+def _map(scene: MissionScene, x: float, y: float, half_m: float) -> Array:
+    """Draw the area by day, from so high up that it looks like a map. The page draws the props that move."""
+    still = tuple(prop for prop in scene.mission.props if not prop.route)
+    clear = scene.mission.model_copy(update={"conditions": Conditions(visibility_m=1e6), "props": still})
+    east, north, up = scene.mission.origin.tolist()
     height_m = half_m / math.tan(math.radians(_MAP_FOV_DEG / 2))
     camera = Camera((east + x, north + y, up + height_m), 90, -90, _MAP_PX, _MAP_PX, _MAP_FOV_DEG)
-    return Stage(clear, stage.arena).renderer_at(0).colours(camera)
+    return MissionScene(clear, scene.arena).picture(camera, 0)
 
 
-class _Album:
+class _PictureStore:
+    """The distinct pictures of a replay as JPEG data URLs, and their total size."""
+
     def __init__(self) -> None:
         self.pictures: dict[str, int] = {}
         self.size = 0
 
-    def add(self, rgba: Any) -> int:
+    def add(self, rgba: Array) -> int:
+        """Store a picture unless it is there already, and return its index."""
         Image.fromarray(rgba).convert("RGB").save(jpeg := io.BytesIO(), "JPEG", quality=_QUALITY, optimize=True)
         text = File("image/jpeg", jpeg.getvalue()).data_url()
         self.size += (len(text) + 3) * (text not in self.pictures)

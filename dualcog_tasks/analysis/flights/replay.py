@@ -1,4 +1,4 @@
-"""What the report's replay shows of each flight."""
+"""Collect the data that the report's replay shows of each flight."""
 
 from collections.abc import Sequence
 from itertools import zip_longest
@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from dualcog_tasks.analysis.flights.runs import FlightRun, Flown
+from dualcog_tasks.analysis.flights.runs import FlightRun, ScoredFlight
 from dualcog_tasks.analysis.report.browser import script_json
 from dualcog_tasks.errors import InputError, require_sim
-from dualcog_tasks.missions.mission import Briefing, Count, GoTo, Photograph, compass_deg, names_in
+from dualcog_tasks.missions.goals import Count, GoTo, Photograph, names_in
+from dualcog_tasks.missions.mission import Briefing, compass_deg
 from dualcog_tasks.missions.record import Record
 from dualcog_tasks.missions.scoring.scores import violations
 
@@ -19,7 +20,10 @@ _TEXT_SHARE = 0.4  # of the room, at most, so that there are pictures too
 
 
 def replay_data(runs: Sequence[FlightRun], budget_bytes: int, notes: list[str]) -> str:
-    """JSON that is safe in a script element. The runs take turns for the room, and models go first."""
+    """Return the flights and their pictures as JSON that is safe in a script element, within `budget_bytes`.
+
+    The runs take turns for the space, and models go before baselines. What is left out is added to `notes`.
+    """
     groups = [run for run in runs if not run.is_reference], [run for run in runs if run.is_reference]
     turns = (zip_longest(*([(run, flown) for flown in run.flights.values()] for run in group)) for group in groups)
     queue = [entry for group in turns for turn in group for entry in turn if entry]
@@ -41,7 +45,8 @@ def replay_data(runs: Sequence[FlightRun], budget_bytes: int, notes: list[str]) 
     return script_json({"flights": flights, "pictures": pictures})
 
 
-def _flight(run: FlightRun, flown: Flown) -> Json:
+def _flight(run: FlightRun, flown: ScoredFlight) -> Json:
+    """Return one flight's steps, marks and zones, in the pilot's coordinates."""
     record, mission = flown.record, flown.record.mission
     poses, flags = record.poses - np.append(mission.origin, (0, 0)), violations(record)
     times_s = np.array([0, *(step.time_s for step in record.steps)])
@@ -63,7 +68,7 @@ def _flight(run: FlightRun, flown: Flown) -> Json:
         "failures": flown.score.failures,
         "progress": flown.score.numbers["progress"],
         "ending": record.ending or record.error or "unfinished",
-        "orders": _orders(record),
+        "orders": _instructions(record),
         "steps": steps,
         "marks": marks,
         "zones": [[*np.subtract(zone.at, mission.origin[:2]).tolist(), zone.radius_m] for zone in mission.no_fly],
@@ -72,32 +77,23 @@ def _flight(run: FlightRun, flown: Flown) -> Json:
     }
 
 
-def _orders(record: Record) -> list[tuple[float, str]]:
+def _instructions(record: Record) -> list[tuple[float, str]]:
+    """Return each instruction with the time from which it holds."""
     change = record.mission.change
     return [(0, str(record.mission.instruction)), *([(change.after_s, str(change.instruction))] if change else [])]
 
 
 def _marks(mission: Briefing, times_s: Any) -> list[Json]:
-    """`at` has one place, or one for each step."""
+    """Return the waypoints, targets, decoys and moving props for the map. `at` has one place, or one for each step."""
     goals, origin = mission.change.goals if mission.change else mission.goals, mission.origin[:2]
     decoys = {name for goal in goals if isinstance(goal, Photograph | Count) for name in goal.decoys}
     decoys |= {name for goal in goals if goal.skill == "avoid" for name in names_in(goal)}
     named = {name for goal in goals for name in names_in(goal)}
     movers = {prop.name for prop in mission.props if prop.route}
-    marks = [
-        {"name": "waypoint", "kind": "target", "radius": goal.within_m, "at": [np.subtract(goal.at, origin).tolist()]}
-        for goal in goals
-        if isinstance(goal, GoTo) and goal.at
-    ]
+    waypoints = [goal for goal in goals if isinstance(goal, GoTo) and goal.at]
+    marks = [("waypoint", "target", goal.within_m, [(goal.at - origin).tolist()]) for goal in waypoints]
     for name in sorted(named | movers):
         at = (mission.centers_at(name, times_s if name in movers else times_s[:1])[:, :2] - origin).round(1).tolist()
         kind = "decoy" if name in decoys else "target" if name in named else "mover"
-        marks.append(
-            {
-                "name": name,
-                "kind": kind,
-                "radius": max(5, *(side / 2 for side in mission.targets[name].size[:2])),
-                "at": at,
-            }
-        )
-    return marks
+        marks.append((name, kind, max(5, *(side / 2 for side in mission.targets[name].size[:2])), at))
+    return [{"name": name, "kind": kind, "radius": radius, "at": at} for name, kind, radius, at in marks]

@@ -28,7 +28,9 @@ _FILES, _FRAMES = ("scene", "file"), 3
 
 
 @dataclass(frozen=True, slots=True)
-class Flown:
+class ScoredFlight:
+    """One flight of a log with its score. It is to a run of missions what a response is to a run of questions."""
+
     KEPT: ClassVar[str] = "{} failed flight(s) keep their results from an earlier file."
     REPEATED: ClassVar[str] = "repeats {} mission(s) of an earlier file; the later flights count."
 
@@ -47,12 +49,12 @@ class Flown:
 
 @dataclass(slots=True)
 class FlightRun:
-    """A run of missions, as it is shown."""
+    """One pilot's flights under one set of settings, by mission id and epoch."""
 
     source: Path
     model: str
     settings: dict[str, Any]
-    flights: dict[tuple[str, int], Flown]
+    flights: dict[tuple[str, int], ScoredFlight]
     warnings: list[str]
     name: str
     identity: Identity
@@ -60,6 +62,7 @@ class FlightRun:
 
     @property
     def is_reference(self) -> bool:
+        """Whether a baseline pilot flew it, and neither a model nor a user's solver."""
         return bool(self.settings["pilot"] != "model" and not self.settings["solver"])
 
     @property
@@ -67,31 +70,28 @@ class FlightRun:
         return [(mission, flown.score) for (mission, _), flown in self.flights.items()]
 
     def to_json(self) -> dict[str, Any]:
+        """Return the run's summary, as `dualcog score --json` prints it."""
         families = {family: summary_of(flights) for family, flights in by_family(self.scores).items()}
-        facts = {
-            "format": SCORES_FORMAT,
-            "name": self.name,
-            "model": self.model,
-            "warnings": self.warnings,
-            "tasks": {},
-        }
-        return facts | {"missions": summary_of(self.scores) | {"families": families, "settings": self.settings}}
+        facts = {"format": SCORES_FORMAT, "name": self.name, "model": self.model, "warnings": self.warnings}
+        missions = summary_of(self.scores) | {"families": families, "settings": self.settings}
+        return facts | {"tasks": {}, "missions": missions}
 
     def lines(self) -> Iterator[dict[str, Any]]:
+        """Yield one entry for each flight, as `dualcog score --items` writes them."""
         for (mission, epoch), flown in self.flights.items():
             facts = {"format": SCORES_FORMAT, "id": mission, "run": self.name, "epoch": epoch, "task": "mission"}
-            yield facts | {
-                "family": flown.score.family,
-                "metrics": flown.score.numbers,
-                "failures": flown.score.failures,
-            }
+            score = flown.score
+            yield facts | {"family": score.family, "metrics": score.numbers, "failures": score.failures}
 
 
 def read_flight_runs(
     paths: Sequence[Path], *, refly: bool = False, join: Collection[str] = ()
 ) -> tuple[list[FlightRun], list[Path]]:
-    """Also the paths that hold anything else. `join` names settings in which one run's parts may differ."""
-    parts: dict[Path, list[Part[Flown]]] = {}
+    """Return the scored runs of missions under these paths, and the paths that hold anything else.
+
+    `refly` checks each flight by flying it again. `join` names settings in which one run's parts may differ.
+    """
+    parts: dict[Path, list[Part[ScoredFlight]]] = {}
     others, problems = [], Problems()
     for path in dict.fromkeys(paths):
         files = files_in(path)
@@ -113,7 +113,7 @@ def read_flight_runs(
 
 
 def _header(path: Path) -> "EvalSpec | None":
-    """What is no Inspect log, or a damaged one, is left for the readers of questions to name."""
+    """Return an Inspect log's header. Any other or damaged file gives None, for the readers of questions to report."""
     if not path.is_file() or path.suffix not in (".eval", ".json"):
         return None
     if path.suffix == ".json":
@@ -128,7 +128,8 @@ def _header(path: Path) -> "EvalSpec | None":
         return None
 
 
-def _read_part(file: Path) -> Part[Flown]:
+def _read_part(file: Path) -> Part[ScoredFlight]:
+    """Read one log, and score its flights."""
     log = read_log(file)
     # A sample that was cancelled has a part of a flight, but no score. It is missing, not failed.
     samples = [s for s in log.samples or () if FLIGHT_KEY in s.metadata and (s.scores or log.status == "success")]
@@ -136,7 +137,7 @@ def _read_part(file: Path) -> Part[Flown]:
     for sample in samples:
         with located(f"{file}, sample {sample.id}"):
             record = Record.from_json(sample.metadata[FLIGHT_KEY])
-        flights.append(Flown(record, score_flight(record), sample.epoch))
+        flights.append(ScoredFlight(record, score_flight(record), sample.epoch))
     request, warnings = request_of(file, samples)
     if missing := len(log.eval.dataset.sample_ids or ()) * (log.eval.config.epochs or 1) - len(flights):
         warnings.append(f"{file}: {missing} of its flights are missing (status: {log.status}).")
@@ -151,7 +152,8 @@ def _read_part(file: Path) -> Part[Flown]:
     return Part(file, flights, model, settings, time_of(log), warnings, identity, log.eval.task_id)
 
 
-def _base_name(run: Run[Flown]) -> tuple[str, list[str]]:
+def _base_name(run: Run[ScoredFlight]) -> tuple[str, list[str]]:
+    """Return what a run is named after: its model, and the settings that are not the defaults."""
     settings = {name: value for name, value in run.parts[0].settings.items() if name not in run.pooled}
     marks = ["thinking"] * (settings.get("mode") == "thinking")
     marks += [name for name in ("plan", "memory", "reflect") if settings.get(name)]
@@ -160,7 +162,8 @@ def _base_name(run: Run[Flown]) -> tuple[str, list[str]]:
     return run.model, marks
 
 
-def _shown(run: Run[Flown]) -> FlightRun:
+def _shown(run: Run[ScoredFlight]) -> FlightRun:
+    """Return a joined run with the settings that its replies show, and with its warnings."""
     records = [flown.record for flown in run.responses.values()]
     replies = [reply for record in records for reply in replies_of(record.calls, record.error)]
     settings = as_happened(run.parts[-1].settings, replies)
@@ -169,6 +172,7 @@ def _shown(run: Run[Flown]) -> FlightRun:
 
 
 def _cautions(records: Sequence[Record]) -> Iterator[str]:
+    """Yield warnings about failed requests, unfinished flights and missions that the expert fails."""
     if failed := [record.error for record in records if record.error]:
         yield f"{len(failed)} flight(s) ended at a failed request, and count as far as they got: {failed[0]}"
     if stopped := sum(not (record.ending or record.error) for record in records):
@@ -178,6 +182,7 @@ def _cautions(records: Sequence[Record]) -> Iterator[str]:
 
 
 def _check_by_flying(runs: Sequence[FlightRun]) -> None:
+    """Fly every logged flight again, and raise `InputError` with all that differ from their logs."""
     if not runs:
         raise InputError("--refly is for logs of missions, and none was given")
     require_sim("dualcog score --refly")

@@ -1,5 +1,7 @@
 """How a drone moves, and how a reply becomes an action."""
 
+from dataclasses import dataclass, replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -10,7 +12,9 @@ from dualcog_sim.obstacles import clearances_m
 from dualcog_sim.render.renderer import Renderer
 from dualcog_sim.scene import Points
 from dualcog_sim.worlds.props import prop_mesh
-from dualcog_tasks.missions.actions import Action, read_choice
+from dualcog_tasks.missions.actions import Action, parse_action
+from dualcog_tasks.missions.arena import Arena
+from dualcog_tasks.missions.flight import Flight
 from dualcog_tasks.missions.record import Record
 from tests.support.missions import flight_of, flown, harbour
 from tests.support.worlds import ship_scene
@@ -92,6 +96,35 @@ def test_night_is_darker_and_fog_hides_the_distance():
     assert fog[:300].std((0, 1)).mean() < 0.4 * day[:300].std((0, 1)).mean()
 
 
+@dataclass(frozen=True)
+class FlatBackend:
+    """Fills each picture with one colour, whose channels are the camera's height, the fog and the props' position."""
+
+    visibility_m: float = 0
+    props_y: float = 0
+
+    def colours(self, camera):
+        colour = np.rint([camera.position[2], self.visibility_m, self.props_y, 255])
+        return np.full((camera.height, camera.width, 4), colour, np.uint8)
+
+    def under(self, sky):
+        return replace(self, visibility_m=sky.visibility_m)
+
+    def with_props(self, props):
+        return replace(self, props_y=(props.triangles[..., 1].min() + props.triangles[..., 1].max()) / 2)
+
+
+def test_another_back_end_gives_the_pictures_and_changes_no_score():
+    balloon = {"name": "b", "shape": "balloon", "at": (40, 10, 15), "route": [(40, 80, 15)], "speed_mps": 2}
+    usual = flight_of({"skill": "search", "target": "ship"}, props=[balloon], conditions={"visibility_m": 70})
+    flight = Flight(usual.mission, Arena(harbour().scene, harbour().landmarks, backend=FlatBackend()))
+    assert (flight.frame() == (20, 70, 10, 255)).all()
+    script = "up 5, forward 30, forward 30, photograph, done"
+    assert (score := flown(flight, script)) == flown(usual, script)
+    assert (score.numbers["success"], flight.record) == (1, usual.record)
+    assert (flight.frame() == (25, 70, 10 + 2 * 16, 255)).all()
+
+
 def test_budgets_end_a_flight_and_an_invalid_action_costs_a_step():
     flight = flight_of(budget={"steps": 2})
     flight.act("Let me think.")
@@ -136,19 +169,19 @@ def test_a_record_comes_back_whole():
     ],
 )
 def test_replies_are_read_or_explained(reply, action):
-    choice = read_choice(reply, "full")
+    choice = parse_action(reply, "full")
     assert (choice.action, bool(choice.error)) == (action, action is None)
     assert len(choice.error) < 250
 
 
 def test_the_basic_controls_are_fixed():
-    assert read_choice('{"action": "forward"}', "basic").action == Action("forward", 10)
-    assert "always 10" in read_choice('{"action": "forward", "value": 30}', "basic").error
-    assert "choose from forward, turn_left, up" in read_choice('{"action": "turn_right"}', "basic").error
+    assert parse_action('{"action": "forward"}', "basic").action == Action("forward", 10)
+    assert "always 10" in parse_action('{"action": "forward", "value": 30}', "basic").error
+    assert "choose from forward, turn_left, up" in parse_action('{"action": "turn_right"}', "basic").error
 
 
 @given(st.lists(st.sampled_from(['{"action":', '"up"', '"value":', "1e999", "9" * 5000, "}", "[", ",", "\ud800", '"'])))
 def test_no_reply_raises(parts):
-    choice = read_choice("".join(parts), "full")
+    choice = parse_action("".join(parts), "full")
     assert (choice.action is None) == bool(choice.error)
     assert "\ud800" not in choice.error + choice.reason

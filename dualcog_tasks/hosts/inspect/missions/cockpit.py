@@ -1,4 +1,4 @@
-"""What a solver flies with. All work on the world runs in threads, so Inspect's event loop stays free."""
+"""The interface through which a solver flies. The simulation runs in threads, so Inspect's event loop stays free."""
 
 import os
 import time
@@ -17,9 +17,9 @@ from dualcog_tasks.data.pictures import encode_image
 from dualcog_tasks.hosts.inspect.calling import MARKER, Caller
 from dualcog_tasks.hosts.inspect.missions.scores import keep_flight, under_way
 from dualcog_tasks.hosts.inspect.replies import reply_of
-from dualcog_tasks.missions.actions import Action, Choice, read_choice
+from dualcog_tasks.missions.actions import Action, ParsedAction, parse_action
 from dualcog_tasks.missions.flight import Flight, Instruments
-from dualcog_tasks.missions.record import FRAME_SIZE, Call, Step
+from dualcog_tasks.missions.record import FRAME_SIZE, ModelCall, Step
 from dualcog_tasks.run.messages import File, Request
 from dualcog_tasks.scorers.thinking import is_cut_thought, shows_thinking
 
@@ -29,19 +29,26 @@ _open: dict[str, "Cockpit"] = {}
 
 
 async def in_thread(work: Callable[[], Result]) -> Result:
-    """No more at once than there are cores, which also bounds the memory of frames under way."""
+    """Run `work` in a thread, with no more at once than there are cores. That also bounds the memory of frames."""
     if (limiter := _threads.get(None)) is None:
         _threads.set(limiter := anyio.CapacityLimiter(os.cpu_count() or 1))
     return await anyio.to_thread.run_sync(work, limiter=limiter)
 
 
 @dataclass(frozen=True, slots=True)
-class View:
+class CockpitView:
+    """What a pilot observes at one step: the camera's picture and the instruments."""
+
     jpeg: bytes
     instruments: Instruments
 
 
 class Cockpit:
+    """One sample's flight, for a solver to `look`, `ask` the model and `act` until it `is_over`.
+
+    `flight` holds the ground truth, so a pilot that is to be compared with others must not read it.
+    """
+
     def __init__(self, flight: Flight, state: TaskState, caller: Caller) -> None:
         self.flight, self._state, self._caller = flight, state, caller
         self._was_cut_off = False
@@ -51,22 +58,26 @@ class Cockpit:
     def is_over(self) -> bool:
         return self.flight.is_over
 
-    async def look(self) -> View:
+    async def look(self) -> CockpitView:
+        """Return the camera's picture and the instruments. It costs neither a step nor simulated time."""
         return await in_thread(lambda: view_of(self.flight))
 
     async def act(self, reply: str | Mapping[str, Any] | Action) -> Step:
-        """A model's text, or a dictionary with `action` and `value`."""
+        """Fly one action, given as a model's text or as a dictionary with `action` and `value`, and return the step."""
 
         def step() -> Step:
-            choice = read_choice(reply, self.flight.mission.controls)
+            choice = parse_action(reply, self.flight.mission.controls)
             if choice.action is None and self._was_cut_off:
-                choice = Choice(None, f"the token limit cut the reply off, and {choice.error}", choice.reason)
+                choice = ParsedAction(None, f"the token limit cut the reply off, and {choice.error}", choice.reason)
             return self.flight.act(choice)
 
         return await in_thread(step)
 
     async def ask(self, system: str, parts: Sequence[str | bytes]) -> str:
-        """Call the model in the task's mode, with texts and JPEG pictures, and count what that costs."""
+        """Call the model in the task's mode with texts and JPEG pictures, record the cost, and return its text.
+
+        The text is empty if the token limit cut off the model's thinking. A failed request is recorded, and raised.
+        """
         contents = [part if isinstance(part, str) else File("image/jpeg", part) for part in parts]
         # The text after the last picture stays in the messages, where a reader of the log looks for it.
         shown = max((place for place, part in enumerate(parts, 1) if isinstance(part, bytes)), default=0)
@@ -92,23 +103,24 @@ class Cockpit:
         size = sum(len(p.encode()) if isinstance(p, str) else 4 * -(-len(p) // 3) for p in (system, *parts))
         seconds = time.monotonic() - began if reply.latency_s is None else reply.latency_s
         tokens, thought = (reply.input_tokens, reply.output_tokens), shows_thinking(reply)
-        record.calls.append(Call(round(seconds, 3), size, *tokens, reply.truncated, thought, reply.pixels))
+        record.calls.append(ModelCall(round(seconds, 3), size, *tokens, reply.truncated, thought, reply.pixels))
         self._was_cut_off = reply.truncated
         return "" if is_cut_thought(reply) else reply.text or ""
 
 
-def view_of(flight: Flight) -> View:
+def view_of(flight: Flight) -> CockpitView:
     picture = Image.frombuffer("RGBX", FRAME_SIZE, flight.frame(), "raw", "RGBX", 0, 1)
-    return View(encode_image(picture), flight.instruments())
+    return CockpitView(encode_image(picture), flight.instruments())
 
 
 def cockpit_of(state: TaskState) -> Cockpit:
-    """The flight of the sample that a solver of the `mission` task was given."""
+    """Return the cockpit of the sample that a solver of the `mission` task was given."""
     if state.uuid not in _open:
         raise RuntimeError("This solver flies the task dualcog_tasks/mission only.")
     return _open[state.uuid]
 
 
 async def close_cockpit(state: TaskState) -> None:
+    """Store a finished sample's flight in the log, and free it."""
     keep_flight(state)
     _open.pop(state.uuid, None)
