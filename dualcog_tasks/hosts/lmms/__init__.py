@@ -15,7 +15,7 @@ def task_folder() -> TemporaryDirectory[str]:
     folder = TemporaryDirectory(prefix="dualcog-tasks-")
     shutil.copytree(Path(__file__).with_name("tasks"), folder.name, dirs_exist_ok=True)
     for name in TASKS:
-        config = f"task: uav_dualcog_{name}\nclass: !function {__name__}.task.DualCogTask\n"
+        config = f"task: uav_dualcog_{name}\nclass: !function {__name__}.run.HookedTask\n"
         Path(folder.name, f"{name}.yaml").write_text(config, "utf-8")
     return folder
 

@@ -24,6 +24,14 @@ from dualcog_tasks.run.summary import flatten, group_estimates, task_estimates
 from dualcog_tasks.scorers.reply import Reply
 
 
+class HookedTask(DualCogTask):
+    """The class that the tasks' YAML files name. Loading a task is the first chance to wrap `evaluate`."""
+
+    def __init__(self, config: dict[str, Any]) -> None:
+        hook_evaluator()
+        super().__init__(config)
+
+
 def hook_evaluator() -> None:
     evaluate = evaluator.evaluate
     if hasattr(evaluate, "__dualcog__"):

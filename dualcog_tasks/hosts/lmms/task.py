@@ -26,9 +26,6 @@ Doc = dict[str, Any]
 
 class DualCogTask(ConfigurableTask):  # type: ignore[misc]
     def __init__(self, config: dict[str, Any]) -> None:
-        from dualcog_tasks.hosts.lmms.run import hook_evaluator
-
-        hook_evaluator()
         self.problems: tuple[str, ...] = ()
         self.request_record: dict[str, Any] = {}  # the model and its mode
         self.generation: dict[str, Any] = {}

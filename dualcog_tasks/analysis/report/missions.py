@@ -6,6 +6,7 @@ from dualcog_tasks.analysis.flights.runs import FlightRun
 from dualcog_tasks.analysis.report.scores import tasks_of
 from dualcog_tasks.analysis.report.table import Cell, Row, Section, Table
 from dualcog_tasks.analysis.rescoring import ScoredRun
+from dualcog_tasks.missions.families import family_metrics
 from dualcog_tasks.missions.scoring.scores import DEDUCTIONS
 from dualcog_tasks.missions.scoring.summary import FRACTIONS, Flights, by_family, failure_counts, mean_of
 from dualcog_tasks.run.summary import grounded_estimate, task_estimates
@@ -13,10 +14,10 @@ from dualcog_tasks.tasks import TASKS
 
 _GROUPS = {
     "Outcome": (
-        ("success", "progress", "total", "efficiency", "path_ratio", "score", "score_as_written"),
+        ("success", "progress", "total", "efficiency", "path_ratio", *family_metrics()),
         "total deducts for violations. efficiency (the expert's time over the pilot's) and path_ratio (the path "
-        "over the expert's) are of successes only. The two scores are the river mission's; score_as_written pays for "
-        "quitting at once.",
+        "over the expert's) are of successes only. Any other column is one family's own: the river's score_as_written "
+        "pays for quitting at once.",
     ),
     "Finds and photographs": (
         ("precision", "recall", "f1", "last_find_s", "photo_quality", "photo_size", "photo_centring"),
