@@ -7,6 +7,8 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from dualcog_tasks.missions.families import family_metrics
+
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -64,9 +66,10 @@ def print_flights(run: dict[str, Any]) -> None:
     for family, entry in (*run["missions"]["families"].items(), ("all", run["missions"])):
         table.add_row(_CONTROL.sub("?", family), str(entry["n"]), *(shown(entry["metrics"][name]) for name in names))
     Console(markup=False, highlight=False, width=max(console().width, 120)).print(table)
-    metrics, failures = run["missions"]["metrics"], run["missions"]["failures"]
-    if metrics["score"]:
-        say(f"river score: {shown(metrics['score'])}; as first written: {shown(metrics['score_as_written'])}")
+    for family, entry in run["missions"]["families"].items():
+        if own := [f"{name} {shown(found)}" for name in family_metrics() if (found := entry["metrics"][name])]:
+            say(f"{family}: {', '.join(own)}")
+    failures = run["missions"]["failures"]
     say("failures: " + (", ".join(f"{count} {name}" for name, count in failures.items()) or "none"))
 
 

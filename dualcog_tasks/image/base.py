@@ -22,6 +22,7 @@ from dualcog_tasks.scorers.schema import are_letters, is_box
 from dualcog_tasks.task import Task
 
 _ROLE = "You are a drone with a forward camera. Image 1 is a reference view in which a red box marks a landmark."
+THE_DRONE = r"\b(?:drone|UAV|camera|heading|viewer|observer|position)"
 _BOX = (
     '"bbox_xyxy_norm":[<left>,<top>,<right>,<bottom>]}\n'
     "The four numbers are fractions of the image's width and height, from 0 to 1, measured from its top left."
@@ -50,6 +51,7 @@ class ImageTask(Task):
 
     pictures: ClassVar[str] = "Image 2 is what your camera sees now. Give the landmark's box in image 2."
     subject: ClassVar[str] = ""  # a pattern for what a sentence must be about, if its direction is to be the answer
+    origin: ClassVar[str] = ""  # a pattern for what that direction must be taken from, if the sentence names it
 
     @abstractmethod
     def wording(self, facts: ImageFacts) -> str:
@@ -76,7 +78,7 @@ class ImageTask(Task):
     def reader(self) -> Reader:
         example = Answer(option_ids=("A",), box=(0.1, 0.2, 0.3, 0.4))
         readers = option_and_box, image.from_json, image.from_prose
-        return Reader(*readers, example, True, self.options_are_pictures, self.subject)
+        return Reader(*readers, example, True, self.options_are_pictures, self.subject, self.origin)
 
     def follows_schema(self, fields: dict[str, Any], *, letters: Collection[str], gold: Answer) -> bool:
         # An official item may have several right letters, or no box.

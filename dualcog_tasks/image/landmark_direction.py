@@ -1,12 +1,12 @@
 """`landmark_direction`: where does the landmark lie, from the drone's heading?"""
 
-from dualcog_tasks.image.base import ImageFacts, ImageTask, heading_note
+from dualcog_tasks.image.base import THE_DRONE, ImageFacts, ImageTask, heading_note
 
 
 class LandmarkDirection(ImageTask):
     name, official_id, version = "landmark_direction", "env_where", 2
     asks, state, pair = "where the landmark lies from the heading", "environment", "rel_position"
-    subject = r"\b(?:landmark|it|target)\b"
+    subject, origin = r"\b(?:landmark|it|target)\b", THE_DRONE
 
     def wording(self, facts: ImageFacts) -> str:
         return f"In which direction does the landmark lie from you in image 2? {heading_note(facts)}"

@@ -135,7 +135,7 @@ def from_prose(text: str, context: Context) -> Answer:
     if doubt := "ambiguous" if _ALTERNATIVES.search(text) else doubt_about_times(text, first_range(text)):
         context.note(doubt)
         return Answer()
-    only_letters = re.fullmatch(r"(?:\W|[A-J]|and|Options?)++", text)
+    only_options = _is_only_options(text, context)
     timed: list[Event] = []
     stated: list[Event] = []
     waiting: list[str] = []  # an option alone on its line, whose times may follow on the next
@@ -148,11 +148,17 @@ def from_prose(text: str, context: Context) -> Answer:
         ranges = ranges or [(len(sentence), interval) for interval in whole_clip(sentence, context)]
         if ranges:
             timed += _pair_up(named or [(-1, option) for option in waiting], ranges)
-        elif _STATED.search(sentence) or only_letters:
+        elif _STATED.search(sentence) or only_options:
             stated += [Event(option) for _, option in named]
         if named:
             waiting = [named[0][1]] if len(named) == 1 and not ranges else []
     return merged([*timed, *stated], context.fork())
+
+
+def _is_only_options(text: str, context: Context) -> bool:
+    """Whether the text is only letters, or one letter with its label. Several labels may be an echo of the list."""
+    labelled = (plain(f"{option.id} {option.label}") for option in context.question.options)
+    return plain(text) in labelled or bool(re.fullmatch(r"(?:\W|[A-J]|and|Options?)++", text))
 
 
 def _named_options(sentence: str, context: Context) -> list[tuple[int, str]]:

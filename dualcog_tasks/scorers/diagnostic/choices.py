@@ -59,6 +59,7 @@ _PLACED = re.compile(
     r"(?: (?:to|towards?))?(?: (?:the|my|its|your))? [*\"]{0,2}+",
     re.IGNORECASE,
 )
+_PICKED_PICTURE = re.compile(r"[a-z ]{1,40}? is (?:in |shown in )?(image \d)\.?", re.IGNORECASE)
 
 
 def option_key(fields: dict[str, Any]) -> str | None:
@@ -179,6 +180,9 @@ def _implied_options(text: str, context: Context) -> list[tuple[int, int, str | 
     first_line = re.split(r"[\n\[(<:]|, ", text[:200], maxsplit=1)[0]
     if len(first_line.split()) <= 2 and (alone := _by_label(first_line, context)):
         return [(0, len(first_line), alone)]
+    picked = _PICKED_PICTURE.fullmatch(text) if context.reader.options_are_pictures else None
+    if picked and not (NEGATION.search(text) or REFUSAL.search(text)) and (label := _by_label(picked[1], context)):
+        return [(0, len(text), label)]
     if REFUSAL.search(text) or not any(option.label in DIRECTIONS for option in question.options):
         return []
     placed = [(cue, _option_at(text, cue.end(), context)) for cue in islice(_PLACED.finditer(text), _MAX_CUES)]
@@ -190,7 +194,14 @@ def _implied_options(text: str, context: Context) -> list[tuple[int, int, str | 
         and not re.match(r"[^.\n]{0,12}? of (?:the )?(?:image|frame|picture|view)", text[named[0] : named[0] + 40])
         and not NEGATION.search(text[max(0, cue.start() - 16) : cue.start()])
         and _is_about(context.reader.subject, text[max(0, cue.start() - 40) : cue.end()])
+        and _is_taken_from(context.reader.origin, text[cue.end() : cue.end() + 100])
     ]
+
+
+def _is_taken_from(origin: str, words: str) -> bool:
+    """Whether the direction that starts `words` is relative to `origin`, unlike "in front of the school"."""
+    other = re.match(r"[^.,;\n]{0,24}?\b(?:of|behind) (?:the|an?) ([^.,;\n]*+)", words)
+    return not other or bool(re.search(origin, other[1], re.IGNORECASE))
 
 
 def _is_about(subject: str, words: str) -> bool:

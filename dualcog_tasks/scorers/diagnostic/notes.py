@@ -58,6 +58,7 @@ class Reader:
     has_one_option: bool = False
     options_are_pictures: bool = False
     subject: str = ""  # a pattern for what a sentence must be about, if its direction is to be the answer
+    origin: str = ""  # a pattern for what that direction must be taken from, if the sentence names it
 
 
 @dataclass(slots=True)

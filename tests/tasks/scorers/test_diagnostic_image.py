@@ -1,10 +1,12 @@
 """The diagnostic reading of image tasks. The replies here are model-written and model-labelled."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
 from dualcog_tasks.data.answer import Answer
+from dualcog_tasks.data.item import lettered
 from dualcog_tasks.scorers.reply import Reply
 from tests.support.items import BOX, image_item
 from tests.support.release import IMAGE_SYSTEM
@@ -158,3 +160,24 @@ def test_it_abstains_and_says_why(text, letters, why):
     reading = read(image_item(system_prompt=IMAGE_SYSTEM), text)
     assert reading.answer == Answer(tuple(letters))
     assert why in reading.abstentions
+
+
+@pytest.mark.parametrize(
+    ("task", "text", "letters"),
+    [
+        ("landmark_direction", " The landmark is in front of the bus shelter.", ""),
+        ("landmark_direction", "It is to the left of a tall tower.", ""),
+        ("landmark_direction", "The landmark is in front of the drone.", "A"),
+        ("landmark_direction", "The landmark is to the left of me, next to the edge of the road.", "C"),
+        ("action_decision", "Fly to the left of the school.", ""),
+        ("rel_position", "I am in front of the bus shelter.", "A"),
+        ("future_view", " The landmark is Image 3.", "B"),
+        ("future_view", "The landmark is Image 1.", ""),
+        ("future_view", "I do not think it is Image 3.", ""),
+        ("future_view", "The landmark in Image 3 is a tower.", ""),
+    ],
+)
+def test_a_sentence_answers_only_the_question_that_was_asked(task, text, letters):
+    options = lettered(f"Image {n}" for n in range(2, 6)) if task == "future_view" else IMAGE.question.options
+    item = replace(IMAGE, question=replace(IMAGE.question, task=task, options=options))
+    assert read(item, text).answer.option_ids == tuple(letters)

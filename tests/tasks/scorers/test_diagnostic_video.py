@@ -48,6 +48,8 @@ def test_behavior_replies_read_as_meant(text):
     ("text", "events"),
     [
         ("The answer is B and D.", [Event("B"), Event("D")]),
+        (" A. fly toward the landmark for about 60 meters", [Event("A")]),
+        ("(G) An inspection mission that circles one landmark.", [Event("G")]),
         ('{"answers":["B","D"]}', [Event("B"), Event("D")]),
         ('{"answers":[{"option_id":"B","intervals_sec":[[0,1', [Event("B")]),
         ('{"answers":[{"option_id":"B","frame_range":[0,50]}]}', [Event("B")]),
