@@ -66,9 +66,10 @@ def interval_reward(
 
 
 def with_stop_reason(reward: Callable[..., Rewards], tokenizer: Any) -> Callable[..., Rewards]:
-    """`reward`, told which completions the token limit cut off: those whose last token is no special one.
+    """Wrap `reward` so that it knows which completions the token limit cut off.
 
-    TRL passes a reward the tokens but not why they ended. `tokenizer` is the model's tokenizer or processor.
+    Those are the ones whose last token is not a special token: TRL passes a reward the tokens, but not why they ended.
+    `tokenizer` is the model's tokenizer or processor.
     """
     tokenizer = getattr(tokenizer, "tokenizer", tokenizer)
     endings = {number for number, token in tokenizer.added_tokens_decoder.items() if token.special}
@@ -84,7 +85,11 @@ def with_stop_reason(reward: Callable[..., Rewards], tokenizer: Any) -> Callable
 def _rows(
     completions: Sequence[Completion], tasks: Sequence[str], answers: Sequence[str], columns: Mapping[str, Any]
 ) -> Iterator[tuple[str, Task | None, Answer]]:
-    """A row of another dataset, mixed in with ours, has no task. A thought that was cut off has no text."""
+    """Yield the (text, task, gold answer) of each completion.
+
+    The task is None for a row of another dataset that is mixed in with ours. The text is empty if the completion was
+    cut off while the model was still thinking.
+    """
     if isinstance(tasks, str) or not len(completions) == len(tasks) == len(answers):
         raise InputError(f"`task` and `answer` must be lists with one value for each of {len(completions)} completions")
     cuts = columns.get("truncated") or [None] * len(completions)
@@ -108,6 +113,7 @@ def _text(completion: Any) -> str:
 
 @lru_cache(maxsize=1024)  # a prompt's completions, and the four rewards, share it
 def _gold(text: str) -> Answer:
+    """Parse a value of the `answer` column, or raise InputError."""
     try:
         if gold := Answer.from_text(text):
             return gold
@@ -117,8 +123,10 @@ def _gold(text: str) -> Answer:
 
 
 def _letters(spec: Task, options: Sequence[Mapping[str, str]] | None) -> list[str]:
+    """The option letters on offer in a row, or all of the task's if the row lists none."""
     return [option["id"] for option in options or ()] or list(spec.letters)
 
 
 def _read(text: str, spec: Task) -> Answer:
+    """The answer that the official parser finds outside the text's thinking blocks."""
     return read_official(split_thinking(text)[0], spec.reader.official).answer

@@ -133,6 +133,7 @@ def audit(
 def _read(
     runs: list[Path], data: str | None, box_format: str | None, join: list[str] | None, *, refly: bool = False
 ) -> tuple[list["ScoredRun"], list["FlightRun"]]:
+    """Read and score the paths, as runs of questions and runs of missions. It refuses an unknown `--join` setting."""
     from dualcog_tasks.analysis.flights.runs import read_flight_runs
     from dualcog_tasks.analysis.rescoring import score_runs
     from dualcog_tasks.analysis.runs.joining import JOIN_ALL
@@ -148,6 +149,7 @@ def _read(
 
 
 def _prepare(out: Path | None, runs: list[Path]) -> None:
+    """Check, before the slow work, that `out` can be written and is not one of the runs."""
     from dualcog_tasks._io.files import prepare_file
 
     if out is None:
@@ -158,6 +160,7 @@ def _prepare(out: Path | None, runs: list[Path]) -> None:
 
 
 def _write_items(out: Path, scored: list["ScoredRun"], flown: list["FlightRun"]) -> None:
+    """Write one JSON line for each flight and each scored reply."""
     from dualcog_tasks._io.files import atomic_file
     from dualcog_tasks.analysis.rescoring import SCORES_FORMAT
 

@@ -28,6 +28,8 @@ SCORES_FORMAT = 1
 
 @dataclass(frozen=True, slots=True)
 class Result:
+    """One item, a model's response to it, and the scores of that response."""
+
     item: Item
     response: Response
     score: ItemScore
@@ -35,6 +37,8 @@ class Result:
 
 @dataclass(slots=True)
 class TaskResults:
+    """One task of a run: its data, its recorded settings and its scored replies."""
+
     data: Data
     digest: str
     items: list[Item]  # all that the data has, answered or not
@@ -50,17 +54,21 @@ class TaskResults:
         return [result.response.reply for result in self.results]
 
     def summary(self) -> dict[str, Any]:
+        """The task's scores as `summarize` gives them, with notes on refused or shortened requests added."""
         summary = summarize(self.items[0].task, self.scores)
         return summary | {"notes": [*summary["notes"], *request_notes(self.settings, self.replies)]}
 
     @property
     def missing(self) -> list[str]:
+        """The ids of the items that the run has no response to."""
         answered = {result.item.id for result in self.results}
         return [item.id for item in self.items if item.id not in answered]
 
 
 @dataclass(slots=True)
 class ScoredRun:
+    """One model's run, scored task by task. `joined` is a note on its files, if it was made of several."""
+
     name: str
     model: str
     tasks: dict[str, TaskResults]
@@ -70,6 +78,7 @@ class ScoredRun:
     joined: str | None = None
 
     def to_json(self) -> dict[str, Any]:
+        """The run as `dualcog score --json` prints it."""
         tasks = {
             task: of_task.summary()
             | {"partial": bool(of_task.missing), "missing": len(of_task.missing)}
@@ -91,7 +100,10 @@ class ScoredRun:
 def score_runs(
     paths: Sequence[Path], data: str | None = None, box_format: str | None = None, join: Collection[str] = ()
 ) -> list[ScoredRun]:
-    """`box_format` replaces the one that a run recorded. `join` names settings in which one run's parts may differ."""
+    """Read the runs at `paths`, and score their replies against `data`, or else the data that each run names.
+
+    `box_format` replaces the one that a run recorded. `join` names settings in which one run's files may differ.
+    """
     problems = Problems()
     chosen_format = box_format and parse_options({"box_format": box_format}, problems).box_format
     with problems.collect():
@@ -114,7 +126,7 @@ class _Library:
         return self._loaded[name, tuple(tasks)]
 
     def recorded(self, settings: dict[str, Any], warnings: list[str]) -> Data:
-        """The data that a host ran on, known by its digest, unless the user names other data."""
+        """Load the data that a run used, found by its digest. Data that the user names wins, with a warning."""
         task = settings["task"]
         if self.named:
             data = self.load(self.named, [task])
@@ -134,6 +146,7 @@ class _Library:
 
 
 def _matches(data: Data, settings: dict[str, Any]) -> bool:
+    """Whether the data, under the run's filters, has the digest that the run recorded."""
     try:
         items = Options(difficulty=tuple(settings["difficulty"]), scene=tuple(settings["scene"])).select(data.items)
     except InputError:
@@ -142,7 +155,10 @@ def _matches(data: Data, settings: dict[str, Any]) -> bool:
 
 
 def _asked(task: str, recorded: list[dict[str, Any]], library: _Library, warnings: list[str]) -> TaskResults:
-    """The items of a task. Parts that the user has joined may each have had some of them."""
+    """Load the items that a run was asked of one task, as `TaskResults` with no results yet.
+
+    `recorded` holds the settings of each file. Files that the user has joined may each have had some of the items.
+    """
     found, probed = dict[str, Data](), dict[str, Item]()
     for settings in {(one.get("digest"), one.get("probe")): one for one in recorded}.values():
         is_hosts = "task" in settings
@@ -157,6 +173,7 @@ def _asked(task: str, recorded: list[dict[str, Any]], library: _Library, warning
 
 
 def _score_run(run: Run[Response], library: _Library, box_format: str | None) -> ScoredRun:
+    """Score each of a run's responses, and warn of unknown ids, missing items and a mode that was not applied."""
     warnings = list(run.warnings)
     tasks = {}
     for task in TASKS:

@@ -7,27 +7,31 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+# Control characters, except the tab and the newline.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def console(stderr: bool = False) -> Console:
+    """A console that prints text as it is, without Rich's markup, highlighting or emoji."""
     return Console(stderr=stderr, markup=False, highlight=False, emoji=False)
 
 
 def say(text: str, stderr: bool = False) -> None:
-    """Names and ids come from users' files, so they must not reach the terminal as escape codes."""
+    """Print a line with its control characters replaced. Names from users' files must not act as escape codes."""
     screen = console(stderr)
     printable = _CONTROL.sub("?", text).encode(screen.encoding, "backslashreplace").decode(screen.encoding)
     screen.print(printable, soft_wrap=True)
 
 
 def percent(value: float | None, stderr: float | None = None) -> str:
+    """A fraction as a percentage with any standard error, such as "41.2 ± 1.5"."""
     if value is None:
         return "no data"
     return f"{100 * value:.1f}" + ("" if stderr is None else f" ± {100 * stderr:.1f}")
 
 
 def print_scores(run: dict[str, Any]) -> None:
+    """Print a run of questions, as `ScoredRun.to_json` gives it: a table of scores, and each task's notes."""
     say(f"{run['name']}: percent ± standard error (clustered by landmark), protocol {run['protocol']}")
     table = Table("task", "metric", "official", "n", "diagnostic", "n", "grounded", box=box.SIMPLE_HEAD, pad_edge=False)
     for task, entry in run["tasks"].items():
@@ -53,6 +57,8 @@ def print_scores(run: dict[str, Any]) -> None:
 
 
 def print_flights(run: dict[str, Any]) -> None:
+    """Print a run of missions, as `FlightRun.to_json` gives it: a table by family, and the counts of failures."""
+
     def shown(found: dict[str, Any] | None, scale: int = 100) -> str:
         interval = found and found["interval"]
         ends = f" ({scale * interval[0]:.1f} to {scale * interval[1]:.1f})" if interval else ""
@@ -71,6 +77,7 @@ def print_flights(run: dict[str, Any]) -> None:
 
 
 def print_audit(audit: dict[str, Any]) -> None:
+    """Print the result of `audit_data`: a table for each task, and the shortcuts found."""
     say(f"{audit['data']} (digest {audit['digest']}): percent ± standard error (clustered by landmark)")
     for task, entry in audit["tasks"].items():
         say(f"\n{task}: {entry['n']} items of {entry['landmarks']} landmarks")

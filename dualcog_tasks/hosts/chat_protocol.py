@@ -24,6 +24,7 @@ class Aborted(openai.APIError):
 
 
 def content_part(part: str | File) -> dict[str, Any]:
+    """One part of a request as a part of a chat message: a text, an `image_url` or a `video_url`."""
     if isinstance(part, str):
         return {"type": "text", "text": part}
     kind = "video_url" if part.is_video else "image_url"
@@ -31,6 +32,7 @@ def content_part(part: str | File) -> dict[str, Any]:
 
 
 def chat_messages(request: Request, prefill: str) -> list[dict[str, Any]]:
+    """A request as chat messages. A `prefill` becomes the start of the assistant's reply."""
     return [
         {"role": "system", "content": request.system},
         {"role": "user", "content": [content_part(part) for part in request.parts]},
@@ -39,7 +41,11 @@ def chat_messages(request: Request, prefill: str) -> list[dict[str, Any]]:
 
 
 def make_reply(content: str, reasoning: str, *, truncated: bool, filtered: bool, reasoned: bool = False) -> Reply:
-    """As officially, the reasoning stands in for an empty content. `reasoned` is for reasoning that is not shown."""
+    """Make a `Reply` of a provider's content and reasoning.
+
+    As in the official code, the reasoning stands in for an empty content. `reasoned` says that the model reasoned even
+    if none of it is shown.
+    """
     if filtered:
         return Reply(None, error="blocked by the provider's content filter")
     from_reasoning = not content.strip() and bool(reasoning.strip())
@@ -52,6 +58,7 @@ def make_reply(content: str, reasoning: str, *, truncated: bool, filtered: bool,
 
 
 def reply_from_completion(completion: Mapping[str, Any]) -> Reply:
+    """The reply in the JSON of a chat completion. It raises `Aborted` if the server gave up on it."""
     choice = (completion.get("choices") or [{}])[0]
     message, reason = choice.get("message"), choice.get("finish_reason")
     if reason == "abort":
@@ -83,9 +90,9 @@ def split_content(content: Any) -> tuple[str, str]:
 
 
 def with_request(reply: Reply, sent: Mapping[str, Any], *, thinks: bool) -> Reply:
-    """The reply, with the token limit and temperature in the body that was `sent`, in any provider's spelling.
+    """The reply, with the token limit and temperature that the `sent` body holds, in any provider's spelling.
 
-    If the model `thinks`, a cut reply with no sign of where its thinking ended is all thinking.
+    If the model `thinks`, a cut reply with no sign of where its thinking ended is marked as all thinking.
     """
     fields = {name.replace("_", "").lower(): value for name, value in sent.items() if value is not None}
     for nested in [fields[name] for name in _SETTINGS_FIELDS if isinstance(fields.get(name), Mapping)]:

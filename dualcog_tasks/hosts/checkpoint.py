@@ -1,4 +1,4 @@
-"""A checkpoint of transformers that runs in this process. Both hosts, and so the demo and missions, use this class."""
+"""Run a Hugging Face transformers checkpoint in this process, for both hosts, and so for the demo and missions."""
 
 import hashlib
 import json
@@ -18,12 +18,13 @@ from dualcog_tasks.scorers.reply import Reply
 from dualcog_tasks.scorers.thinking import THINKING_MARK, leaves_thinking_open
 
 _ARGUMENTS = ("adapter", "batch_size", "device", "dtype", "revision", "trust_remote_code")
+# The special tokens that mark thinking, such as <think>. They are kept when a reply is decoded.
 _MARKS_THINKING = re.compile(r"think|thought|channel", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
 class Sampling:
-    """What is None is left to the checkpoint's own generation config, as servers do."""
+    """The generation settings of a batch. None leaves one to the checkpoint's own config, as servers do."""
 
     max_tokens: int
     temperature: float
@@ -36,8 +37,10 @@ class Sampling:
 
 
 class Checkpoint:
+    """A loaded vision-language model with its processor. `weights` is a digest that identifies its weights."""
+
     def __init__(self, source: str, arguments: Mapping[str, Any]) -> None:
-        """`source` is a folder or a Hub id. docs/checkpoints.md has the `arguments`."""
+        """Load `source`, a folder or a Hub id, or raise InputError. docs/checkpoints.md lists the `arguments`."""
         require_hf(f"Running {source} in process")
         from transformers import AutoModelForImageTextToText, AutoProcessor
 
@@ -69,7 +72,10 @@ class Checkpoint:
         tokenizer.padding_side, tokenizer.pad_token = "left", tokenizer.pad_token or tokenizer.eos_token
 
     def replies(self, conversations: Sequence[list[Message]], sampling: Sampling) -> list[Reply]:
-        """One batch. A conversation that ends with the assistant is continued. An error gives failed replies."""
+        """Generate a reply to each conversation, in one batch. An error gives failed replies, and is not raised.
+
+        If the conversations end with the assistant's message, that message is continued.
+        """
         try:
             return self._replies(conversations, sampling)
         except Exception as error:  # torch, transformers and each template have their own
@@ -114,6 +120,7 @@ class Checkpoint:
         ]
 
     def _settings(self, sampling: Sampling) -> dict[str, Any]:
+        """The keyword arguments for transformers' `generate`."""
         tokenizer = self._processor.tokenizer
         settings = {
             "max_new_tokens": sampling.max_tokens,
@@ -139,7 +146,7 @@ def ending_tokens(model: Any, tokenizer: Any) -> set[int]:
 def reply_from_tokens(
     tokenizer: Any, prompt: Sequence[int], new: Sequence[int], endings: Collection[int], max_tokens: int
 ) -> Reply:
-    """One row of a batch, with its text as a server would send it: thinking and its tags included."""
+    """Decode one row of a batch into a reply, as a server would send it: with its thinking and thinking tags."""
     end = next((n for n, token in enumerate(new) if token in endings or token == tokenizer.pad_token_id), None)
     specials = {number: token.content for number, token in tokenizer.added_tokens_decoder.items() if token.special}
     kept = [token for token in new[:end] if token not in specials or _MARKS_THINKING.search(specials[token])]
@@ -158,7 +165,7 @@ def reply_from_tokens(
 
 
 def _sorted_arguments(arguments: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
-    """Our own, the model's and the processor's."""
+    """Check the model arguments, and split them into our own, those of `model.*` and those of `processor.*`."""
     groups: dict[str, dict[str, Any]] = {"": {"batch_size": 1}, "model": {}, "processor": {}}
     for name, value in arguments.items():
         group, _, key = name.rpartition(".")
@@ -177,7 +184,7 @@ def _sorted_arguments(arguments: Mapping[str, Any]) -> tuple[dict[str, Any], dic
 
 
 def _check_known(processor: Any, arguments: Collection[str]) -> None:
-    """transformers ignores a mistyped argument."""
+    """Refuse a `processor.*` argument that the processor does not have, which transformers would ignore."""
     pictures = getattr(processor, "image_processor", None)
     accepted = getattr(getattr(pictures, "valid_kwargs", None), "__annotations__", ())
     for name in arguments:
@@ -197,6 +204,7 @@ def _located(source: str) -> str:
 
 @contextmanager
 def _loading(what: str) -> Iterator[None]:
+    """Turn any error in the block into an InputError that says `what` could not be loaded."""
     try:
         yield
     except InputError:
@@ -206,6 +214,7 @@ def _loading(what: str) -> Iterator[None]:
 
 
 def _with_adapter(model: Any, adapter: str) -> Any:
+    """The model with a PEFT adapter, such as a LoRA, loaded onto it."""
     from peft import PeftModel
 
     with warnings.catch_warnings():

@@ -19,7 +19,7 @@ def text_part(text: str) -> dict[str, Any]:
 
 
 def with_system_inline(messages: list[Message]) -> list[Message]:
-    """The system message as the start of the user's first."""
+    """The messages with the system text moved to the start of the user's first message."""
     if len(messages) < 2 or messages[0]["role"] != "system":
         return messages
     system, first, *rest = messages
@@ -28,13 +28,13 @@ def with_system_inline(messages: list[Message]) -> list[Message]:
 
 
 class ChatTemplate:
-    """All that it tells comes from rendering the template, so it holds whatever the checkpoint is called."""
+    """A checkpoint's chat template. What it supports is found by rendering it, and not from the model's name."""
 
     def __init__(self, processor: Any) -> None:
         self._processor = processor
 
     def rows(self) -> list[SwitchRow]:
-        """Its switch between the modes, or that it always thinks."""
+        """A row with the template's thinking switch, or one that says it always thinks. Otherwise an empty list."""
         question = [{"role": "user", "content": [text_part("A")]}]
         # transformers would take a variable that the template lacks for an argument of the processor.
         for name in (name for name in _SWITCHES if name in str(self._processor.chat_template)):
@@ -44,18 +44,20 @@ class ChatTemplate:
         return [SwitchRow(only="thinking")] * leaves_thinking_open(self.render(question))
 
     def render(self, messages: list[Message], **switches: Any) -> str:
+        """The prompt text that the template makes of the messages."""
         return str(
             self._processor.apply_chat_template(messages, add_generation_prompt=True, tokenize=False, **switches)
         )
 
     def fit(self, messages: list[Message]) -> list[Message]:
-        """The messages in a form of which the template loses nothing."""
+        """Rewrite the messages so that the template loses neither the system text nor which caption is whose."""
         if self._gathers_pictures:
             messages = [message | {"content": _with_numbered_captions(message["content"])} for message in messages]
         return messages if self._keeps_system else with_system_inline(messages)
 
     @cached_property
     def _keeps_system(self) -> bool:
+        """Whether the template renders a system message as its plain text."""
         messages = [{"role": role, "content": [text_part(f"[{role}'s]")]} for role in ("system", "user")]
         try:
             rendered = self.render(messages)
@@ -65,12 +67,13 @@ class ChatTemplate:
 
     @cached_property
     def _gathers_pictures(self) -> bool:
-        """LLaVA's templates put all pictures first, which parts each frame from its time."""
+        """Whether the template puts all pictures first, as LLaVA's do, which parts each frame from its time."""
         parts = [text_part("A"), {"type": "image"}]
         return len({self.render([{"role": "user", "content": content}]) for content in (parts, parts[::-1])}) == 1
 
 
 def _with_numbered_captions(parts: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The parts with each caption numbered by its picture, as in "Image 3: Video frame at 1.0 s."."""
     numbered, pictures = [], 0
     for part, following in zip(parts, [*parts[1:], {}], strict=True):
         pictures += part["type"] == "image"

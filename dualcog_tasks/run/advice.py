@@ -1,4 +1,4 @@
-"""Plain lines about what a run's numbers hide."""
+"""Notes for the user on what a run's scores do not show, such as points lost to formatting or to the token limit."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -20,7 +20,7 @@ def formatting_note(
     official: Mapping[str, Estimate | None],
     diagnostic: Mapping[str, Estimate | None],
 ) -> str | None:
-    """Names the commonest repair among the replies that the official reading got wrong, if they matter."""
+    """A note on the commonest formatting fault and what it cost the official score, or None if it cost little."""
     misread = [s for s in scores if s.official and s.diagnostic.repairs and s.official.answer != s.diagnostic.answer]
     gaps = [
         (after.value - before.value, name, before.value, after.value)
@@ -31,7 +31,7 @@ def formatting_note(
         return None
     gap, metric, before_value, after_value = max(gaps)
     counts = Counter(repair for score in misread for repair in score.diagnostic.repairs)
-    # A fence or a thinking block is often there too, but the scale alone loses a box.
+    # Prefer to name a wrong scale: code fences and thinking blocks are often there too, but they lose no box.
     scales = Counter({name: counts[name] for name in _SCALE_REPAIRS if counts[name]})
     if scales.total() >= _NOTABLE_SHARE * len(scores):
         counts = scales
@@ -46,7 +46,10 @@ def formatting_note(
 
 
 def suggested_box_format(scores: Sequence[ItemScore]) -> str | None:
-    """The one convention that a run's boxes show, if single ones were ambiguous. The gold plays no part."""
+    """The `box_format` that the run's boxes show when taken together, if single ones were ambiguous.
+
+    Returns None if none was, or if no one scale fits. The gold boxes play no part.
+    """
     scaled = [score for score in scores if score.box_numbers and max(score.box_numbers) > 1.5]
     if len(scaled) < _FEWEST_BOXES or not any("ambiguous_box" in score.diagnostic.abstentions for score in scaled):
         return None
@@ -64,6 +67,7 @@ def suggested_box_format(scores: Sequence[ItemScore]) -> str | None:
 
 
 def box_format_hint(scores: Sequence[ItemScore]) -> str | None:
+    """A note on how to rescore the boxes whose scale or order was unclear, or None if there were none."""
     unread = sum("ambiguous_box" in score.diagnostic.abstentions for score in scores)
     if not unread:
         return None
@@ -74,7 +78,7 @@ def box_format_hint(scores: Sequence[ItemScore]) -> str | None:
 
 
 def unread_notes(scores: Sequence[ItemScore]) -> Iterator[str]:
-    """Low scores that say little about the model's understanding, and high ones that it did not earn."""
+    """Yield notes on replies that make the scores misleading: failed, cut off, blank or copied from the prompt."""
     if failed := sum(score.status == "failed" for score in scores):
         outcome = "They count as wrong answers." if failed < len(scores) else "There is no score."
         yield f"{failed} of {len(scores)} requests failed. {outcome}"

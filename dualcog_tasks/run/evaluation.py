@@ -22,6 +22,8 @@ RECORD_FORMAT = 2
 
 
 class Evaluation:
+    """One task, ready to run: its `options`, its `items`, the `settings` to record and the request for each item."""
+
     def __init__(self, task: str, values: Mapping[str, Any]) -> None:
         """Check the options and all of the data, and raise one InputError that names everything wrong."""
         problems = Problems()
@@ -46,12 +48,16 @@ class Evaluation:
         return bool(self.settings["video"] == "native")
 
     def request(self, item: Item) -> Request:
+        """The request for one of `items`, with its pictures or clip unless the probe is "blind"."""
         if self.options.probe == "blind":
             return build_request(item.question, Media())
         return request_for(item, self._data, self.settings["frames"], self._originals[original_id(item.id)])
 
     def _settings(self) -> dict[str, Any]:
-        """What every result records: each option, and more. Settings that have no bearing on the task are None."""
+        """The settings that every result records: the options, versions and digests.
+
+        Those that have no bearing on the task are None.
+        """
         options = self.options
         has_video = self.spec.medium == "video" and options.probe != "blind"
         return asdict(options) | {
@@ -75,7 +81,11 @@ class Evaluation:
 
 
 def request_for(item: Item, data: Data, frame_count: int | None, original: Item | None = None) -> Request:
-    """What evaluation sends and training learns from. A probed item takes the media of its `original`."""
+    """Build an item's request with its media, for evaluation and for training data alike.
+
+    A clip is sent as `frame_count` frames, or whole if that is None. An item that a probe has changed takes the media
+    of its `original`.
+    """
     original = original or item
     frames = cached_frames(original.video_sha256, frame_count) if frame_count and original.video_sha256 else []
     media = TASKS[item.task].rotated_media(data.media(original, video=not frames), item.rotation)
@@ -85,6 +95,8 @@ def request_for(item: Item, data: Data, frame_count: int | None, original: Item 
 
 
 def _load(task: str, options: Options) -> Data:
+    """Load the task's items of the chosen difficulties and scenes. It raises InputError if there are none."""
+
     def select(items: Sequence[Item]) -> list[Item]:
         try:
             return options.select(items) if items else []

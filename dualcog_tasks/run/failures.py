@@ -1,4 +1,4 @@
-"""Recognise failed requests that no retry mends, name what does, and tell when a run is hopeless."""
+"""Recognise requests that would fail again if retried, suggest a fix, and tell when a whole run should stop."""
 
 import re
 from collections import Counter
@@ -9,8 +9,9 @@ from dualcog_tasks.scorers.reply import Reply
 TRIAL_REQUESTS = 8
 """A task stops when this many of its requests have been refused, and none has been answered."""
 IN_PROCESS, TOO_LONG = "in process: ", "the context is too short: "
-"""Beginnings of errors that have no HTTP status, but would come again just the same."""
+"""Prefixes of the errors that have no HTTP status, but that a retry would meet again."""
 
+# An error that a retry would meet again, such as "Error code: 400". Time-outs and rate limits are not among them.
 _REFUSED = re.compile(
     rf"(?:Error code: |ClientError: |status.?code\W+|Status )4(?!08|09|29|99)\d\d\b|{IN_PROCESS}|{TOO_LONG}"
     r"|BadRequestError|AuthenticationError|PermissionDeniedError|INVALID_ARGUMENT|UNAUTHENTICATED"
@@ -18,15 +19,18 @@ _REFUSED = re.compile(
 )
 _FILTERED = re.compile(r"content.?(?:filter|policy)|data.?inspection", re.IGNORECASE)
 _ACCESS = re.compile(r"\b40[123]\b|api.?key|unauth|authenticat|permission|denied|credential|quota", re.IGNORECASE)
+# An error about the number of pictures: "At most 4 image(s) may be provided".
 _PICTURES = re.compile(
     r"(?:too many|at most|maximum|more than|exceed|limit|up to|only)[^.]{0,50}(?:image|picture)"
     r"|(?:image|picture)[^.]{0,60}(?:exceed|limit|at most|maximum|too many)",
     re.IGNORECASE,
 )
+# An error about the request's size: "maximum context length", "413", "out of memory".
 _LENGTH = re.compile(
     r"context|too (?:long|large|big)|(?:model|input|prompt|data|string) length|\b413\b|out of memory", re.IGNORECASE
 )
 _SWITCHES = "give the right switch in a file, with the option `switches`"
+# Advice by a pattern for the error. The first match counts.
 _OTHER_REMEDIES = {
     r"temperature": "The model takes no such temperature. Set the one that it names, with --temperature (Inspect) or "
     "--gen_kwargs temperature= (lmms-eval).",
@@ -57,7 +61,7 @@ def is_refusal(error: str | None) -> bool:
 
 
 def remedy(error: str, frames: int | None) -> str:
-    """What to change after a refusal. `frames` is the run's option, or None where it has no bearing."""
+    """Advice on what to change after a refusal. `frames` is the run's option, or None where it has no bearing."""
     if _is_about_access(error):
         return "Check the API key, and that its account may use this model."
     if re.search(r"video|mp4", error, re.IGNORECASE) and frames is None:
@@ -87,35 +91,40 @@ def _option(name: str, value: object) -> str:
 
 
 def commonest(errors: list[str]) -> str:
-    """On one line, and short enough to read."""
+    """The most frequent of the errors, on one line and cut to 400 characters."""
     return " ".join(Counter(errors).most_common(1)[0][0].split())[:400]
 
 
 @dataclass(slots=True)
 class Trial:
-    """The first requests of a task, which show whether the rest are worth sending."""
+    """The outcomes of a task's first requests, which show whether the rest are worth sending."""
 
     frames: int | None = None
     passed: bool = False
     refusals: list[str] = field(default_factory=list)
 
     def note(self, error: str | None) -> None:
-        """`error` is None for a request that was answered."""
+        """Record the outcome of one request: its error, or None if it was answered."""
         self.passed |= error is None
         if error and not self.passed and is_refusal(error):
             self.refusals.append(error)
 
     @property
     def is_hopeless(self) -> bool:
+        """Whether `TRIAL_REQUESTS` requests were refused, and none was answered."""
         return not self.passed and len(self.refusals) >= TRIAL_REQUESTS
 
     @property
     def holds_for_all_tasks(self) -> bool:
-        """Another task may send fewer pictures, but it has the same key, fields and model."""
+        """Whether other tasks would be refused too.
+
+        They have the same key, request fields and model, but may send fewer pictures.
+        """
         error = commonest(self.refusals)
         return _is_about_access(error) or not re.search(f"{_LENGTH.pattern}|image|picture|video|mp4", error, re.I)
 
     def verdict(self) -> str:
+        """The message that says why the task stopped, and what to change."""
         error = commonest(self.refusals)
         return f"stopped with no score, as the first {len(self.refusals)} requests were refused: {error}\n" + remedy(
             error, self.frames

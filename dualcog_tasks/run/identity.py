@@ -24,10 +24,12 @@ _WITHOUT_BEARING = {
     # Where a model runs
     *("batch_size", "device", "device_map", "gpu_memory_utilization", "tensor_parallel_size", "data_parallel_size"),
 }
+# Names of secrets ("api_key") and of settings that only tune concurrency ("adaptive_max_concurrency").
 _SECRET_OR_TUNING = re.compile(r"(^|_)(key|token)$|secret|password|^adaptive_", re.IGNORECASE)
 OF_CLIPS = ("video", "frames", "frame_spacing")
+"""The settings that only the video tasks have."""
 _DERIVED = ("server", "switch", "frame_spacing", "weights")
-"""These follow from other settings as a rule, so a name shows them only if nothing else tells two runs apart."""
+"""Settings that usually follow from others. A run's name shows them only if nothing else tells two runs apart."""
 _LONGEST_VALUE = 32
 
 
@@ -42,10 +44,11 @@ def significant(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]
 
 @dataclass(frozen=True, slots=True)
 class Identity:
-    """`settings` must be equal within a run. `where_known` need agree only between files that both have them.
+    """The settings that decide whether two result files belong to the same run.
 
-    Those are what one task or mission has, as `<name>:<task or mission>`, and what not every file records.
-    `unused` holds options that a command gave to a task on which they have no bearing.
+    `settings` must be equal. `where_known` need agree only between files that both have them: it holds what belongs to
+    one task or mission, as `<name>:<task or mission>`, and what not every file records. `unused` holds options that a
+    command gave to a task on which they have no bearing.
     """
 
     settings: Mapping[str, Any] = field(default_factory=dict)
@@ -54,6 +57,7 @@ class Identity:
 
     @classmethod
     def of_all(cls, identities: Sequence["Identity"]) -> "Identity":
+        """Merge the identities of a run's files. Where they differ, the last one counts."""
         known = {name: value for identity in identities for name, value in identity.where_known.items()}
         return cls({name: value for identity in identities for name, value in identity.settings.items()}, known)
 
@@ -64,16 +68,18 @@ class Identity:
         return [*self.settings, *self.where_known]
 
     def differences(self, other: "Identity") -> list[str]:
+        """The names of the settings in which the two identities disagree."""
         compared = [*self.settings, *other.settings, *(name for name in self.where_known if name in other.where_known)]
         return [name for name in dict.fromkeys(compared) if self.get(name) != other.get(name)]
 
     def is_of_the_same_command(self, other: "Identity") -> bool:
+        """Whether one command could have made both: they agree even in the options that a task did not use."""
         ours, theirs = (Identity(one.settings, {**one.unused, **one.where_known}) for one in (self, other))
         return not ours.differences(theirs)
 
 
 def grouped(members: Sequence[Member], fit: Callable[[Member, Member], bool]) -> list[list[Member]]:
-    """Groups of members that fit each other. One that fits two which do not fit each other goes with neither."""
+    """Group the members that `fit` each other. One that fits two which do not fit each other joins neither."""
     groups: dict[tuple[bool, ...], list[Member]] = {}
     for member in members:
         groups.setdefault(tuple(other is member or fit(member, other) for other in members), []).append(member)
@@ -81,7 +87,7 @@ def grouped(members: Sequence[Member], fit: Callable[[Member, Member], bool]) ->
 
 
 def differing(identities: Sequence[Identity]) -> list[str]:
-    """The settings in which any two differ, for a reader: without those that only follow from the others."""
+    """The names of the settings in which any two identities differ, less those that only follow from the others."""
     names: dict[str, None] = {}
     for place, first in enumerate(identities):
         for second in identities[place + 1 :]:
@@ -92,16 +98,17 @@ def differing(identities: Sequence[Identity]) -> list[str]:
 
 
 def is_derived(name: str) -> bool:
+    """Whether a setting follows from others, or belongs to a single task or mission."""
     return name in _DERIVED or ":" in name
 
 
 def marks(identity: Identity, names: Collection[str]) -> list[str]:
-    """`name=value` for each of `names` that is set."""
+    """The text `name=value` for each of `names` that is set, for use in a run's name."""
     return [f"{name}={shown(value)}" for name in names if (value := identity.get(name)) is not None]
 
 
 def shown(value: Any) -> str:
-    """A short text. Two long values that end alike still get different ones."""
+    """A setting's value as a short text. A long one is cut and given a checksum, so that two stay distinct."""
     if isinstance(value, list | tuple) and all(isinstance(entry, str) for entry in value):
         value = ",".join(value)
     text = " ".join((value if isinstance(value, str) else json.dumps(value, sort_keys=True, default=str)).split())

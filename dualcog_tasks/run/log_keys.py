@@ -1,4 +1,4 @@
-"""Where a log keeps what is ours, in the metadata of its samples."""
+"""The keys under which dualcog stores its own records in the metadata of an Inspect log's samples."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -8,5 +8,8 @@ DIGEST_KEY = "dualcog_digest"
 
 
 def request_in(samples: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
-    """How the model was asked, by the samples' metadata. The retry of an older log also holds shorter records."""
+    """The record of how the model was asked, from the metadata of a log's samples.
+
+    It takes the fullest one, because the retry of an older log also holds shorter records.
+    """
     return dict(max((metadata.get(REQUEST_KEY, {}) for metadata in samples), key=len, default={}))

@@ -16,6 +16,8 @@ _REFERENCE_CAPTION = "Reference image (not a frame of the video):"
 
 @dataclass(frozen=True, slots=True)
 class File:
+    """A picture or a clip in a request, as its MIME type and its bytes."""
+
     mime: str
     content: bytes
 
@@ -25,6 +27,7 @@ class File:
 
     @property
     def pixels(self) -> int:
+        """A picture's width times its height, or 0 for a clip."""
         if self.is_video:
             return 0
         width, height = Image.open(io.BytesIO(self.content)).size
@@ -61,13 +64,16 @@ class Request:
         return [part for part in self.parts if isinstance(part, File)]
 
     def pixels(self) -> int:
-        """Of all its pictures. The frames of a clip have one size, so only the first is opened."""
+        """The total pixels of all its pictures. The frames of a clip have one size, so only the first is opened."""
         files, frames = self.files(), len(self.frame_times_s)
         return (frames and frames * files[0].pixels) + sum(file.pixels for file in files[frames:])
 
 
 def build_request(question: Question, media: Media, frames: Sequence[Frame] = ()) -> Request:
-    """A clip is sent as its `frames`, each with a caption, or without them as the MP4 itself."""
+    """Put a question and its media together as a request.
+
+    A clip is sent as its `frames`, each captioned with its time, or as the MP4 itself if none are given.
+    """
     images = tuple(File("image/jpeg", image) for image in media.images)
     system = TASKS[question.task].system_text(question)
     if not frames:

@@ -1,4 +1,7 @@
-"""Turn a mode into what a request to one model on one server carries: a switch, a token limit and a temperature."""
+"""Turn a mode ("instant" or "thinking") into request settings: a thinking switch, a token limit and a temperature.
+
+A switch is whatever turns thinking on or off for one model on one server. `run.switches` holds the table of them.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -12,7 +15,10 @@ __all__ = ["LOW_BUDGET_TOKENS", "MAX_TOKENS", "TEMPERATURE", "Mode", "RequestPla
 MAX_TOKENS: dict[Mode, int] = {"instant": 1024, "thinking": 8192}
 TEMPERATURE = 0.0
 LOW_BUDGET_TOKENS = 4096
-"""Low effort, for APIs that take a budget. It is what Inspect sends, so both hosts agree."""
+"""The thinking budget that stands for low effort, in APIs that take one.
+
+Inspect sends the same, so both hosts agree.
+"""
 
 _THINKING_KEYS = {"reasoning", "reasoning_effort", "enable_thinking", "thinking", "thinking_mode", "thinking_budget"}
 _OFF = (False, "false", "none", {"enabled": False}, {"type": "disabled"}, {"effort": "none"})
@@ -20,19 +26,22 @@ _OFF = (False, "false", "none", {"enabled": False}, {"type": "disabled"}, {"effo
 
 @dataclass(frozen=True, slots=True)
 class RequestPlan:
-    """What is asked of a model. With a `caveat`, it may not run in the mode; its replies will tell."""
+    """The switch, token limit and temperature for all requests to one model.
+
+    `caveat` says why the model may not run in the chosen mode. Its replies later show whether it did.
+    """
 
     model: str
     server: Server
     mode: Mode
     switch: Switch
-    thinks: bool  # it is expected to
+    thinks: bool  # the model is expected to think
     max_tokens: int
     temperature: float | None
     caveat: str = ""
 
     def body(self, own: Mapping[str, Any] | None) -> dict[str, Any]:
-        """The switch's fields, with the user's `own` merged in."""
+        """The extra fields of the request's body: those of the switch, with the user's `own` merged in."""
         merged: dict[str, Any] = dict(self.switch.body)
         for key, value in (own or {}).items():
             both_objects = isinstance(value, dict) and isinstance(merged.get(key), dict)
@@ -40,7 +49,7 @@ class RequestPlan:
         return merged
 
     def record(self) -> dict[str, Any]:
-        """What a result keeps of it. `run.observations` later corrects the mode and the limits by what happened."""
+        """The plan as results store it. `run.observations` later corrects the mode and limits by what happened."""
         limits = {"max_tokens": self.max_tokens, "temperature": self.temperature}
         return limits | {
             "model": self.model,
@@ -56,9 +65,10 @@ class RequestPlan:
 def plan_for(
     model: str, server: Server, mode: Mode, flags: Mapping[str, Any], rows: Sequence[SwitchRow] = (), family: str = ""
 ) -> RequestPlan:
-    """`flags` are the user's own: `max_tokens`, `temperature`, and any field that says how to think. They win.
+    """Choose the switch, token limit and temperature that run a model in a mode on a server.
 
-    `rows` come before the built-in ones. They match the model's name, or its `family` where the host knows that.
+    `flags` are the user's own settings, which win: `max_tokens`, `temperature`, and any field that says how to think.
+    `rows` are tried before the built-in ones. A row matches the model's name, or its `family` if the host knows that.
     """
     matching = [
         row for row in (*rows, *built_in_rows()) if any(row.matches(n, server) for n in (model, family or model))

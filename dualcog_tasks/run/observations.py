@@ -1,4 +1,4 @@
-"""What a run's replies show of how it really went, as against how it was set up."""
+"""Check a run's settings against its replies: whether the model really thought, and really got its requests."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -12,6 +12,7 @@ from dualcog_tasks.scorers.thinking import shows_thinking
 _PIXELS_PER_TOKEN = 2400  # 128 tokens for 640x480, where the common models take 250 to 1,100
 _FRUGAL_MODELS, _FRUGAL_PIXELS_PER_TOKEN = re.compile(r"smolvlm|idefics|minicpm|fastvlm", re.IGNORECASE), 6000
 _FEWEST_TO_JUDGE = 3  # at low effort, a model may answer an easy item without thinking
+# The usual context limits, 2,048 to 32,768, and each less one. A request of just that length was probably cut.
 _CONTEXT_SIZES = {2**power - spare for power in range(11, 16) for spare in (0, 1)}
 
 
@@ -26,7 +27,9 @@ def as_happened(settings: Mapping[str, Any], replies: Sequence[Reply]) -> dict[s
     if not {"mode", "mode_note"} <= settings.keys():  # no host recorded the request
         return dict(settings)
     mode = settings["mode"]
-    note = caveat = settings.get("mode_caveat", settings["mode_note"])  # the caveat lets a result be judged again
+    note = caveat = settings.get(
+        "mode_caveat", settings["mode_note"]
+    )  # kept apart, so this can be run on its own output
     answered = [reply for reply in replies if reply.text is not None]
     thought = sum(map(shows_thinking, answered))
     # A cut reply may have been thinking without a tag, and older logs kept no reasoning field.
@@ -42,7 +45,7 @@ def as_happened(settings: Mapping[str, Any], replies: Sequence[Reply]) -> dict[s
 
 
 def request_notes(settings: Mapping[str, Any], replies: Sequence[Reply]) -> list[str]:
-    """Signs that the model did not get its requests, or not the whole of them."""
+    """Warnings that requests were refused, or that the server seems to have dropped part of them."""
     notes = []
     if refusals := [reply.error for reply in replies if reply.error and is_refusal(reply.error)]:
         error = commonest(refusals)
@@ -63,7 +66,10 @@ def request_notes(settings: Mapping[str, Any], replies: Sequence[Reply]) -> list
 
 
 def flight_notes(settings: Mapping[str, Any], replies: Sequence[Reply]) -> list[str]:
-    """All that the replies of missions show. `settings` are those of `as_happened`."""
+    """Warnings about the replies in missions: cut off, in the wrong mode, or refused.
+
+    `settings` are those that `as_happened` returns.
+    """
     cut = sum(reply.truncated for reply in replies)
     limit = f"The token limit cut off {cut} of the replies; raise --max-tokens." if cut else None
     return [note for note in (limit, settings.get("mode_note"), *request_notes(settings, replies)) if note]

@@ -26,6 +26,8 @@ _PREFIX = "DUALCOG_"
 
 @dataclass(frozen=True, slots=True)
 class Options:
+    """The options that the user sets for a task. docs/running.md describes each."""
+
     data: str | None = None
     mode: Mode = "instant"
     video: Video = "frames"
@@ -58,7 +60,10 @@ NAMES = tuple(field.name for field in fields(Options))
 
 
 def parse_options(values: Mapping[str, Any], problems: Problems) -> Options:
-    """Each bad value joins `problems` and leaves its default, so that the data can still be checked."""
+    """Parse the user's values into `Options`.
+
+    A bad value is added to `problems` and keeps its default, so that the data can still be checked.
+    """
     parsed = {}
     for name, value in values.items():
         if value is not None and value != "":
@@ -68,6 +73,7 @@ def parse_options(values: Mapping[str, Any], problems: Problems) -> Options:
 
 
 def _parse(name: str, value: Any) -> Any:
+    """Parse one option's value, or raise InputError."""
     text = str(value).strip()
     if name not in NAMES:
         raise InputError(f"unknown option; the options are {', '.join(NAMES)}")
@@ -86,6 +92,6 @@ def _parse(name: str, value: Any) -> Any:
 
 
 def options_in_environment(environment: Mapping[str, str]) -> dict[str, str]:
-    """DUALCOG_<NAME> variables. Near misses are kept, so that a typo is reported and not ignored."""
+    """The options that DUALCOG_<NAME> variables set. Near misses are kept, so that a typo gets reported."""
     named = {key.removeprefix(_PREFIX).lower(): value for key, value in environment.items() if key.startswith(_PREFIX)}
     return {name: value for name, value in named.items() if difflib.get_close_matches(name, NAMES, cutoff=0.8)}

@@ -1,4 +1,7 @@
-"""Variants of the items that test what a score rests on."""
+"""Probes: variants of the items that test what a score rests on.
+
+"blind" sends no pictures, "shuffled" rotates the options, and "open" hides them.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,7 +15,7 @@ _MOST_ROTATIONS = 4
 
 
 def probed_items(items: Sequence[Item], probe: str) -> list[Item]:
-    """The items as a probe asks them: unchanged, opened, or once for each rotation of their options."""
+    """The items as a probe asks them: unchanged, open-ended, or once for each rotation of their options."""
     probed: list[Item] = []
     problems = Problems()
     for item in items:
@@ -26,16 +29,19 @@ def probed_items(items: Sequence[Item], probe: str) -> list[Item]:
 
 
 def original_id(item_id: str) -> str:
+    """An item's id without the mark of any rotation."""
     return item_id.partition(ROTATION_MARK)[0]
 
 
 def _rotations(item: Item) -> list[Item]:
+    """Up to four copies of the item, with its options rotated by evenly spaced steps, starting with 0."""
     count = len(item.question.options)
     steps = sorted({count * turn // _MOST_ROTATIONS for turn in range(_MOST_ROTATIONS)})
     return [_rotated(item, step) for step in steps]
 
 
 def _rotated(item: Item, step: int) -> Item:
+    """A copy of the item whose options have moved up by `step` places, with the gold answer to match."""
     question, gold = item.question, item.answer
     sources = question.options[step:] + question.options[:step]
     new_ids = {source.id: place.id for source, place in zip(sources, question.options, strict=True)}

@@ -1,4 +1,4 @@
-"""All three scores of one reply."""
+"""Give one reply its three scores: official, diagnostic and grounded."""
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ STATUSES: tuple[Status, ...] = ("failed", "truncated", "empty", "unparsed", "par
 
 @dataclass(frozen=True, slots=True)
 class Scored:
-    """One reading of a reply and what the official formulas make of it."""
+    """One reading of a reply, with the item's metrics by the official formulas."""
 
     answer: dict[str, Any] | None
     metrics: Row
@@ -30,7 +30,7 @@ class Scored:
 
 @dataclass(frozen=True, slots=True)
 class ItemScore:
-    """Plain data, so that hosts can store it and pass it between processes."""
+    """All scores of one reply. It is plain data, so that hosts can store it and pass it between processes."""
 
     id: str
     task: str
@@ -45,6 +45,7 @@ class ItemScore:
 
     @property
     def is_cut_thought(self) -> bool:
+        """Whether the token limit ended the reply while the model was still thinking."""
         return self.status == "truncated" and "unfinished_thinking" in self.diagnostic.abstentions
 
     def to_json(self) -> dict[str, Any]:
@@ -111,6 +112,7 @@ def _status(reply: Reply, reading: Reading, item: Item) -> Status:
 
 
 def _chosen(item: Item, reading: Reading) -> tuple[int, ...]:
+    """The places of the chosen options, as they were before any rotation."""
     ids = reading.answer.chosen_ids
     options = item.question.options
     return tuple(sorted((n + item.rotation) % len(options) for n, option in enumerate(options) if option.id in ids))

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 from dualcog_tasks.errors import InputError
 
+# Each kind of server, with a pattern for its host name.
 _BY_HOST = {
     "openai": r"api\.openai\.com",
     "google-compatible": r"generativelanguage\.googleapis\.com",
@@ -26,7 +27,7 @@ _WITHOUT_VIDEO = ("openai", "anthropic", "bedrock", "google-compatible", "ollama
 
 @dataclass(frozen=True, slots=True)
 class Server:
-    """`kind` is one of those in docs/modes.md. `service` is the name that the user gave the server, if any."""
+    """The server of a model. `kind` is one of those in docs/modes.md, and `service` the user's name for it, if any."""
 
     kind: str
     url: str = ""
@@ -42,18 +43,18 @@ class Server:
 
     @property
     def names(self) -> set[str]:
-        """All that a row of switches may call it."""
+        """All names by which a row of the table of switches may refer to this server."""
         address = urlsplit(self.public_url)
         return {self.kind, self.service, address.hostname or "", address.netloc} - {""}
 
     @property
     def public_url(self) -> str:
-        """The address without what may be a secret in it."""
+        """The address without any user name, password or query, which may be secret."""
         address = urlsplit(self.url)
         return address._replace(netloc=address.netloc.rpartition("@")[2], query="").geturl().rstrip("/")
 
     def check_takes_video(self, model: str, *, can_send: bool = True) -> None:
-        """`can_send` is False if the host has no way to send an MP4 there."""
+        """Raise InputError unless the model can be sent an MP4. `can_send` is False if the host has no way to."""
         if not can_send or self.kind in _WITHOUT_VIDEO or (self.kind == "litellm" and "gemini" not in model.lower()):
             raise InputError(
                 f"video=native: {model} takes no video this way. Use video=frames, Gemini's own API, "

@@ -14,6 +14,7 @@ ReadingName = Literal["official", "diagnostic"]
 READINGS: tuple[ReadingName, ...] = ("official", "diagnostic")
 Estimates = dict[str, Estimate | None]
 
+# Each summary column of the paper, with the tasks' metrics that it averages.
 _GROUP_MEANS = {
     "image_acc": ("acc",),
     "image_bbox50": ("bbox50",),
@@ -24,17 +25,19 @@ _GROUP_MEANS = {
 
 
 def task_estimates(task: str, scores: Sequence[ItemScore], reading: ReadingName) -> Estimates:
+    """Each of a task's metrics over its items, by the official or the diagnostic reading."""
     scores = [score for score in _if_any_answered(scores) if getattr(score, reading)]
     rows = [(score.cluster, getattr(score, reading).metrics) for score in scores]
     return {metric.name: estimate(metric, rows, [score.id for score in scores]) for metric in TASKS[task].metrics}
 
 
 def grounded_estimate(scores: Sequence[ItemScore]) -> Estimate | None:
+    """The mean grounded score, or None if no request was answered."""
     return mean(((score.cluster, score.grounded) for score in _if_any_answered(scores)), [score.id for score in scores])
 
 
 def _if_any_answered(scores: Sequence[ItemScore]) -> Sequence[ItemScore]:
-    """Where every request failed there is no score, as a zero would pass for the model's."""
+    """The scores, or none if every request failed, as a zero would then be taken for the model's score."""
     return scores if any(score.status != "failed" for score in scores) else ()
 
 
@@ -67,7 +70,10 @@ def consistency(scores: Sequence[ItemScore]) -> Estimate | None:
 
 
 def summarize(task: str, scores: Sequence[ItemScore]) -> dict[str, Any]:
-    """A task's entry in `dualcog score --json`. Both hosts show the same numbers, through `flatten`."""
+    """Summarize a task's item scores: its metrics with standard errors, counts of replies, and notes.
+
+    This is the task's entry in `dualcog score --json`. Both hosts show the same numbers, through `flatten`.
+    """
     readings = {reading: task_estimates(task, scores, reading) for reading in READINGS}
     singles = {"grounded": grounded_estimate(scores)}
     if agreement := consistency(scores):

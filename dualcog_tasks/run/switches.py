@@ -35,6 +35,8 @@ def _pattern(value: Any) -> re.Pattern[str]:
 
 
 class _Fields(BaseModel):
+    """A record of the table, which takes its keys in any case and refuses unknown ones."""
+
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     @model_validator(mode="before")
@@ -44,7 +46,7 @@ class _Fields(BaseModel):
 
 
 class Switch(_Fields):
-    """What a mode adds to a request."""
+    """What is added to a request to turn thinking on or off: an effort, body fields, a prefill or a system prefix."""
 
     effort: Annotated[Literal["none", "minimal", "low", "medium", "high"] | None, BeforeValidator(_lower)] = None
     body: dict[str, JsonValue] = {}
@@ -53,6 +55,12 @@ class Switch(_Fields):
 
 
 class SwitchRow(_Fields):
+    """The switch for each mode, for the models and servers that the row matches.
+
+    `only` names the one mode that such a model can run in. With `fixed_temperature`, no temperature is sent unless the
+    user sets one.
+    """
+
     model: Annotated[re.Pattern[str], BeforeValidator(_pattern)] = re.compile("")
     server: Annotated[tuple[str, ...], BeforeValidator(_names)] = ()
     only: Annotated[Mode | None, BeforeValidator(_lower)] = None
@@ -88,10 +96,12 @@ def read_rows(path: str | None) -> tuple[SwitchRow, ...]:
 
 
 def digest_of(rows: Sequence[SwitchRow]) -> str | None:
+    """A short digest of a user's rows, for results to record. None without rows."""
     return hashlib.sha256("".join(row.model_dump_json() for row in rows).encode()).hexdigest()[:12] if rows else None
 
 
 def _rows(text: str) -> tuple[SwitchRow, ...]:
+    """Parse a YAML or JSON table, or raise one InputError that names every bad row."""
     try:
         document = yaml.load(text, LimitedLoader)
     except (yaml.YAMLError, ValueError) as error:

@@ -7,13 +7,16 @@ from dualcog_tasks.scorers.grounded import without_glimpses
 from dualcog_tasks.scorers.overlap import HIT, box_area, box_giou, interval_iou
 
 PER_EXTRA = 0.5
-"""What each extra claim leaves of the credit. Under F1, ticking every option earns more than a guess does."""
+"""The factor on the credit for each extra option or interval. Under F1, ticking every option beats a guess."""
 
 _MODEST_AREA = 0.1  # of the picture
 
 
 def box_credit(*, box: Box | None, gold: Box) -> float:
-    """(GIoU + 1) / 2, less for a box too large to be a hit. Plain GIoU pays over 0.5 for the whole picture."""
+    """Credit for a bounding box: (GIoU + 1) / 2, scaled down if the box is too large to be a hit.
+
+    Without the scaling, a box around the whole picture would earn over 0.5.
+    """
     if box is None or (box_area(box) <= 0 and box != gold):
         return 0.0
     allowed = max(box_area(gold) / HIT, _MODEST_AREA)
@@ -21,7 +24,10 @@ def box_credit(*, box: Box | None, gold: Box) -> float:
 
 
 def matched(predicted: Sequence[Interval], gold: Sequence[Interval]) -> tuple[list[float], int]:
-    """Each lasting gold interval's tIoU, the closest pairs first, and how many predictions are left over."""
+    """Pair predicted with gold intervals, the best overlap first.
+
+    Returns the temporal IoU of each gold interval of non-zero length, and the number of predictions left over.
+    """
     lasting = [(start, end) for start, end in gold if end > start]
     pairs = [(interval_iou(a, b), p, g) for p, a in enumerate(predicted) for g, b in enumerate(lasting)]
     overlaps, free = [0.0] * len(lasting), dict(enumerate(predicted))

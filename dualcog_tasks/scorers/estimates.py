@@ -21,6 +21,7 @@ class Estimate:
 
     @property
     def stderr(self) -> float | None:
+        """The standard error, clustered by landmark. None with fewer than two clusters."""
         clusters = len(self.residuals)
         if clusters < 2:
             return None
@@ -49,6 +50,7 @@ def mean(values: Iterable[tuple[str, float | None]], items: Sequence[str] | None
 
 
 def weighted_sum(terms: Sequence[tuple[float, Estimate]]) -> Estimate:
+    """The sum of (weight, estimate) terms. Errors add cluster by cluster, so a difference of two runs is paired."""
     residuals: dict[str, float] = defaultdict(float)
     for weight, term in terms:
         for cluster, residual in term.residuals.items():
@@ -64,7 +66,7 @@ def average(estimates: Sequence[Estimate | None]) -> Estimate | None:
 
 
 def estimate(metric: Metric, rows: Sequence[tuple[str, Row]], items: Sequence[str] | None = None) -> Estimate | None:
-    """A metric over (cluster, row) pairs. `items` is as for `mean`."""
+    """Estimate a metric from (cluster, an item's values) pairs. `items` is as for `mean`."""
     if not metric.f1_of:
         return mean(((cluster, row[metric.name]) for cluster, row in rows), items)
     precision, recall = (mean(((cluster, row[name]) for cluster, row in rows), items) for name in metric.f1_of)

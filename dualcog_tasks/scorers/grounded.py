@@ -1,4 +1,4 @@
-"""The parts of the grounded score of intervals, in which every extra claim costs."""
+"""Count hits and errors among time intervals for the grounded score, in which every extra interval costs."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,10 @@ _GLIMPSE_S = 1.0
 
 
 def tally(predicted: Sequence[Interval] | None, gold: Sequence[Interval]) -> tuple[int, int]:
-    """Hits and errors (extras plus misses) of one claim. `predicted` is None if the claim was not made."""
+    """Count the hits and errors (extras plus misses) among the intervals of one claim, such as one manoeuvre.
+
+    `predicted` is None if the reply did not make the claim at all.
+    """
     lasting = [(start, end) for start, end in gold if end > start]
     if predicted is None:
         return 0, max(1, len(lasting))
@@ -22,7 +25,10 @@ def tally(predicted: Sequence[Interval] | None, gold: Sequence[Interval]) -> tup
 
 
 def without_glimpses(extras: Sequence[Interval], *, gold: Sequence[Interval]) -> list[Interval]:
-    """The extra intervals, less those that report a gold interval of no length. That is ignored, so must not cost."""
+    """The extra intervals, less the short ones that report a gold interval of zero length.
+
+    Such a gold interval cannot be hit and is ignored, so reporting it must not cost anything.
+    """
     rest = list(extras)
     for instant in (start for start, end in gold if end <= start):
         glimpses = [(start, end) for start, end in rest if start <= instant <= end <= start + _GLIMPSE_S]

@@ -1,4 +1,4 @@
-"""What the official metrics are made of. Each task lists its own, and they score both readings of a reply alike."""
+"""Building blocks of the official metrics. Each task lists its own, and applies them to both readings of a reply."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,19 +7,19 @@ from dualcog_tasks.data.answer import Interval
 from dualcog_tasks.scorers.overlap import mean_best_iou, unmatched
 
 Row = dict[str, float | None]
-"""An item's values. None leaves the item out of that metric's denominator."""
+"""One item's value for each metric. None leaves the item out of that metric's denominator."""
 
 
 @dataclass(frozen=True, slots=True)
 class Metric:
-    """A mean over items, or, with `f1_of`, the F1 of the mean precision and the mean recall."""
+    """A named score of a task: a mean over items or, with `f1_of`, the F1 of a mean precision and a mean recall."""
 
     name: str
     f1_of: tuple[str, str] | None = None
 
 
 def f1_metric(name: str) -> Metric:
-    """The F1 of the two values whose names have "precision" and "recall" in place of "f1"."""
+    """An F1 metric, made from the two values whose names have "precision" and "recall" in place of "f1"."""
     return Metric(name, (name.replace("f1", "precision"), name.replace("f1", "recall")))
 
 

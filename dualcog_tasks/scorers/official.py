@@ -1,4 +1,4 @@
-"""The official reading of a reply, quirks included. It must never become kinder.
+"""Parse a reply exactly as the official code does, quirks included. It must never become more lenient.
 
 Python's own conversions (`float`, `int`, `str`, truthiness, iteration) are part of the protocol.
 """
@@ -32,19 +32,23 @@ def read_official(text: str | None, parse: Callable[[str], Answer]) -> Reading:
 
 
 def option_and_box(text: str) -> Answer:
+    """Parse an image task's reply: JSON, or else "Option: B" or lone capitals, and "BBox: [...]"."""
     fields = _outer_object(text)
     return Answer(option_ids=_option_ids(fields, text), box=_box(fields, text))
 
 
 def options_and_intervals(text: str) -> Answer:
+    """Parse a flight-behaviour reply into options with their intervals. It raises on some malformed values."""
     return Answer(events=_video_answer(text).events)
 
 
 def count_and_intervals(text: str) -> Answer:
+    """Parse a visibility reply into a count and intervals. It raises on some malformed values."""
     return replace(_video_answer(text), events=())
 
 
 def _outer_object(text: str) -> dict[str, Any]:
+    """The JSON object from the first "{" to the last "}", or an empty one if that is not valid JSON."""
     start, end = text.find("{"), text.rfind("}")
     try:
         return dict(decode_json(text[start : end + 1], MAX_REPLY_DEPTH)) if 0 <= start < end else {}
@@ -53,6 +57,7 @@ def _outer_object(text: str) -> dict[str, Any]:
 
 
 def _inside_fence(text: str) -> str:
+    """The JSON object inside a code fence, or the whole text if there is none."""
     opening = _FENCE_OPENS.search(text)
     closings = list(_FENCE_CLOSES.finditer(text, opening.end())) if opening else []
     return text[opening.end() - 1 : closings[-1].start() + 1] if opening and closings else text
@@ -69,6 +74,7 @@ def _text(value: Any) -> str:
 
 
 def _letters(values: Iterable[Any]) -> tuple[str, ...]:
+    """Those of the values that are a letter from A to D, in capitals and without repeats."""
     capitals = (str(value).strip().upper() for value in values)
     return tuple(dict.fromkeys(letter for letter in capitals if letter in _LETTERS))
 
@@ -85,6 +91,7 @@ def _option_ids(fields: dict[str, Any], text: str) -> tuple[str, ...]:
 
 
 def _box(fields: dict[str, Any], text: str) -> Box | None:
+    """The box from the JSON or else from a "BBox:" label, clamped to 0..1 and with its corners in order."""
     try:
         numbers = [float(value) for value in _each(fields.get("bbox_xyxy_norm"))]
     except _BAD_VALUE:
@@ -115,6 +122,7 @@ def _objects(value: Any) -> list[dict[str, Any]]:
 
 
 def _walk_keyframes(fields: dict[str, Any]) -> None:
+    """Raise where the official code would on malformed keyframes. Their values are not scored."""
     for keyframe in _objects(fields.get("keyframes")):
         _each(keyframe.get("bbox_xyxy_norm"))
 
@@ -147,6 +155,7 @@ def _intervals(value: Any) -> tuple[Interval, ...]:
 
 
 def _events(fields: dict[str, Any]) -> tuple[Event, ...]:
+    """The events under "answers", or else events without times from "answer_option_id" or "answer_option_ids"."""
     events = tuple(
         Event(option_id, _intervals(entry.get("intervals_sec")))
         for entry in _objects(fields.get("answers"))

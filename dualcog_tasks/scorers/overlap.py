@@ -24,12 +24,13 @@ def box_iou(a: Box, b: Box) -> float:
 
 
 def box_giou(a: Box, b: Box) -> float:
-    """From -1 to 1: the IoU, less the share of the box around both that neither covers."""
+    """The generalised IoU, from -1 to 1: the IoU, less the share of the enclosing box that neither box covers."""
     hull = box_area((min(a[0], b[0]), min(a[1], b[1]), max(a[2], b[2]), max(a[3], b[3])))
     return box_iou(a, b) - (hull - _shared_and_union(a, b)[1]) / hull if hull > 0 else 0.0
 
 
 def interval_iou(a: Interval, b: Interval) -> float:
+    """The temporal IoU (tIoU) of two intervals. It is 0 if a bound is not finite, or if both are one instant."""
     span = max(a[1], b[1]) - min(a[0], b[0])
     if span <= 1e-6 or not all(map(math.isfinite, (*a, *b))):
         return 0.0
@@ -47,5 +48,6 @@ def unmatched(*, predicted: Sequence[Interval], gold: Sequence[Interval]) -> lis
 
 
 def mean_best_iou(*, predicted: Sequence[Interval], gold: Sequence[Interval]) -> float | None:
+    """The mean, over the gold intervals, of the best tIoU of any prediction. None without gold intervals."""
     best = [max((interval_iou(interval, target) for interval in predicted), default=0.0) for target in gold]
     return sum(best) / len(best) if best else None

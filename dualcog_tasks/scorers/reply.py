@@ -8,7 +8,7 @@ from dualcog_tasks.data.answer import Answer
 
 @dataclass(frozen=True, slots=True)
 class Reply:
-    """`text` is the content as the server sent it, or None if the request failed."""
+    """A model's reply to one request. `text` is the content as the server sent it, or None if the request failed."""
 
     text: str | None
     error: str | None = None
@@ -23,19 +23,21 @@ class Reply:
     pixels: int | None = None  # of all the pictures sent to a server
 
     def __post_init__(self) -> None:
-        # JSON can carry half a surrogate pair, which no log can store. Neither form is part of any answer.
+        # Replace each lone surrogate with "?". JSON can carry one, but no log can store it, and no answer needs it.
         for name in ("text", "error"):
             if (value := getattr(self, name)) and not value.isascii():
                 object.__setattr__(self, name, value.encode(errors="replace").decode())
 
     @property
     def is_too_long(self) -> bool:
-        """Such a reply is not read. It counts as a failed request, with the abstention "too_long"."""
+        """Whether the text is over the limit. It is then not read, and counts as a failed request."""
         return len(self.text or "") > MAX_REPLY_CHARS
 
 
 @dataclass(frozen=True, slots=True)
 class Reading:
+    """The answer that a parser found in a reply, with the repairs that it made and its reasons to abstain."""
+
     answer: Answer = field(default_factory=Answer)
     failed: bool = False  # scored as the official code scores a failed sample
     repairs: tuple[str, ...] = ()

@@ -13,23 +13,28 @@ _CLOSES = (
     rf"</(?:{_TAGS})>|◁/think▷|\[/THINK\]|<\|(?:end_of_thought|END_THINKING|/think)\|>"
     r"|<\|channel\|>final(?:<\|message\|>)?|assistantfinal|<channel\|>|<unused95>"
 )
+# A tag that opens or closes a thinking block, in any model family's spelling: <think>, </think>, [THINK].
 THINKING_MARK = re.compile(rf"(?P<opens>{_OPENS})|{_CLOSES}", re.IGNORECASE)
 ANSWER_TAG = re.compile(r"<(?:final_answer|answer|conclusion)>|<\|begin_of_(?:box|solution)\|>", re.IGNORECASE)
+# A tag that closes the answer or the turn: </answer>, <|im_end|>.
 END_TOKEN = re.compile(
     r"</(?:final_answer|answer|conclusion)>|<\|(?:end_of_\w{1,12}|im_end|endoftext|end|eot_id|return|end▁of▁sentence)\|>"
     r"|<(?:eos|end_of_turn|end_of_utterance|/s|turn\|)>",
     re.IGNORECASE,
 )
+# A text that starts with its answer, after at most a short lead-in: "{...", "The answer is B.", "2".
 _OPENS_WITH_ANSWER = re.compile(
     r"(?i:[\s*#>`:：]|json\b|<answer>|<\|begin_of_box\|>|答案是?|here(?:'s| is)?\b"
     r"|(?:the|my|final|correct|answer|option|result|is)\b){0,24}+"
     r"(?:[{\[]|\(?[A-Z](?:[.):,*]|\s*+(?:\n|\Z|[(\[{-]))|\d++(?!\. ))"  # "1. " starts a list of steps
 )
+# Signs that the model was still deciding: "but", "let me check", a question mark.
 _SECOND_THOUGHTS = re.compile(
     r"\b(?:but|however|maybe|might|perhaps|wait|hmm+|actually|let me|let's|guess|draft|unless|reconsider\w*"
     r"|(?:double-|re-?)?check\w*|verify\w*|I(?:'ll| (?:need|should|still|have to|must|will)))\b|\?|也许|等等|让我|但",
     re.IGNORECASE,
 )
+# Four words at the end of the text, with no full stop after them.
 _MID_SENTENCE = re.compile(r"(?:[^\W\d]+\s+){3}[a-z]+,?\s*\Z")
 
 
@@ -63,6 +68,7 @@ def shows_thinking(reply: Reply) -> bool:
 
 
 def leaves_thinking_open(text: str) -> bool:
+    """Whether the last thinking tag in the text opens a block."""
     marks = list(THINKING_MARK.finditer(text))
     return bool(marks and marks[-1]["opens"])
 
@@ -86,5 +92,5 @@ def is_cut_thought(reply: Reply) -> bool:
 
 
 def stops_mid_sentence(text: str) -> bool:
-    """A sign that a text was cut off, for when nothing tells why it ended."""
+    """Whether the text ends in mid-sentence. It stands in for the stop reason where that is unknown."""
     return bool(_MID_SENTENCE.search(text[-120:]))

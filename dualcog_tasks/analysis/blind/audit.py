@@ -1,4 +1,4 @@
-"""How far each task of a dataset can be solved without looking."""
+"""The audit: measure how far each task of a dataset can be solved without looking at its pictures."""
 
 from collections.abc import Iterator, Sequence
 from statistics import fmean
@@ -23,6 +23,7 @@ _Strategy = tuple[str, Sequence[Answer], Sequence[str] | None]  # its name, its 
 
 
 def audit_data(data: Data) -> dict[str, Any]:
+    """Try each blind strategy on each task, and list the shortcuts found. Returns `dualcog audit --json`."""
     if not data.items:
         raise InputError(f"{data.name}: has no items")
     by_task = {task: [item for item in data.items if item.task == task] for task in TASKS}
@@ -44,6 +45,7 @@ def audit_data(data: Data) -> dict[str, Any]:
 
 
 def _audit_task(items: list[Item], data: Data) -> dict[str, Any]:
+    """One task's entry in the audit: chance, the strategies' scores, the gold answers' patterns, and findings."""
     chance = _chance(items)
     strategies = {}
     for name, answers, shown in _strategies(items):
@@ -74,6 +76,7 @@ def _audit_task(items: list[Item], data: Data) -> dict[str, Any]:
 
 
 def _strategies(items: list[Item]) -> Iterator[_Strategy]:
+    """Yield each way of answering without looking that applies to the items' task."""
     blind, task = guesses.blind_answers(items), TASKS[items[0].task]
     if task.medium == "image":
         yield "commonest label", guesses.out_of_fold(items, guesses.commonest_label), ["acc"]
@@ -105,6 +108,7 @@ def _strategies(items: list[Item]) -> Iterator[_Strategy]:
 
 
 def _estimates(items: Sequence[Item], answers: Sequence[Answer]) -> dict[str, Estimate | None]:
+    """The task's metrics and the grounded score, for one answer to each item."""
     task, pairs = TASKS[items[0].task], list(zip(items, answers, strict=True))
     rows = [(item.cluster, task.item_metrics(item, Reading(answer))) for item, answer in pairs]
     grounded = mean((item.cluster, task.grounded(answer=answer, gold=item.answer)) for item, answer in pairs)
@@ -112,7 +116,7 @@ def _estimates(items: Sequence[Item], answers: Sequence[Answer]) -> dict[str, Es
 
 
 def _chance(items: list[Item]) -> dict[str, float | None]:
-    """What the random model scores; for the accuracy of a choice, its exact expectation."""
+    """The chance level of each metric: the random model's mean score, or for "acc" its exact expectation."""
     draws = [_estimates(items, [guesses.random_answer(item, seed) for item in items]) for seed in range(_RANDOM_DRAWS)]
     values = {metric: [found.value for draw in draws if (found := draw[metric])] for metric in draws[0]}
     chance = {metric: fmean(drawn) if drawn else None for metric, drawn in values.items()}
@@ -122,6 +126,7 @@ def _chance(items: list[Item]) -> dict[str, float | None]:
 
 
 def _above_chance(strategies: dict[str, dict[str, Any]], n: int) -> Iterator[str]:
+    """Yield a finding for each strategy that clearly beats chance."""
     for name, metrics in strategies.items():
         gains = [
             f"{metric} {cell['value']:.1%} (chance {cell['chance']:.1%})"
@@ -133,12 +138,14 @@ def _above_chance(strategies: dict[str, dict[str, Any]], n: int) -> Iterator[str
 
 
 def _is_clear_gain(value: float, stderr: float, chance: float, n: int) -> bool:
-    # On a few landmarks the measured error can be 0 by luck, so it counts as no less than a coin's.
+    """Whether a score beats chance by more than three standard errors, and by more than three points."""
+    # On a few landmarks the measured error can be 0 by luck, so the binomial error at chance is its floor.
     error = max(stderr, (chance * (1 - chance) / n) ** 0.5)
     return value - chance > max(_STANDARD_ERRORS * error, _SMALLEST_GAIN)
 
 
 def _regularities(entry: dict[str, Any], items: list[Item]) -> Iterator[str]:
+    """Yield a finding for each pattern in the gold answers that gives them away."""
     if TASKS[items[0].task].medium == "image":
         yield from patterns.never_right(items)
     if (entry.get("label_from_box") or 0) > 0.9:

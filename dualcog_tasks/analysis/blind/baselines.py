@@ -11,7 +11,7 @@ BASELINES = ("random", "blind")
 
 
 def baseline_replies(name: str, items: Sequence[Item]) -> dict[str, str]:
-    """The reply to each of one task's items, by id."""
+    """The replies of the baseline `name` to one task's items, by item id."""
     from dualcog_tasks.analysis.blind.guesses import (  # scikit-learn is slow to import
         blind_answers,
         random_answer,

@@ -24,6 +24,10 @@ _CANDIDATES = 64
 
 
 def out_of_fold(items: Sequence[Item], learn: Callable[[list[Item]], Callable[[Item], Guess]]) -> list[Guess]:
+    """Make a guess for each item, by cross-validation over landmarks.
+
+    `learn` takes the training items of a fold, and returns the function that guesses for a held-out item.
+    """
     guesses: dict[int, Guess] = {}
     for known, asked in folds(items):
         guess = learn([items[index] for index in known])
@@ -32,11 +36,16 @@ def out_of_fold(items: Sequence[Item], learn: Callable[[list[Item]], Callable[[I
 
 
 def random_answer(item: Item, seed: int = 0) -> Answer:
+    """A random answer that depends only on the seed and the item's id."""
     return TASKS[item.task].random_answer(item.question, random.Random(f"{seed}/{item.id}"))
 
 
 def blind_answers(items: Sequence[Item]) -> list[Answer]:
-    """The text classifier's options with a constant box or typical times, or one constant answer if there are none."""
+    """The blind baseline's answer to each of one task's items.
+
+    It takes the text classifier's options, with a constant box or typical times. A task without options gets one
+    constant answer.
+    """
     task = TASKS[items[0].task]
     if not task.letters:
         return out_of_fold(items, _best_constant_sighting)
@@ -57,7 +66,7 @@ def blind_answers(items: Sequence[Item]) -> list[Answer]:
 
 
 def commonest_label(known: list[Item]) -> Callable[[Item], Answer]:
-    """The option whose label was right most often when it was offered at this difficulty."""
+    """Learn to choose the option whose label was right most often when it was offered at this difficulty."""
     offered = Counter((item.difficulty, option.label) for item in known for option in item.question.options)
     right = Counter(
         (item.difficulty, o.label) for item in known for o in item.question.options if o.id in item.answer.chosen_ids
@@ -74,6 +83,7 @@ def commonest_label(known: list[Item]) -> Callable[[Item], Answer]:
 
 
 def _best_constant_box(known: list[Item]) -> Callable[[Item], Box]:
+    """Learn the one box that best overlaps the known gold boxes, by a local search from the best of a sample."""
     gold = np.array([item.answer.box for item in known if item.answer.box])
     if not len(gold):
         return lambda item: _MIDDLE
@@ -97,7 +107,10 @@ def _stretched(intervals: Sequence[Interval], factor: float) -> tuple[Interval, 
 
 
 def _typical_times(known: list[Item]) -> Callable[[Item], dict[str, Interval]]:
-    """The median start and end, as shares of the clip, of such a label under such a question."""
+    """Learn an interval for each option: the median start and end of its label, as shares of the clip.
+
+    If the label was seen fewer than three times under the same question, wider groups of labels stand in.
+    """
 
     def keys(item: Item, label: str) -> list[tuple[str, ...]]:
         words = re.sub(r"\d+", "", label)
@@ -124,6 +137,8 @@ def _typical_times(known: list[Item]) -> Callable[[Item], dict[str, Interval]]:
 
 
 def _best_constant_sighting(known: list[Item]) -> Callable[[Item], Answer]:
+    """Learn the one count and set of intervals, as shares of the clip, that scores best on the known items."""
+
     def fitted(shape: Answer, item: Item) -> Answer:
         return replace(shape, intervals=_stretched(shape.intervals, duration_s(item.question)))
 
@@ -145,7 +160,7 @@ def _best_constant_sighting(known: list[Item]) -> Callable[[Item], Answer]:
 
 
 def everything(item: Item, steps: int = 1) -> Answer:
-    """Every option, each with every interval on a grid of `steps` steps; one step is the whole clip."""
+    """An answer that claims every option, each with every interval on a grid. One step is the whole clip."""
     grid = [round(duration_s(item.question) * step / steps, 3) for step in range(steps + 1)]
     intervals = tuple(combinations(grid, 2))
     if not item.question.options:

@@ -34,6 +34,7 @@ def _shares(values: Iterable[object]) -> dict[str, float]:
 
 
 def distributions(items: Sequence[Item]) -> dict[str, dict[str, float]]:
+    """The share of each gold letter, label or count among one task's items, by the name of what is counted."""
     if not TASKS[items[0].task].letters:
         return {"count": _shares(item.answer.count for item in items)}
     found = {"letter": _shares(letter for item in items for letter in sorted(item.answer.chosen_ids))}
@@ -46,7 +47,7 @@ def distributions(items: Sequence[Item]) -> dict[str, dict[str, float]]:
 
 
 def never_right(items: Sequence[Item]) -> Iterator[str]:
-    """Kinds of option that are offered again and again, and are never the answer."""
+    """Yield a finding for the options that are offered again and again, but are never the answer."""
     cases = defaultdict(list)
     for item in items:
         words = re.findall(r"[\w-]+", stem(item))
@@ -63,7 +64,10 @@ def never_right(items: Sequence[Item]) -> Iterator[str]:
 
 
 def label_from_box(items: Sequence[Item]) -> float | None:
-    """How often the place of the gold box alone gives the gold label."""
+    """The share of items whose gold label a decision tree finds from the gold box's centre and the difficulty.
+
+    None if there are too few items or landmarks to tell.
+    """
     boxed = [item for item in items if item.answer.box]
     if len(boxed) < _FEWEST_CASES or len({item.cluster for item in boxed}) < 2:
         return None
@@ -97,7 +101,10 @@ def whole_clip_shares(items: Sequence[Item]) -> dict[str, float]:
 
 
 def duplicates(items: Sequence[Item]) -> dict[str, int]:
-    """Items that share their pictures (or, without media, their landmark) and their whole answer with another."""
+    """Count the items that repeat another, by the tasks involved.
+
+    Two items repeat if they share their whole answer and their pictures (or, without media, their landmark).
+    """
     groups = defaultdict(list)
     for item in items:
         labels = item.question.labels
@@ -118,7 +125,7 @@ def duplicates(items: Sequence[Item]) -> dict[str, int]:
 
 
 def reference_repeats(items: Sequence[Item], data: Data) -> dict[str, int]:
-    """Items of which a candidate picture is the reference again, and how often that one is right."""
+    """Count the candidate pictures that show the reference picture again, and how many of those are right."""
 
     def thumbnail(jpeg: bytes) -> np.ndarray:
         image = Image.open(io.BytesIO(jpeg))

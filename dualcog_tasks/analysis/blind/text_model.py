@@ -19,7 +19,10 @@ Indices = NDArray[np.intp]
 
 
 def folds(items: Sequence[Item]) -> list[tuple[Indices, Indices]]:
-    """Indices to learn from and to answer. No landmark is on both sides, so one landmark has nothing to learn from."""
+    """Split the items into (training, held-out) indices for cross-validation, with no landmark on both sides.
+
+    With a single landmark, there is one fold and nothing to train on.
+    """
     clusters = [item.cluster for item in items]
     if len(set(clusters)) < 2:
         return [(np.arange(0), np.arange(len(items)))]
@@ -50,7 +53,10 @@ def option_odds(items: Sequence[Item]) -> list[NDArray[np.float64]]:
 
 
 def _telling(texts: Sequence[set[str]]) -> list[set[str]]:
-    """Keep the words that some texts have and others lack, and one of any that always come together."""
+    """Keep only the informative words of each text: those that some texts have and others lack.
+
+    Of words that always come together, one is kept.
+    """
     holders: dict[str, list[int]] = {}
     for index, words in enumerate(texts):
         for word in sorted(words):
@@ -61,6 +67,7 @@ def _telling(texts: Sequence[set[str]]) -> list[set[str]]:
 
 
 def _features(items: Sequence[Item]) -> Iterator[dict[str, float]]:
+    """Yield each option's features: its letter, and its words crossed with those of the question and other options."""
     stems = [set(_WORD.findall(stem(item).lower())) for item in items]
     labels = [option.label.lower() for item in items for option in item.question.options]
     label_words = iter(_telling([{label} if len(label) < 20 else set(_WORD.findall(label)) for label in labels]))

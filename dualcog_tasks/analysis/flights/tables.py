@@ -31,6 +31,7 @@ _GROUPS = {
 
 
 def mission_section(runs: Sequence[FlightRun], answered: Sequence[ScoredRun]) -> Section:
+    """The report's section on missions. `answered` are the runs of questions, to show beside the same models."""
     runs = sorted(runs, key=lambda run: run.is_reference)
     tables = [_numbers(title, runs, *group) for title, group in _GROUPS.items()]
     tables[1:1] = [_families(runs, "success"), _families(runs, "progress"), _failures(runs)]
@@ -56,12 +57,14 @@ def _row(run: FlightRun, cells: Sequence[Cell]) -> Row:
 
 
 def _numbers(title: str, runs: Sequence[FlightRun], names: Sequence[str], note: str) -> Table:
+    """A table of the named metrics for each pilot, without the metrics that no run has."""
     names = [name for name in names if any(mean_of(run.scores, name) for run in runs)]
     rows = [_row(run, [Cell.count(len(run.flights)), *(_cell(run.scores, name) for name in names)]) for run in runs]
     return Table(title, ["pilot"], [("", name) for name in ("flights", *names)], rows if names else [], note)
 
 
 def _families(runs: Sequence[FlightRun], name: str) -> Table:
+    """A table of one metric for each pilot and family of missions."""
     grouped = [by_family(run.scores) for run in runs]
     families = sorted({family for groups in grouped for family in groups})
     cells = [[_cell(groups.get(family, []), name) for family in families] for groups in grouped]
@@ -77,6 +80,7 @@ def _failures(runs: Sequence[FlightRun]) -> Table:
 
 
 def _beside_questions(runs: Sequence[FlightRun], answered: Sequence[ScoredRun]) -> Table:
+    """A table of the mission scores and question scores of each model that has both."""
     tasks, names = tasks_of(answered), ("success", "progress")
     rows = [
         Row([run.name, other.name], [*(_cell(run.scores, name) for name in names), *_question_cells(other, tasks)])
@@ -90,7 +94,7 @@ def _beside_questions(runs: Sequence[FlightRun], answered: Sequence[ScoredRun]) 
 
 
 def _is_the_same_model(run: FlightRun, other: ScoredRun) -> bool:
-    """In the same mode, if the question run names one, and under no probe."""
+    """Whether a run of questions used the pilot's model, in the same mode if it names one, and with no probe."""
     settings, mode = next(iter(other.tasks.values())).settings, run.settings["mode"]
     return (other.model, settings.get("mode", mode), settings.get("probe", "none")) == (run.model, mode, "none")
 

@@ -1,4 +1,4 @@
-"""The data of the page's item browser."""
+"""The data of the report's item browser, which shows each item with its pictures and every run's reply."""
 
 import base64
 import gzip
@@ -24,7 +24,10 @@ _ITEM_OVERHEAD_BYTES = 48  # an item's entry in the list of previews
 
 
 def browser_data(runs: Sequence[ScoredRun], budget_bytes: int) -> tuple[dict[str, str], list[str]]:
-    """The page's two blocks of JSON, together within the budget, and notes on what had to be left out."""
+    """The browser's two blocks of JSON ("items" and "previews"), and notes on what had to be left out.
+
+    To stay within the budget, it first shortens the replies, and then keeps only every nth item.
+    """
     places: dict[tuple[str, str, str], int] = {}
     items: list[tuple[Item, Data]] = []
     answered = []
@@ -52,7 +55,7 @@ def browser_data(runs: Sequence[ScoredRun], budget_bytes: int) -> tuple[dict[str
 
 
 def script_json(value: object) -> str:
-    """JSON that is safe inside a script element."""
+    """The value as JSON that is safe inside a script element."""
     return json.dumps(value, separators=(",", ":")).replace("<", "\\u003c")
 
 
@@ -65,6 +68,7 @@ def _embedded(value: object) -> str:
 
 
 def _item(item: Item) -> dict[str, Any]:
+    """What the browser shows of an item: its question, options and gold answer."""
     question = item.question
     facts = {name: getattr(item, name) for name in ("id", "task", "scene", "category", "difficulty")}
     return facts | {
@@ -77,6 +81,7 @@ def _item(item: Item) -> dict[str, Any]:
 
 
 def _entry(run: int, place: int, result: Result, chars: int) -> dict[str, Any]:
+    """What the browser shows of one run's reply to the item at `place`. The reply is cut to `chars` characters."""
     reply, score = result.response.reply, result.score
     text = f"[request failed] {reply.error}" if reply.text is None else reply.text
     if len(text) > chars:
@@ -95,6 +100,7 @@ def _entry(run: int, place: int, result: Result, chars: int) -> dict[str, Any]:
 
 
 def _bounded(value: Any) -> Any:
+    """A copy of a JSON value with its lists and strings cut short, and its numbers rounded."""
     if isinstance(value, dict):
         return {key: _bounded(inner) for key, inner in value.items()}
     if isinstance(value, list):
@@ -103,6 +109,7 @@ def _bounded(value: Any) -> Any:
 
 
 def _previews(items: dict[int, tuple[Item, Data]], budget_bytes: int, notes: list[str]) -> str:
+    """The JSON of as many items' previews as fit the budget. It adds to `notes` if some are left out."""
     previews = Previews(budget_bytes, picture_width=480 if len(items) <= 300 else 320)
     sources: dict[tuple[str, str], tuple[Data, dict[str, Item]] | None] = {}
     places = {}
@@ -122,6 +129,7 @@ def _previews(items: dict[int, tuple[Item, Data]], budget_bytes: int, notes: lis
 
 
 def _with_media(data: Data, task: str, notes: list[str]) -> tuple[Data, dict[str, Item]] | None:
+    """Load a task's data again with its media, and index its items by id. If that fails, add a note and give None."""
     try:
         loaded = load_data(data.name, [task])
     except InputError as error:

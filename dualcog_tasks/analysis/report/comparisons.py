@@ -1,4 +1,4 @@
-"""Runs against each other, and against the published leaderboard."""
+"""The report's sections that compare runs with each other, and with the published leaderboard."""
 
 from collections.abc import Iterator, Sequence
 from importlib.resources import files
@@ -38,6 +38,10 @@ _HUMANS = {
 
 
 def comparison_section(runs: Sequence[ScoredRun]) -> Section:
+    """The section of paired differences between runs, and between each run and the blind baseline.
+
+    With more than four runs, each is compared only with the first.
+    """
     models = [run for run in runs if not is_baseline(run)]
     pairs = [(a, b) for a, b in combinations(models, 2) if len(models) <= _MOST_RUNS_FOR_ALL_PAIRS or a is models[0]]
     lead = (
@@ -68,6 +72,7 @@ def comparison_section(runs: Sequence[ScoredRun]) -> Section:
 
 
 def _unlike(a: ScoredRun, b: ScoredRun) -> Iterator[str]:
+    """Yield a warning if two runs differ in their data, items or settings."""
     differences = []
     for task in (task for task in a.tasks if task in b.tasks):
         first, second = a.tasks[task], b.tasks[task]
@@ -104,6 +109,7 @@ def _gains(task: str, sides: list[list[ItemScore]], reading: ReadingName) -> lis
 
 
 def _gain(before: Estimate | None, after: Estimate | None) -> Cell:
+    """The cell of `after` minus `before`, with the interval of a paired difference."""
     if not before or not after:
         return Cell()
     gain = weighted_sum([(1, after), (-1, before)])
@@ -111,6 +117,7 @@ def _gain(before: Estimate | None, after: Estimate | None) -> Cell:
 
 
 def _is_comparable(run: ScoredRun, task: str) -> bool:
+    """Whether the run covers the whole official data of a task, under the protocol of the published scores."""
     found = run.tasks.get(task)
     if not found or found.missing or found.settings.get("probe", "none") != "none":
         return False
@@ -121,6 +128,7 @@ def _is_comparable(run: ScoredRun, task: str) -> bool:
 
 
 def leaderboard_section(runs: Sequence[ScoredRun]) -> Section:
+    """The section that ranks the comparable runs among the published scores."""
     published = yaml.safe_load(files(__package__).joinpath("assets/published.yaml").read_text("utf-8"))
     tables = []
     for medium in ("image", "video"):

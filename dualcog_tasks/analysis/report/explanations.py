@@ -1,4 +1,4 @@
-"""Where a score comes from: formatting, the gap between the two kinds of cognition, and kinds of failure."""
+"""The report's sections that explain scores: formatting, self-state against environment-state, and failures."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -24,6 +24,7 @@ def _models(runs: Iterable[ScoredRun]) -> list[ScoredRun]:
 
 
 def parse_section(runs: Sequence[ScoredRun]) -> Section:
+    """The section that groups each run's replies by repair or abstention, with both readings' scores."""
     columns = [
         ("replies", "count"),
         ("replies", "share"),
@@ -60,6 +61,7 @@ def parse_section(runs: Sequence[ScoredRun]) -> Section:
 
 
 def gap_section(runs: Sequence[ScoredRun]) -> Section:
+    """The section that compares accuracy on the self-state tasks with that on the environment-state tasks."""
     columns = [("right", "self-state"), ("right", "environment-state"), ("right", "gap")]
     table = Table(
         "Self-state against environment-state",
@@ -94,6 +96,7 @@ def _share(outcomes: Sequence[tuple[Item, bool]]) -> Estimate | None:
 
 
 def _pairs(results: Sequence[Result]) -> list[tuple[Result, Result]]:
+    """The results that form a pair: two items with the same `pair` id, in the same epoch."""
     groups = defaultdict(list)
     for result in results:
         if result.item.pair:
@@ -102,6 +105,7 @@ def _pairs(results: Sequence[Result]) -> list[tuple[Result, Result]]:
 
 
 def failure_section(runs: Sequence[ScoredRun]) -> Section:
+    """The section with the share of each failure class, and the confusion matrices of directions."""
     rules = " ".join(f"{name.capitalize()}: {rule}." for name, rule in RULES.items())
     table = Table(
         "Failure classes, as a share of items",
@@ -124,6 +128,7 @@ def failure_section(runs: Sequence[ScoredRun]) -> Section:
 
 
 def _confusion(title: str, results: Sequence[Result]) -> Table:
+    """The confusion matrix of gold against answered directions. It has no rows for a task without directions."""
     counts: Counter[tuple[str, str]] = Counter()
     for result in results:
         gold, said = (chosen_labels(result.item, answer) for answer in (result.item.answer, read_answer(result)))

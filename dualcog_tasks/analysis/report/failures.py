@@ -1,4 +1,4 @@
-"""Why an item was missed, by stated rules on the diagnostic reading."""
+"""Classify why an item was missed, by stated rules on the diagnostic reading."""
 
 from dualcog_tasks.analysis.rescoring import Result
 from dualcog_tasks.data.answer import Answer
@@ -21,20 +21,23 @@ RULES = {
 
 
 def read_answer(result: Result) -> Answer:
+    """The answer that the diagnostic reading found in a result's reply."""
     return Answer.from_json(result.score.diagnostic.answer)
 
 
 def chosen_labels(item: Item, answer: Answer) -> set[str]:
+    """The labels of the options that an answer chose. An option without a label gives its id."""
     return {option.label or option.id for option in item.question.options if option.id in answer.chosen_ids}
 
 
 def is_right(result: Result) -> bool:
-    """The option, the set of options or the count, whatever the evidence."""
+    """Whether the option, set of options or count is right, whatever the box or the times."""
     item, answer = result.item, read_answer(result)
     return answer.count == item.answer.count and chosen_labels(item, answer) == chosen_labels(item, item.answer)
 
 
 def failure_class(result: Result) -> str | None:
+    """The key of `RULES` that says why the item was missed, or None if its grounded score is full."""
     if result.score.grounded >= 1:
         return None
     if result.score.status == "failed":

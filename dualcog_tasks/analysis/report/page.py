@@ -27,7 +27,7 @@ _TITLE = "UAV-DualCog report"
 
 
 def write_report(runs: Sequence[ScoredRun], out: Path, flown: Sequence[FlightRun] = ()) -> tuple[list[Path], list[str]]:
-    """The files written, and the notes that the page opens with."""
+    """Write the HTML page to `out`, and its tables beside it. Returns the paths and the notes that it opens with."""
     paths = [out, *(out.with_name(f"{out.stem}.tables{suffix}") for suffix in (".csv", ".md"))]
     for path in paths:
         prepare_file(path)
@@ -54,6 +54,7 @@ def write_report(runs: Sequence[ScoredRun], out: Path, flown: Sequence[FlightRun
 
 
 def _sections(runs: Sequence[ScoredRun]) -> list[Section]:
+    """The sections on runs of questions, without their empty rows and tables."""
     builders = (
         scores.score_section,
         comparisons.comparison_section,
@@ -73,7 +74,7 @@ def _sections(runs: Sequence[ScoredRun]) -> list[Section]:
 
 
 def _panels(runs: Sequence[ScoredRun]) -> list[dict[str, Any]]:
-    """The opening chart: for each task and run, the three scores."""
+    """The data of the opening chart: for each task and run, the three scores."""
     panels = []
     for task in scores.tasks_of(runs):
         metric, bars = TASKS[task].headline, []
@@ -96,6 +97,7 @@ def _asset(name: str) -> str:
 
 
 def _render(context: dict[str, Any], data: dict[str, str], omissions: list[str]) -> str:
+    """Fill in the page's template. The scripts' hashes go into its content security policy."""
     wanted = {"browser.js": context["runs"], "replay.js": context["replay"]}
     scripts = [_asset(name) for name, is_wanted in wanted.items() if is_wanted]
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)

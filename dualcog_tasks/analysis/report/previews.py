@@ -25,7 +25,7 @@ def _picture(jpeg: bytes, width: int) -> tuple[str, bytes]:
 
 
 def _clip(mp4: bytes) -> tuple[str, bytes]:
-    """WebM, because some builds of Chromium cannot play H.264."""
+    """A small WebM copy of a clip, with its MIME type. Some builds of Chromium cannot play H.264."""
     small = io.BytesIO()
     with av.open(io.BytesIO(mp4), "r") as source, av.open(small, "w", format="webm") as target:
         original = source.streams.video[0]
@@ -41,6 +41,8 @@ def _clip(mp4: bytes) -> tuple[str, bytes]:
 
 
 class Previews:
+    """Collects small copies of media as data URLs, each once, until the budget is spent. Clips get about a third."""
+
     def __init__(self, budget_bytes: int, picture_width: int) -> None:
         self.urls: list[str] = []
         self._left, self._clip_left, self._clips = budget_bytes, budget_bytes // 3, 0
@@ -52,7 +54,7 @@ class Previews:
         return self._left <= 0
 
     def add(self, media: Media) -> dict[str, object] | None:
-        """The places of an item's previews in `urls`, or None if they no longer fit."""
+        """Add an item's media. Returns the places of its previews in `urls`, or None if they do not fit."""
         clip = None
         if media.video:
             if hashlib.sha1(media.video).digest() not in self._known:
@@ -66,6 +68,7 @@ class Previews:
         return None if None in images or (media.video and clip is None) else {"images": images, "clip": clip}
 
     def _place(self, content: bytes, shrink: Callable[[bytes], tuple[str, bytes]]) -> int | None:
+        """The place in `urls` of one file's preview, which is made if it is new. None if it does not fit."""
         key = hashlib.sha1(content).digest()
         if key not in self._known:
             mime, small = shrink(content)

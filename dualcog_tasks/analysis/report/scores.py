@@ -1,4 +1,4 @@
-"""The paper's tables, their splits, and what the replies cost."""
+"""The report's sections of scores: the paper's tables, their splits, and the replies' latency and tokens."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -29,11 +29,13 @@ def is_baseline(run: ScoredRun) -> bool:
 
 
 def tasks_of(runs: Iterable[ScoredRun]) -> list[str]:
+    """The tasks that any of the runs has, in their usual order."""
     present = {task for run in runs for task in run.tasks}
     return [task for task in TASKS if task in present]
 
 
 def run_row(run: ScoredRun, cells: Sequence[Cell], *labels: str) -> Row:
+    """A table's row for a run, labelled with `labels` and the run's name, and marked if the run is partial."""
     partial = " (partial)" * any(of_task.missing for of_task in run.tasks.values())
     return Row([*labels, run.name + partial], cells, "baseline" if is_baseline(run) else "")
 
@@ -52,6 +54,7 @@ def with_baselines(runs: Sequence[ScoredRun]) -> list[ScoredRun]:
 
 
 def _baseline_results(name: str, others: list[TaskResults]) -> TaskResults:
+    """Score a baseline on the items of one task that the other runs answered."""
     first = min(others, key=lambda other: other.settings.get("probe", "none") not in ("none", "blind"))
     answered = {result.item.id for other in others for result in other.results}
     replies = baseline_replies(name, first.items)
@@ -67,6 +70,7 @@ def metric_columns(tasks: Iterable[str]) -> list[tuple[str, str]]:
 
 
 def metric_cells(run: ScoredRun, tasks: Iterable[str], reading: ReadingName) -> list[Cell]:
+    """A run's cells under `metric_columns(tasks)`. They are empty for a task that it does not have."""
     return [
         Cell.of(estimate)
         for task in tasks
@@ -75,6 +79,7 @@ def metric_cells(run: ScoredRun, tasks: Iterable[str], reading: ReadingName) -> 
 
 
 def score_section(runs: Sequence[ScoredRun]) -> Section:
+    """The main section: the paper's summary, each task's metrics by both readings, and the grounded score."""
     tasks = tasks_of(runs)
     tables = [_summary(runs, reading) for reading in READINGS]
     for medium in ("image", "video"):
@@ -110,6 +115,7 @@ def _summary(runs: Sequence[ScoredRun], reading: ReadingName) -> Table:
 
 
 def split_section(runs: Sequence[ScoredRun]) -> Section:
+    """The section with each task's main scores by difficulty, scene and category."""
     keys: dict[str, Callable[[Item], str]] = {
         "difficulty": lambda item: item.difficulty,
         "scene": lambda item: item.scene,
@@ -137,6 +143,7 @@ def split_section(runs: Sequence[ScoredRun]) -> Section:
 
 
 def cost_section(runs: Sequence[ScoredRun]) -> Section:
+    """The section with each run's counts of replies, latency, tokens and settings."""
     columns = [("replies", name) for name in ("all", *STATUSES[:-1], "thought", "cut thoughts")]
     columns += [("latency, s", "median"), ("latency, s", "mean"), ("mean tokens", "in"), ("mean tokens", "out")]
     table = Table("Replies, latency and tokens", ["task", "run"], columns)

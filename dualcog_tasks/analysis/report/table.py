@@ -13,30 +13,31 @@ from dualcog_tasks.scorers.estimates import Estimate
 
 @dataclass(frozen=True, slots=True)
 class Cell:
-    """A fraction, shown as a percentage, unless `text` says how to show it."""
+    """One value of a table, with its 95% interval. It is a fraction shown as a percentage, unless `text` is given."""
 
     value: float | None = None
     interval: tuple[float, float] | None = None
     n: int | None = None
     text: str = ""
     signed: bool = False
-    scale: int = 100  # of the interval as it is shown
+    scale: int = 100  # the interval's ends are multiplied by this when shown
 
     @classmethod
     def of(cls, estimate: Estimate | None, *, signed: bool = False) -> "Cell":
+        """The cell of an estimate, with its 95% interval. `signed` is for a difference, which may be negative."""
         if estimate is None:
             return cls()
         interval = None
-        if (
-            estimate.stderr and estimate.stderr > 1e-12
-        ):  # landmarks that all agree give no width, and that is no certainty
-            # Student's t, because a run on few landmarks knows little about its own error.
+        # If all landmarks agree the error is 0, and an interval of no width would claim a false certainty.
+        if estimate.stderr and estimate.stderr > 1e-12:
+            # Student's t, because the error itself is uncertain with few landmarks.
             margin = float(stdtrit(len(estimate.residuals) - 1, 0.975)) * estimate.stderr
             interval = max(-1.0 if signed else 0.0, estimate.value - margin), min(1.0, estimate.value + margin)
         return cls(estimate.value, interval, estimate.n, signed=signed)
 
     @classmethod
     def count(cls, number: float | None, digits: int = 0) -> "Cell":
+        """The cell of a plain number, which is not shown as a percentage."""
         return cls() if number is None else cls(number, text=f"{number:,.{digits}f}")
 
     @property
@@ -49,11 +50,14 @@ class Cell:
 
     @property
     def excludes_zero(self) -> bool:
+        """Whether it is a difference whose interval lies wholly on one side of zero."""
         return self.signed and self.interval is not None and self.interval[0] * self.interval[1] > 0
 
 
 @dataclass(slots=True)
 class Row:
+    """One row of a table. `style` is its CSS class, such as "baseline"."""
+
     labels: Sequence[str]
     cells: Sequence[Cell]
     style: str = ""
@@ -61,6 +65,8 @@ class Row:
 
 @dataclass(slots=True)
 class Table:
+    """A table whose rows each have one label for each of `label_names`, and one cell for each of `columns`."""
+
     title: str
     label_names: Sequence[str]
     columns: Sequence[tuple[str, str]]  # a group, which may be empty, and a name
@@ -70,6 +76,8 @@ class Table:
 
 @dataclass(slots=True)
 class Section:
+    """A part of the report: a title, an opening paragraph (`lead`), tables and warnings."""
+
     title: str
     lead: str
     tables: list[Table]
@@ -77,12 +85,12 @@ class Section:
 
 
 def _inert(text: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
+    """The text with a quote in front if it starts like a formula, which a spreadsheet would run."""
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r")) else text
 
 
 def to_csv(sections: Sequence[Section]) -> str:
-    """One line for each cell, with scores as fractions."""
+    """All tables as one CSV text, with a line for each cell and scores as fractions."""
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(["section", "table", "row", "group", "column", "value", "ci95_low", "ci95_high", "n"])
@@ -97,6 +105,7 @@ def to_csv(sections: Sequence[Section]) -> str:
 
 
 def _escaped(text: str) -> str:
+    """The text on one line, with the special characters of Markdown and HTML escaped."""
     text = " ".join(text.split()).replace("&", "&amp;").replace("<", "&lt;")
     return re.sub(r"([\\`*\[\]|]|\b_|_\b)", r"\\\1", text)
 

@@ -14,11 +14,13 @@ from dualcog_tasks.analysis.runs.quiz_file import SUFFIX, is_quiz_file, read_qui
 from dualcog_tasks.analysis.runs.rows import read_text, rows_in
 from dualcog_tasks.errors import InputError, Problems
 
+# The names of the files that are read from a folder: Inspect logs (.eval, or .json named by date), lmms-eval's results,
+# the official responses, and quizzes.
 _IN_FOLDERS = re.compile(r".*\.eval|.*results\.json|responses\.jsonl|\d{4}-\d\d-\d\dT.*\.json|.*" + re.escape(SUFFIX))
 
 
 def read_runs(paths: Sequence[Path], asked: Collection[str] = ()) -> list[Run[Response]]:
-    """`asked` are the settings in which the parts of one run may differ."""
+    """Read the files and folders at `paths` into named runs. `asked` are settings in which a run's files may differ."""
     parts, problems = {}, Problems()
     for path in dict.fromkeys(paths):
         with problems.collect():
@@ -31,10 +33,12 @@ def read_runs(paths: Sequence[Path], asked: Collection[str] = ()) -> list[Run[Re
 
 
 def files_in(path: Path) -> list[Path]:
+    """The result files anywhere under a folder, or the path itself if it is no folder."""
     return [file for file in sorted(path.rglob("*")) if _IN_FOLDERS.fullmatch(file.name)] if path.is_dir() else [path]
 
 
 def _parts(path: Path) -> list[Part[Response]]:
+    """Read all parts that have replies under one path, or raise InputError if there are none."""
     if not path.exists():
         raise InputError(f"{path}: no such file or folder")
     parts: list[Part[Response]] = []
@@ -52,6 +56,7 @@ def _parts(path: Path) -> list[Part[Response]]:
 
 
 def _read_file(path: Path) -> list[Part[Response]]:
+    """Read one file, whose kind is told by its name and its content."""
     if is_quiz_file(path):
         return read_quiz_parts(path)
     if path.suffix == ".eval":
@@ -75,6 +80,7 @@ def _read_file(path: Path) -> list[Part[Response]]:
 
 
 def _base_name(run: Run[Response]) -> tuple[str, list[str]]:
+    """A run's model or file name, and the marks that its name always shows, such as "thinking"."""
     identity = run.identity
     marks = ["thinking"] * (identity.get("mode") == "thinking" and "mode" not in run.pooled)
     marks += [f"probe={probe}"] if (probe := identity.get("probe")) not in (None, "none") else []

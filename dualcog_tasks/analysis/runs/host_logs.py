@@ -1,4 +1,4 @@
-"""Inspect logs and lmms-eval results."""
+"""Read Inspect logs and lmms-eval results."""
 
 import zipfile
 from collections.abc import Sequence
@@ -19,6 +19,7 @@ UNREADABLE = (ValueError, KeyError, OSError, EOFError, zipfile.BadZipFile)
 
 
 def read_log(path: Path) -> "EvalLog":
+    """Read an Inspect log, skipping the bulky fields where its format allows. It raises InputError if it is broken."""
     from inspect_ai.log import read_eval_log
 
     unneeded = {"events", "attachments", "store"} if path.suffix == ".eval" else None
@@ -29,7 +30,10 @@ def read_log(path: Path) -> "EvalLog":
 
 
 def time_of(log: "EvalLog") -> str:
-    """A key to sort by. Logs are stamped to the second, which a quick retry shares; samples are stamped more finely."""
+    """A key that sorts logs by time.
+
+    Logs are stamped to the second, which a quick retry may share, so the finer stamp of the last sample is added.
+    """
     return log.eval.created + max((sample.completed_at or "" for sample in log.samples or ()), default="")
 
 
@@ -43,6 +47,10 @@ def request_of(path: Path, samples: Sequence["EvalSample"]) -> tuple[dict[str, A
 
 
 def read_inspect_log(path: Path) -> list[Part[Response]]:
+    """The replies in an Inspect log, as a list of one part.
+
+    It is empty if the log is not of one of our question tasks.
+    """
     log = read_log(path)
     settings = (log.eval.metadata or {}).get("dualcog")
     if not settings:
@@ -69,6 +77,7 @@ def read_inspect_log(path: Path) -> list[Part[Response]]:
 
 
 def read_lmms_results(path: Path, results: dict[str, Any]) -> list[Part[Response]]:
+    """One part for each of our tasks in lmms-eval's decoded results file."""
     parts = []
     try:
         for stored in results.get("dualcog", {}).values():

@@ -23,7 +23,10 @@ _LMMS_SEEDS = {"random_seed": 0, "numpy_seed": 1234, "torch_seed": 1234}
 
 
 def of_settings(settings: Mapping[str, Any], of_host: Mapping[str, Any], given: Mapping[str, Any]) -> Identity:
-    """Of one task's recorded `settings`. `given` are the options of the command, which may have had other tasks."""
+    """Make an identity from one task's recorded `settings` and the host's own (`of_host`).
+
+    `given` are the video options of the command, which may have been meant for its other tasks.
+    """
     own, task = significant(settings), settings.get("task")
     known = {name: own.pop(name) for name in _OF_THE_REQUEST if name in own}
     # The limits as they were asked, since a run whose requests all failed cannot tell what was sent.
@@ -41,6 +44,7 @@ def of_settings(settings: Mapping[str, Any], of_host: Mapping[str, Any], given: 
 
 
 def of_inspect(log: "EvalLog", settings: Mapping[str, Any]) -> Identity:
+    """The identity of an Inspect log, with its generation flags, model arguments, solver and epochs."""
     spec = log.eval
     flags = spec.model_generate_config.merge(log.plan.config).model_dump(mode="json", exclude={*_LIMITS})
     epochs = None if spec.config.epochs == 1 else spec.config.epochs
@@ -59,7 +63,7 @@ def of_inspect(log: "EvalLog", settings: Mapping[str, Any]) -> Identity:
 
 
 def solver_of(log: "EvalLog") -> str:
-    """The user's solvers, with a checksum of any arguments; nothing for the task's own."""
+    """The names of the user's solvers, with a checksum of any arguments. It is empty for the task's own solver."""
     left_out = _SETUP_STEPS if log.eval.solver and log.eval.solver != "chain" else _SETUP_STEPS + _DEFAULT_SOLVERS
     steps = [step for step in log.plan.steps if step.solver.rpartition("/")[2] not in left_out]
     names = "+".join(step.solver.rpartition("/")[2] for step in steps)
@@ -70,6 +74,7 @@ def solver_of(log: "EvalLog") -> str:
 
 
 def of_lmms(results: Mapping[str, Any], settings: Mapping[str, Any]) -> Identity:
+    """The identity of one task in lmms-eval's results, with its generation and model arguments and its seeds."""
     config = results.get("config") or {}
     generation = _pairs(config.get("gen_kwargs"))
     arguments = _pairs(config.get("model_args"))
@@ -91,7 +96,7 @@ def _arguments(arguments: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _pairs(listed: Any) -> dict[str, Any]:
-    """lmms-eval's `a=1,b=2`."""
+    """Parse lmms-eval's `a=1,b=2` into a dict."""
     if isinstance(listed, Mapping):
         return dict(listed)
     pairs = (pair.partition("=") for pair in re.split(r",(?=\s*[\w.]+=)", str(listed or "").strip(", ")) if pair)
@@ -106,13 +111,13 @@ def _typed(text: str) -> Any:
 
 
 def name_the_data(parts: Iterable[Part[Response]]) -> None:
-    """Give all parts that were answered on one dataset one name for it, wherever each machine keeps it."""
+    """Set one name for the data in the identities of all parts that used it, wherever each machine keeps it."""
     names: dict[tuple[str, str], str] = {}
     for part in parts:
         if "task" in (settings := part.settings):
             whole, path = settings.get("dataset"), settings["data"]
             signs = [(settings["task"], settings["digest"]), ("dataset", whole) if whole else ("path", path)]
-            own = f"{PureWindowsPath(path).name}@{whole[:4]}{whole[-4:]}" if whole else path  # it takes both slashes
+            own = f"{PureWindowsPath(path).name}@{whole[:4]}{whole[-4:]}" if whole else path  # splits at / and \ alike
             name = next((names[sign] for sign in signs if sign in names), own)
             names |= dict.fromkeys(signs, name)
             part.identity = replace(part.identity, settings={**part.identity.settings, "data": name})

@@ -1,4 +1,7 @@
-"""Make runs of parts, for questions and missions alike. Only equal identities are joined, unless the user asks."""
+"""Join the parts that files hold into runs, for questions and missions alike.
+
+Only parts with equal identities are joined, unless the user asks for more with `--join`.
+"""
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
@@ -34,21 +37,21 @@ class Run(Generic[AttemptT]):
 
     @property
     def joined(self) -> str | None:
-        """Which files it was made of, if there are several."""
+        """A note that lists the files it was made of, or None if there is only one."""
         files = list(dict.fromkeys(str(part.path) for part in self.parts))
         return f"{self.name} is joined from {len(files)} files: {some(files, 12)}." if len(files) > 1 else None
 
     def add(self, part: Part[AttemptT]) -> None:
-        """A later answer replaces what came before it, but a later failure replaces no answer."""
+        """Add a later part. Its answers replace earlier ones, but its failures replace no answer."""
         responses = {(response.id, response.epoch): response for response in part.responses}
         answered = {key for key in responses if key in self.responses and not self.responses[key].failed}
         lost = {key for key in answered if responses[key].failed}
-        # A retry's log holds copies of the earlier answers, which are no news.
+        # A retry's log holds copies of the earlier answers, so only changed ones are worth a warning.
         if repeated := sum(responses[key] != self.responses[key] for key in answered - lost):
             self.warnings.append(f"{part.path}: {part.responses[0].REPEATED.format(repeated)}")
         if lost:
             self.warnings.append(f"{part.path}: {part.responses[0].KEPT.format(len(lost))}")
-        for earlier in self.parts:  # that a host's run did not finish is past, once a retry holds all of it
+        for earlier in self.parts:  # drop the warnings of an earlier log if this part holds all of its items
             if earlier.attempt_of and all((one.id, one.epoch) in responses for one in earlier.responses):
                 self.warnings = [warning for warning in self.warnings if warning not in earlier.warnings]
         self.parts.append(part)
@@ -56,16 +59,17 @@ class Run(Generic[AttemptT]):
         self.warnings += part.warnings
 
     def continues(self, other: "Run[AttemptT]") -> bool:
-        """Whether it has other items than `other`, or retries them."""
+        """Whether it can be joined to `other`: each of its items is new, or comes from a retry of the same log."""
         retried = {part.attempt_of for part in other.parts} - {""}
         new = (one for part in self.parts if part.attempt_of not in retried for one in part.responses)
         return all((one.id, one.epoch) not in other.responses for one in new)
 
 
 def join(parts: Mapping[Path, Sequence[Part[AttemptT]]], asked: Collection[str] = ()) -> list[Run[AttemptT]]:
-    """`parts` are by the path that the user named. `asked` are the settings in which one run's parts may differ.
+    """Join parts, listed under the path that the user named, into runs.
 
-    Within one folder a later file is a retry. Named apart, two files on the same items are two runs.
+    `asked` are the settings in which one run's parts may differ. Within one folder, a later file on the same items
+    counts as a retry. Two such files that the user names separately are two runs.
     """
     found: list[Run[AttemptT]] = []
     for source, of_source in parts.items():
@@ -98,6 +102,7 @@ def _run(source: Path, parts: Sequence[Part[AttemptT]]) -> Run[AttemptT]:
 
 
 def _is_asked(first: Run[AttemptT], second: Run[AttemptT], asked: Collection[str]) -> bool:
+    """Whether the user asked to join the two runs: they differ only in `asked` settings and what follows from them."""
     if not asked or JOIN_ALL in asked:
         return bool(asked)
     found = first.identity.differences(second.identity)
@@ -105,7 +110,7 @@ def _is_asked(first: Run[AttemptT], second: Run[AttemptT], asked: Collection[str
 
 
 def _pooled(runs: Sequence[Run[AttemptT]]) -> Run[AttemptT]:
-    """Nothing is replaced: a second outcome of an item counts as a further epoch of it."""
+    """Count several runs as one. Nothing is replaced: a second outcome of an item counts as a further epoch of it."""
     if len(runs) == 1:
         return runs[0]
     identities = [run.identity for run in runs]
@@ -122,7 +127,11 @@ def _pooled(runs: Sequence[Run[AttemptT]]) -> Run[AttemptT]:
 
 
 def name_runs(runs: Sequence[Run[AttemptT]], bases: Sequence[tuple[str, list[str]]]) -> None:
-    """Each run's base is a name and the marks that it always has. Runs that share a base show how they differ."""
+    """Give each run a distinct name.
+
+    Each of `bases` is a run's plain name and the marks that it always shows. Runs that share a base also show the
+    settings in which they differ, then their path, and at last a number.
+    """
     names = []
     for run, base in zip(runs, bases, strict=True):
         alike = [other for other, its_base in zip(runs, bases, strict=True) if its_base == base]

@@ -1,4 +1,4 @@
-"""What one file says of a run, of questions or of missions."""
+"""The records that a result file is read into, for questions and missions alike."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,7 +12,10 @@ from dualcog_tasks.scorers.reply import Reply
 
 
 class Attempt(Protocol):
-    """What came of one item or mission in one epoch. It is a dataclass."""
+    """The outcome of one item or mission in one epoch. It is a dataclass.
+
+    `KEPT` and `REPEATED` are the warnings, each with a count to fill in, for when a later file fails or repeats it.
+    """
 
     __dataclass_fields__: ClassVar[dict[str, Any]]
     KEPT: ClassVar[str]
@@ -31,6 +34,8 @@ AttemptT = TypeVar("AttemptT", bound=Attempt)
 
 @dataclass(frozen=True, slots=True)
 class Response:
+    """A model's reply to the item `id` in one epoch."""
+
     KEPT: ClassVar[str] = "{} failed item(s) keep their answers from an earlier file."
     REPEATED: ClassVar[str] = "repeats {} item(s) of an earlier file; the later replies count."
 
@@ -46,6 +51,8 @@ class Response:
 
 @dataclass(slots=True)
 class Part(Generic[AttemptT]):
+    """The outcomes that one file holds under one set of settings. A run is joined from one or more parts."""
+
     path: Path
     responses: list[AttemptT]
     model: str = ""
@@ -64,9 +71,11 @@ class Part(Generic[AttemptT]):
 
 
 def check_format(path: Path, settings: dict[str, Any]) -> None:
+    """Raise InputError if a newer dualcog wrote the results, in a format that this one does not know."""
     if settings.get("format", RECORD_FORMAT) > RECORD_FORMAT:
         raise InputError(f"{path}: result format {settings['format']} is newer than this dualcog; upgrade it")
 
 
 def some(names: list[str], shown: int = 3) -> str:
+    """The first few names as a text, such as "a, b, c and 4 more"."""
     return ", ".join(names[:shown]) + (f" and {len(names) - shown} more" if len(names) > shown else "")

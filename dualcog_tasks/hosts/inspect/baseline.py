@@ -14,9 +14,12 @@ from dualcog_tasks.run.log_keys import REPLY_KEY
 from dualcog_tasks.scorers.reply import Reply
 
 asked: ContextVar[tuple[Evaluation, Item]] = ContextVar("dualcog_asked")
+"""The evaluation and item of the current sample. A baseline answers from these, and not from the messages."""
 
 
 class BaselineAPI(ModelAPI):
+    """Inspect's provider for the baselines. It works out all of a task's replies at the first request."""
+
     def __init__(self, model_name: str) -> None:
         if model_name not in BASELINES:
             known = ", ".join([*BASELINES, "hf/<folder or Hub id>"])

@@ -1,7 +1,7 @@
-"""Complete each call of the model in one of our samples with the pictures, the answer format and the mode.
+"""Add the pictures, the answer format and the mode to each model call that one of our samples makes.
 
-Solvers and agents rewrite a sample's messages freely, and call the model in their own ways. So the messages hold only
-a marker for the pictures, and all is put in where every call passes: in `Model.generate`.
+Solvers and agents rewrite a sample's messages freely, and call the model in their own ways. So the messages hold only a
+marker for the pictures, and the rest is added in `Model.generate`, which every call passes through.
 """
 
 import logging
@@ -57,7 +57,7 @@ class _Setup:
 
 @dataclass(frozen=True, slots=True)
 class _Subject:
-    """What the calls of a sample are about."""
+    """The current sample, with the system text and media that its model calls get."""
 
     state: TaskState
     setup: _Setup
@@ -70,7 +70,10 @@ _subject: ContextVar[_Subject | None] = ContextVar("dualcog_subject", default=No
 
 
 class Caller:
-    """One for each task. A task made in Python may meet several models and flags, so it keeps a setup for each."""
+    """Makes the model calls of one task's samples carry their pictures, answer format and mode.
+
+    A task made in Python may be run with several models and flags, so it keeps a setup for each.
+    """
 
     def __init__(self, settings: Mapping[str, Any], switches: Sequence[SwitchRow], log_media: bool) -> None:
         self._settings, self._switches, self._log_media = settings, switches, log_media
@@ -78,7 +81,7 @@ class Caller:
         _wrap_model()
 
     def begin(self, state: TaskState, system: str, media: Media | None) -> None:
-        """From now on, the calls in this sample carry the `system` text and the `media`."""
+        """Make every later model call in this sample carry the `system` text and the `media`."""
         model, flags = get_model(), running.get().flags
         setup = next((setup for setup in self._setups if setup.model is model and setup.flags is flags), None)
         if setup is None:
@@ -89,9 +92,11 @@ class Caller:
         _subject.set(_Subject(state, setup, system, media, self._log_media))
 
     def end(self) -> None:
+        """Let later model calls in this sample pass unchanged."""
         _subject.set(None)
 
     def _set_up(self, model: Model, flags: GenerateConfig) -> _Setup:
+        """Plan the requests to a model under the run's flags. A local checkpoint is loaded here."""
         user = model.config.merge(flags)
         own = {"max_tokens": user.max_tokens, "temperature": user.temperature}
         own |= {"thinking_budget": user.reasoning_tokens}
@@ -116,6 +121,7 @@ async def pictures() -> list[Content]:
 
 
 def _wrap_model() -> None:
+    """Patch Inspect's `Model.generate`, once, to complete our samples' calls. Other calls pass unchanged."""
     generate: Any = Model.generate
     if hasattr(generate, "__dualcog__"):
         return
@@ -147,6 +153,10 @@ def _wrap_model() -> None:
 
 
 async def _call(subject: _Subject, messages: list[ChatMessage], config: GenerateConfig, send: _Send) -> ModelOutput:
+    """Send one complete request to the evaluated model, and record the outcome for the sample and the task's trial.
+
+    It raises `RequestFailed` without sending if the task has already been stopped.
+    """
     task, setup = running.get(), subject.setup
     send = partial(send, config=_with_mode(setup, config))
     async with task.on_trial():
@@ -161,7 +171,7 @@ async def _call(subject: _Subject, messages: list[ChatMessage], config: Generate
         except LimitExceededError:
             raise
         except Exception as error:  # each provider has its own
-            # Of Inspect's two wrappers, one shows only a Future and the other the whole request.
+            # Unwrap the provider's error: one of Inspect's wrappers prints only a Future, the other the whole request.
             is_wrapper = isinstance(error, RetryError) or hasattr(error, "provider_message")
             cause = error.__cause__ if is_wrapper and error.__cause__ else error
             text = str(cause) if isinstance(cause, RequestFailed) else f"{type(cause).__name__}: {cause}"
@@ -176,7 +186,7 @@ async def _call(subject: _Subject, messages: list[ChatMessage], config: Generate
 
 
 def _with_mode(setup: _Setup, config: GenerateConfig) -> GenerateConfig:
-    """What the user has set, for the run or for this call, stays as it is."""
+    """The call's config with the mode's limits and switch. What the user set, for the run or the call, stays."""
     plan, given = setup.plan, (config, setup.flags, setup.model.config)
     ours = {"max_tokens": plan.max_tokens, "temperature": plan.temperature, "reasoning_effort": plan.switch.effort}
     body = plan.body(next((layer.extra_body for layer in given if layer.extra_body), None))
@@ -202,13 +212,17 @@ def _with_format(subject: _Subject, messages: list[ChatMessage]) -> list[ChatMes
 async def _send_with_media(
     subject: _Subject, model: Model, messages: list[ChatMessage], send: _Send, thinks: bool
 ) -> ModelOutput:
+    """Load the sample's media, put them into the messages, and send those."""
     request = await subject.media() if subject.media else Request("", ())
     with sending(model.api, request, subject.log_media, thinks, subject.setup.record.get("weights", "")) as content:
         return await send(_with_pictures(messages, content) if content else messages)
 
 
 def _with_pictures(messages: list[ChatMessage], pictures: list[Content]) -> list[ChatMessage]:
-    """They replace the first marker in a user's message, or else end the first such message."""
+    """The messages with the pictures in place of the first marker in a user's message.
+
+    Without a marker, they go at the end of the user's first message. All other markers are removed.
+    """
     users = [n for n, message in enumerate(messages) if message.role == "user"]
     if not users:
         return [*messages, ChatMessageUser(content=pictures)]

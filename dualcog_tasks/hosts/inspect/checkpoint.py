@@ -27,15 +27,20 @@ _GATHERING_S = 0.1  # for the other samples to join a batch
 
 @dataclass(eq=False, slots=True)
 class _Job:
+    """One request that waits for its batch. `reply` is set when the batch has run."""
+
     messages: list[Message]
     sampling: Sampling
     reply: Reply | None = None
 
     def goes_with(self, other: "_Job") -> bool:
+        """Whether both can run in one batch: they sample alike, and both or neither have a prefill."""
         return (self.sampling, self.messages[-1]["role"]) == (other.sampling, other.messages[-1]["role"])
 
 
 class CheckpointAPI(ModelAPI):
+    """Inspect's provider for a local checkpoint. It gathers concurrent requests into batches."""
+
     def __init__(self, model_name: str, arguments: dict[str, Any]) -> None:
         require_hf(f"dualcog/{model_name}")
         super().__init__(model_name)
@@ -45,7 +50,7 @@ class CheckpointAPI(ModelAPI):
         self._turn = anyio.Lock()
 
     def load(self) -> Checkpoint:
-        """Not before it is needed: `inspect score` makes a log's model too."""
+        """The checkpoint, loaded at first use, because `inspect score` also creates a log's model but never runs it."""
         self._checkpoint = self._checkpoint or Checkpoint(self.service_model_name(), self._arguments)
         return self._checkpoint
 
@@ -74,7 +79,7 @@ class CheckpointAPI(ModelAPI):
         return output
 
     async def _answer(self, job: _Job) -> Reply:
-        """Whoever has the turn runs a batch, for itself and for those that wait."""
+        """Wait for the job's reply. The job that holds the lock runs one batch, for itself and others that wait."""
         checkpoint = self.load()
 
         def run(batch: list[_Job]) -> None:
@@ -94,6 +99,7 @@ class CheckpointAPI(ModelAPI):
 
 
 def _part(content: Content) -> dict[str, Any]:
+    """One part of an Inspect message in the form that transformers takes."""
     if content.type == "image":
         picture = File("image/jpeg", pybase64.b64decode(content.image.partition(",")[2])).picture()
         return {"type": "image", "image": picture}
@@ -103,6 +109,7 @@ def _part(content: Content) -> dict[str, Any]:
 
 
 def _sampling(config: GenerateConfig) -> Sampling:
+    """Inspect's generation config as `Sampling`. It raises `RequestFailed` for a setting that would be ignored."""
     body = dict(config.extra_body or {})
     template, penalty = body.pop("chat_template_kwargs", {}), body.pop("repetition_penalty", None)
     if ignored := [*body, *(name for name in _UNSUPPORTED if getattr(config, name))]:

@@ -28,6 +28,7 @@ def demo(
 
 
 def _run_demo(model: str, model_args: list[str], frames: int | None, out: Path, log_dir: Path) -> None:
+    """Run the paper's tasks on the sample in Inspect, print their scores, and write the report."""
     import inspect_ai
     import yaml
     from inspect_ai.model import get_model

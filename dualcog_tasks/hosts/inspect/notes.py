@@ -1,4 +1,4 @@
-"""Say, when one of our tasks ends, what its numbers hide, and how to ask again for what failed."""
+"""When one of our tasks ends, print the notes on its scores, and how to retry the requests that failed."""
 
 import logging
 import os
@@ -29,12 +29,17 @@ _last_lines: list[str] = []
 
 
 def keep_notes(numbers: Mapping[str, float], notes: Sequence[str], warnings: Sequence[str | None]) -> None:
-    """`notes` are logged when the task ends, and `warnings` are among the last lines of the whole run."""
+    """Store the notes on a task's `numbers` for `NotesHook` to print.
+
+    `notes` are logged when the task ends, and `warnings` are among the last lines of the whole run.
+    """
     _recent.appendleft(_Kept(numbers, notes, [warning for warning in warnings if warning]))
 
 
 @hooks(name="dualcog_notes", description="Explains dualcog's scores, and how to retry its failed requests.")
 class NotesHook(Hooks):
+    """Prints each task's notes when it ends, and at the end of the run the command that retries failed requests."""
+
     async def on_task_end(self, data: TaskEnd) -> None:
         final, name = _numbers(data.log), data.log.eval.task
         if kept := next((kept for kept in _recent if kept.numbers == final), None):
@@ -74,12 +79,13 @@ def _numbers(log: EvalLog) -> dict[str, float]:
 
 
 def _has_failures(log: EvalLog) -> bool:
-    """Inspect itself says how to resume a task that it did not finish."""
+    """Whether the log is of our task and has failed requests. A cancelled one does not count: Inspect explains that."""
     ours = log.eval.task.startswith("dualcog_tasks/") and log.status != "cancelled"
     return ours and any(_numbers(log).get(name) for name in ("failed", "failed_requests"))
 
 
 def _say(*lines: str) -> None:
+    """Print a warning to standard error."""
     # Not through the logger, which breaks long lines: the command is there to be copied.
     # Inspect's full-screen display prints what says WARNING after its tables.
     print("WARNING: dualcog:", "\n  ".join(lines), file=sys.stderr)

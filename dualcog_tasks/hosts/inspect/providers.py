@@ -1,4 +1,4 @@
-"""What Inspect's providers can do."""
+"""Find out which server an Inspect model is reached through, and what that can take."""
 
 import os
 
@@ -25,6 +25,7 @@ def speaks_chat_protocol(api: object, config: GenerateConfig) -> bool:
 
 
 def server_of(model: Model, config: GenerateConfig) -> Server:
+    """The server behind a model, which decides its thinking switch and whether it takes video."""
     provider = ModelName(model).api
     if isinstance(model.api, CheckpointAPI):
         return Server("template")

@@ -15,6 +15,7 @@ __all__ = ["PrerequisiteError", "refusing"]
 
 @contextmanager
 def refusing() -> Iterator[None]:
+    """Turn our errors about bad input into the one error that Inspect prints without a traceback."""
     try:
         yield
     except (InputError, SceneError) as error:

@@ -14,6 +14,8 @@ from dualcog_tasks.tasks import TASKS
 
 
 def _define(name: str) -> Callable[..., Task]:
+    """Register the task `name` with Inspect, and return its function, whose parameters are the `-T` options."""
+
     def build(
         data: str | None = None,
         mode: str | None = None,
@@ -43,6 +45,8 @@ globals().update({name: _define(name) for name in TASKS})  # each task's functio
 
 @metric(scores="unreduced")  # the official F1 is not a mean of item scores, so epochs cannot be averaged first
 def results() -> Metric:
+    """The metric of the question tasks: all of a task's numbers, computed from its samples' scores."""
+
     def compute(scores: list[SampleScore]) -> dict[str, float]:
         from dualcog_tasks.hosts.inspect.scores import task_metrics
 
@@ -53,6 +57,7 @@ def results() -> Metric:
 
 @scorer(metrics=[results()])
 def dualcog(box_format: str = "auto") -> Scorer:
+    """The scorer of the question tasks, which gives each reply its official, diagnostic and grounded scores."""
     from dualcog_tasks.hosts.inspect.scores import sample_score
 
     async def score(state: TaskState, target: Target) -> Score:
@@ -90,6 +95,8 @@ def mission(
 
 @metric(scores="unreduced")  # numbers that apply to some flights only cannot be averaged over epochs first
 def flight_results() -> Metric:
+    """The metric of missions: all of the task's numbers, computed from its flights' scores."""
+
     def compute(scores: list[SampleScore]) -> dict[str, float]:
         from dualcog_tasks.hosts.inspect.missions.scores import task_metrics
 
@@ -100,6 +107,7 @@ def flight_results() -> Metric:
 
 @scorer(metrics=[flight_results()])
 def flight() -> Scorer:
+    """The scorer of missions."""
     from dualcog_tasks.hosts.inspect.missions.scores import sample_score
 
     async def score(state: TaskState, target: Target) -> Score:
@@ -110,6 +118,7 @@ def flight() -> Scorer:
 
 @modelapi(name="dualcog")
 def built_in_models() -> type[ModelAPI]:
+    """The provider `dualcog/`, for the baselines and for local checkpoints."""
     from dualcog_tasks.hosts.inspect.baseline import BaselineAPI
     from dualcog_tasks.hosts.inspect.checkpoint import PREFIX, CheckpointAPI
     from dualcog_tasks.hosts.inspect.refusal import refusing

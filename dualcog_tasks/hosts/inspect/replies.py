@@ -1,4 +1,4 @@
-"""The reply that is scored: the sample's final output, as the server sent it if no solver has changed it."""
+"""Find the reply to score: the sample's final output, as the server sent it unless a solver has changed it."""
 
 import zlib
 from dataclasses import asdict, replace
@@ -10,7 +10,8 @@ from dualcog_tasks.run.log_keys import REPLY_KEY, REQUEST_KEY
 from dualcog_tasks.run.observations import as_sent
 from dualcog_tasks.scorers.reply import Reply
 
-_CHECKSUM_KEY = "dualcog_completion"  # of an output's completion, when the model gave it or when a later call failed
+# A checksum of an output's text, taken when the model answers or a call fails. It shows if a solver changes it later.
+_CHECKSUM_KEY = "dualcog_completion"
 
 
 def _checksum(output: ModelOutput) -> int:
@@ -18,6 +19,7 @@ def _checksum(output: ModelOutput) -> int:
 
 
 def reply_of(output: ModelOutput) -> Reply:
+    """An Inspect output as a `Reply`, with its latency and tokens. If a solver edited the text, the edit counts."""
     metadata, usage = output.metadata or {}, output.usage
     if REPLY_KEY in metadata:
         reply = Reply(**metadata[REPLY_KEY])
@@ -35,6 +37,7 @@ def reply_of(output: ModelOutput) -> Reply:
 
 
 def note_answer(state: TaskState, output: ModelOutput) -> None:
+    """Record that a call was answered: keep its checksum and limits, and forget any earlier failure."""
     output.metadata = (output.metadata or {}) | {_CHECKSUM_KEY: _checksum(output)}
     state.metadata[REQUEST_KEY] |= as_sent([reply_of(output)])
     for key in (REPLY_KEY, _CHECKSUM_KEY):
@@ -42,11 +45,15 @@ def note_answer(state: TaskState, output: ModelOutput) -> None:
 
 
 def note_failure(state: TaskState, error: str) -> None:
+    """Record a failed call as the sample's reply. It stands unless the sample's output changes afterwards."""
     state.metadata |= {REPLY_KEY: asdict(Reply(None, error=error)), _CHECKSUM_KEY: _checksum(state.output)}
 
 
 def final_reply(state: TaskState) -> Reply:
-    """It is kept in the log. A failed call counts as a failure, unless the solver went on to another output."""
+    """The reply to score, which is also stored in the sample's metadata for the log.
+
+    A failed call counts as a failure, unless the solver went on to another output.
+    """
     output = state.output
     if REPLY_KEY in state.metadata and state.metadata.pop(_CHECKSUM_KEY, _checksum(output)) == _checksum(output):
         return Reply(**state.metadata[REPLY_KEY])

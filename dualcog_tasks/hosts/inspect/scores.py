@@ -1,4 +1,4 @@
-"""Our scores as Inspect's."""
+"""Convert our scores into Inspect's scores and metrics."""
 
 import json
 from dataclasses import replace
@@ -18,6 +18,7 @@ from dualcog_tasks.tasks import TASKS
 
 
 def sample_score(state: TaskState, target: Target, box_format: str) -> Score:
+    """Score a sample's final reply. The item is rebuilt from the sample's metadata, so no data is needed."""
     row = state.metadata[ITEM_KEY]
     item = item_from_row(row | {"answer": target.text})
     item = replace(item, rotation=row["rotation"], question=replace(item.question, open_ended=row["open_ended"]))
@@ -36,6 +37,7 @@ def sample_score(state: TaskState, target: Target, box_format: str) -> Score:
 
 
 def task_metrics(scores: list[SampleScore]) -> dict[str, float]:
+    """All of a task's numbers, from its samples' scores. The notes on them are kept for `NotesHook`."""
     if not scores:
         return {}
     records = [score.score.metadata or {} for score in scores]

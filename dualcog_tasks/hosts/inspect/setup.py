@@ -1,4 +1,4 @@
-"""The step that puts one item before whichever solver runs."""
+"""The set-up step of our tasks, which runs before whichever solver the user chose."""
 
 from dataclasses import replace
 
@@ -13,6 +13,7 @@ from dualcog_tasks.run.messages import Request
 
 
 def pose_question(evaluation: Evaluation, log_media: bool) -> Solver:
+    """The solver that writes an item's messages, and makes later model calls carry its pictures."""
     items = {item.id: item for item in evaluation.items}
     caller = Caller(evaluation.settings, evaluation.switches, log_media)
 

@@ -18,14 +18,17 @@ from dualcog_tasks.hosts.inspect.running import running
 
 
 def active_model() -> Model | None:
-    """On the command line the model is known when a task is made. In Python it may not be."""
+    """The model under evaluation, or None if it is not yet known, as when a task is made in Python."""
     with suppress(ValueError):
         return get_model()
     return None
 
 
 class Stopping:
-    """Inspect's `EarlyStopping`, whose errors end the task. A solver's error would count as one wrong answer."""
+    """Ends a task whose model or data is unfit, through Inspect's `EarlyStopping` protocol.
+
+    An error raised here ends the whole task, whereas a solver's error would count as one wrong answer.
+    """
 
     def __init__(
         self,
@@ -34,16 +37,21 @@ class Stopping:
         check_model: Callable[[Model], None],
         is_of_this_data: Callable[[Mapping[str, Any]], bool],
     ) -> None:
-        """The log keeps `settings` under `key`. `is_of_this_data` judges a finished sample by its metadata."""
+        """Keep the task's `settings`, which its log stores under `key`, and two checks.
+
+        `check_model` raises for an unfit model. `is_of_this_data` judges a finished sample by its metadata.
+        """
         self._key, self._settings = key, settings
         self._check_model, self._is_of_this_data = check_model, is_of_this_data
         self._data = settings.get("data") or settings.get("file") or settings.get("scene")
 
     def check_model(self) -> None:
+        """Refuse an unfit model, if the model is known yet."""
         if model := active_model():
             self._check_model(model)
 
     async def start_task(self, task: EvalSpec, samples: list[Sample], epochs: int) -> str:
+        """Refuse an unfit model, and the retry of a log that was made with other data or switches."""
         logged = (task.metadata or {}).get(self._key, self._settings)  # eval-retry copies it from the earlier log
         running.get().trial.frames = self._settings["frames"]
         with refusing():
@@ -59,17 +67,22 @@ class Stopping:
         return "dualcog"
 
     async def schedule_sample(self, id: str | int, epoch: int) -> EarlyStop | None:
+        """Skip the sample if the task has to stop."""
         task = running.get()
         return EarlyStop(id=id, epoch=epoch) if task.has_foreign_scores or task.verdict() else None
 
     async def complete_sample(self, id: str | int, epoch: int, scores: dict[str, SampleScore]) -> None:
-        """An eval set takes over an earlier log's scores by their ids alone. Its answers pass the trial, too."""
+        """Note whether a finished sample was on other data, and whether it was answered.
+
+        An eval set takes over an earlier log's scores by their ids alone. An answer among them passes the trial, too.
+        """
         task = running.get()
         for score in scores.values():
             task.has_foreign_scores |= not self._is_of_this_data(score.sample_metadata or {})
             task.trial.passed |= (score.score.metadata or {}).get("status", "failed") != "failed"
 
     async def complete_task(self) -> dict[str, JsonValue]:
+        """Raise the reason why the task was stopped, if it was."""
         task = running.get()
         with refusing():
             if task.has_foreign_scores:

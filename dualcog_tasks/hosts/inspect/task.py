@@ -25,6 +25,7 @@ logger = logging.getLogger(__name__)
 
 
 def build_task(name: str, options: Mapping[str, Any], log_media: object, scorer: Callable[[str], Scorer]) -> Task:
+    """Check the options, the data and the model, and build the Inspect task `name`."""
     with refusing():
         if not isinstance(log_media, bool):
             raise InputError(f"log_media={log_media}: unknown value; choose from true, false")
@@ -68,7 +69,7 @@ def _sample(item: Item, digest: str) -> Sample:
 
 
 def asked_to_log_images() -> bool:
-    """Inspect logs images by default, so only the command line can tell that the user typed --log-images."""
+    """Whether the user typed --log-images. Inspect logs images by default, so only the command line can tell."""
     command = click.get_current_context(silent=True)
     if command is None or not command.params.get("log_images"):
         return False

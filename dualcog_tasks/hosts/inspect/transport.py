@@ -44,6 +44,8 @@ _PLAIN_SERVERS = ("OpenAICompatibleAPI", "VLLMAPI", "SGLangAPI")
 
 @dataclass(frozen=True, slots=True)
 class _Call:
+    """The media of the model call that is under way, and whether the model is expected to think."""
+
     files: dict[str, File]  # by their placeholders
     pixels: int
     thinks: bool
@@ -54,7 +56,11 @@ _call: ContextVar[_Call | None] = ContextVar("dualcog_call", default=None)
 
 @contextmanager
 def sending(api: ModelAPI, request: Request, log_media: bool, thinks: bool, weights: str) -> Iterator[list[Content]]:
-    """The request's parts as content, valid for calls to `api` inside the block."""
+    """Yield the request's parts as Inspect content, with placeholders for its files.
+
+    Calls to `api` inside the block send the real files. With `log_media`, pictures get no placeholder, so they are
+    logged.
+    """
     _wrap_generate(api)
     files: dict[str, File] = {}
     content: list[Content] = []
@@ -76,12 +82,14 @@ def sending(api: ModelAPI, request: Request, log_media: bool, thinks: bool, weig
 
 
 def as_content(part: str | File) -> Content:
+    """One part of a request as Inspect's text, image or video content."""
     if isinstance(part, str):
         return ContentText(text=part)
     return ContentVideo(video=part.data_url(), format="mp4") if part.is_video else ContentImage(image=part.data_url())
 
 
 def _wrap_generate(api: Any) -> None:
+    """Patch a provider's `generate`, once, to fill in the placeholders and keep the raw reply with its output."""
     if hasattr(api.generate, "__dualcog__"):
         return
     generate = api.generate
@@ -118,7 +126,7 @@ def _wrap_generate(api: Any) -> None:
 
 
 def _with_one_system_message(messages: list[ChatMessage]) -> list[ChatMessage]:
-    """Many chat templates keep only the first, or refuse a second."""
+    """Join the leading system messages into one. Many chat templates keep only the first, or refuse a second."""
     systems = list(takewhile(lambda message: message.role == "system", messages))
     if len(systems) < 2:
         return messages
@@ -127,6 +135,7 @@ def _with_one_system_message(messages: list[ChatMessage]) -> list[ChatMessage]:
 
 
 def _with_files(message: ChatMessage, ready: dict[str, Content]) -> ChatMessage:
+    """The message with each placeholder in `ready` replaced by its content."""
     if isinstance(message.content, str) or not ready:
         return message
     content = [ready.get(part.text, part) if isinstance(part, ContentText) else part for part in message.content]
@@ -134,6 +143,7 @@ def _with_files(message: ChatMessage, ready: dict[str, Content]) -> ChatMessage:
 
 
 def _wrap_create(completions: Any) -> None:
+    """Patch an OpenAI client's `create`, once, to fill in the remaining placeholders and flatten a list content."""
     if hasattr(completions.create, "__dualcog__"):
         return
     create = completions.create
@@ -154,6 +164,7 @@ def _wrap_create(completions: Any) -> None:
 
 
 def _filled(message: dict[str, Any], files: dict[str, File]) -> dict[str, Any]:
+    """A message of the chat protocol with its placeholders replaced by their files."""
     content = message.get("content")
     if isinstance(content, list):
         return message | {"content": [content_part(files[p["text"]]) if p.get("text") in files else p for p in content]}
@@ -163,6 +174,7 @@ def _filled(message: dict[str, Any], files: dict[str, File]) -> dict[str, Any]:
 
 
 def _reply(output: ModelOutput, response: Any) -> Reply:
+    """The reply from the server's raw response if that is a chat completion, or else from Inspect's output."""
     if isinstance(response, dict) and "choices" in response:
         return reply_from_completion(response)
     if output.error or not output.choices or output.stop_reason == "model_length":

@@ -1,4 +1,8 @@
-"""The tasks and built-in models for lmms-eval. It imports this module at every start, so keep it light."""
+"""The tasks and built-in models for lmms-eval. It imports this module at every start, so keep it light.
+
+`task` defines the tasks, and `run` wraps the evaluator. `model` sends our requests through an `Answerer` for the kind
+of model: `clients` for APIs, `local` for lmms-eval's in-process classes, and `baseline` or `checkpoint` for ours.
+"""
 
 import shutil
 from functools import cache, wraps
@@ -38,7 +42,7 @@ def register() -> None:
 
 
 def manifests() -> list[Any]:
-    """The entry point that lmms-eval calls while it builds its registry of models."""
+    """Register our tasks and list our models. lmms-eval calls this entry point as it builds its registry of models."""
     from lmms_eval.models.registry_v2 import ModelManifest
 
     register()

@@ -1,4 +1,4 @@
-"""What the adapter needs of each kind of lmms-eval model, and the requests that such a model is handed."""
+"""The interface through which each kind of lmms-eval model is asked our requests."""
 
 import copy
 from collections.abc import Callable, Mapping, Sequence
@@ -21,7 +21,7 @@ _TASK = "uav_dualcog"
 
 @dataclass(frozen=True, slots=True)
 class Query:
-    """One item to ask."""
+    """One item to ask, with lmms-eval's request for it and the settings to send."""
 
     instance: Instance
     evaluation: Evaluation
@@ -32,17 +32,18 @@ class Query:
     keep: Callable[[Reply], None]  # caches an answer at once
 
     def request(self) -> Request:
+        """Build the item's request, with the preface before its system prompt."""
         request = self.evaluation.request(self.item)
         return replace(request, system=self.preface + request.system)
 
 
 class Answerer:
-    """One kind of model."""
+    """Gets replies to our queries from one kind of model."""
 
     server: Server
-    rows: Sequence[SwitchRow] = ()  # what the model itself tells of its switch
+    rows: Sequence[SwitchRow] = ()  # the thinking switch that the model's own chat template shows
     family = ""
-    facts: Mapping[str, Any] = {}  # for the record
+    facts: Mapping[str, Any] = {}  # stored with the results, such as a digest of the weights
 
     def check(self, query: Query) -> None:
         """Raise InputError if the model would not get the whole of this request."""
@@ -50,17 +51,17 @@ class Answerer:
             self.server.check_takes_video(query.plan.model)
 
     def ask(self, queries: Sequence[Query], *, is_last: bool) -> list[Reply]:
-        """`is_last` says that no further call will follow."""
+        """Return one reply for each query, in order. `is_last` says that no further call will follow."""
         raise NotImplementedError
 
 
 def generate(
     model: Any, queries: Sequence[Query], texts: Sequence[str], content: Callable[[int], list[Any]]
 ) -> list[tuple[Any, Any]]:
-    """The text and token counts for each query, from the host's `model`.
+    """Run the host's `model` on the queries, and return the text and token counts of each.
 
-    `content` gives the messages of the query in a place, or for a simple model its pictures. All queries pass as
-    documents of one task, because many classes look up a whole batch in the task of its first request.
+    `content(i)` gives the messages of query i or, for one of lmms-eval's "simple" models, its pictures. All queries
+    pass as documents of one task, because many classes look up a whole batch in the task of its first request.
     """
     model.task_dict[_TASK] = {"test": range(len(queries))}
     instances = []
@@ -68,7 +69,7 @@ def generate(
         middle = (dict(query.generation), content) if model.is_simple else (content, dict(query.generation))
         instances.append(instance := copy.copy(query.instance))
         instance.arguments = (text, *middle, place, _TASK, "test")
-    outputs = type(model).generate_until(model, instances)  # the object's own is our adapter's
+    outputs = type(model).generate_until(model, instances)  # the class's method: ours has replaced the object's
     if len(outputs) != len(queries):
         raise InputError(f"the model gave {len(outputs)} replies to {len(queries)} requests")
     return [(None, None) if output is None else unwrap_generation_output(output) for output in outputs]

@@ -12,6 +12,8 @@ from dualcog_tasks.scorers.reply import Reply
 
 
 class BuiltIn(lmms):  # type: ignore[misc]
+    """The base of our own lmms-eval models. They reply through their `answerer`, and refuse other tasks."""
+
     is_simple = True
     kind: str
     answerer: Answerer
@@ -23,6 +25,8 @@ class BuiltIn(lmms):  # type: ignore[misc]
 
 
 class _Guesses(Answerer):
+    """Answers with the replies of a baseline."""
+
     server = Server("built-in")
 
     def __init__(self, kind: str) -> None:
@@ -34,14 +38,20 @@ class _Guesses(Answerer):
 
 
 class Baseline(BuiltIn):
+    """A built-in model that never sees the pictures. Its subclasses name the `kind`."""
+
     def __init__(self, **_: Any) -> None:
         super().__init__()
         self.model_version, self.device, self.answerer = f"dualcog/{self.kind}", "cpu", _Guesses(self.kind)
 
 
 class Random(Baseline):
+    """The model `dualcog_random`, which answers at random."""
+
     kind = "random"
 
 
 class Blind(Baseline):
+    """The model `dualcog_blind`, which guesses from the text and from other landmarks' answers."""
+
     kind = "blind"

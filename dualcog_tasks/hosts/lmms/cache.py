@@ -20,13 +20,14 @@ from dualcog_tasks._io.files import cache_dir
 
 
 class Answers:
-    """Each answer as it arrives: in the run's cache, or without one in memory."""
+    """Stores each answer as it arrives: in the run's cache or, if it has none, in memory."""
 
     def __init__(self, cache: ResponseCache | None) -> None:
         self._cache, self._lock = cache, threading.Lock()
         self._unsaved: dict[tuple[str, int], tuple[Instance, Any]] = {}
 
     def keep(self, request: Instance, output: Any) -> None:
+        """Store one answer. Any thread may call this, and a failure to write is only logged."""
         with self._lock:
             if self._cache is None:
                 self._unsaved[request.task_name, request.doc_id] = request, output
@@ -47,12 +48,13 @@ class Answers:
 
 
 def _store(cache: ResponseCache, request: Instance, output: Any) -> None:
+    """Write one output to the cache, by passing the request through it to a stand-in model."""
     with patch.object(cache, "_misses", 0), patch.object(cache, "_skipped", 0):  # the host has counted it already
         cache.execute(SimpleNamespace(generate_until=lambda _: [output]), "generate_until", [request])
 
 
 def resume(cache: ResponseCache) -> None:
-    """Take over the answers of interrupted runs, and none of their failures."""
+    """Merge the answers of interrupted runs into the cache, and leave out their failures."""
     cache.db.close()
     cache.db = sqlite3.connect(cache.db_path, timeout=30, check_same_thread=False)  # replies arrive in threads
     _drop_failures(cache)
@@ -73,6 +75,6 @@ def resume(cache: ResponseCache) -> None:
 
 
 def _drop_failures(cache: ResponseCache) -> None:
-    """The host stores no empty reply, except when it replays its audit log."""
+    """Delete the empty replies, which are failures. The host stores them only when it replays its audit log."""
     cache.db.execute("DELETE FROM responses WHERE response = ?", ('""',))
     cache.db.commit()

@@ -19,12 +19,14 @@ _SAMPLING = ("top_p", "top_k", "repetition_penalty", "seed")
 
 
 class CheckpointModel(BuiltIn):
+    """A local checkpoint as an lmms-eval model. With several processes, each loads it onto its own GPU."""
+
     kind = "hf"
 
     def __init__(self, pretrained: str = "", max_batch_size: Any = None, **arguments: Any) -> None:
         super().__init__()
         on_gpu = int(os.environ.get("WORLD_SIZE", 1)) > 1 and torch.cuda.is_available()
-        self.device = f"cuda:{os.environ.get('LOCAL_RANK', 0)}" if on_gpu else "cpu"  # where the host gathers
+        self.device = f"cuda:{os.environ.get('LOCAL_RANK', 0)}" if on_gpu else "cpu"  # where lmms-eval gathers results
         self.model_version = str(pretrained)
         try:
             if not pretrained:
@@ -36,6 +38,8 @@ class CheckpointModel(BuiltIn):
 
 
 class _InProcess(Answerer):
+    """Answers with a local checkpoint, batch by batch."""
+
     server = Server("template")
 
     def __init__(self, checkpoint: Checkpoint) -> None:

@@ -1,8 +1,8 @@
-"""lmms-eval's API models.
+"""Send our requests through lmms-eval's API models: OpenAI-compatible, Gemini and Claude.
 
 Left alone, they re-encode images, drop the system prompt, cannot send most thinking switches and hide why a reply
-ended. So each is handed a short placeholder for a request. It schedules and retries that as ever, and a layer over its
-own client swaps it for the real message on its way out.
+ended. So each is handed a short placeholder for a request, which it schedules and retries as usual. A wrapper around
+its client swaps the placeholder for the real message on the way out.
 """
 
 import copy
@@ -42,9 +42,11 @@ class _Attempt:
 
     @property
     def effort(self) -> str | None:
+        """The reasoning effort to send: the user's, or else that of the mode's switch."""
         return self.query.generation.get("reasoning_effort") or self.query.plan.switch.effort
 
     def answered(self, reply: Reply, sent: Mapping[str, Any], tokens: tuple[int | None, int | None]) -> None:
+        """Add the limits that were `sent`, the (input, output) tokens and the latency to a reply, and store it."""
         reply = replace(
             with_request(reply, sent, thinks=self.query.plan.thinks),
             input_tokens=tokens[0] or None,
@@ -58,7 +60,10 @@ class _Attempt:
 
 @contextmanager
 def _attempt(query: Query, *, host_retries: bool = True) -> Iterator[_Attempt]:
-    """A refusal becomes a failed reply at once. Other errors go on to the host, which tries again."""
+    """Wrap one try at a query, and turn a refusal into a failed reply at once.
+
+    Other errors go on to the host, which tries again. Without `host_retries`, every error becomes a failed reply.
+    """
     attempt = _Attempt(query, query.request(), time.monotonic())
     try:
         yield attempt
@@ -70,6 +75,8 @@ def _attempt(query: Query, *, host_retries: bool = True) -> Iterator[_Attempt]:
 
 
 class ApiAnswerer(Answerer):
+    """Answers through one of lmms-eval's API models. Each subclass wraps the client of one SDK."""
+
     def __init__(self, model: Any, server: Server) -> None:
         self._model, self.server = model, server
 
@@ -88,18 +95,18 @@ class ApiAnswerer(Answerer):
         ]
 
     def _layered(self, queries: Mapping[str, Query], is_last: bool) -> AbstractContextManager[Any]:
-        """The model to call, with the layer in place."""
+        """A context that gives the model to call, with its client wrapped to swap each placeholder for its query."""
         raise NotImplementedError
 
     def _with_client(self, **parts: Any) -> Any:
-        """A copy, so that the requests of other tasks keep the model's own client."""
+        """A copy of the model whose client is made of `parts`. Other tasks keep the model's own client."""
         model = copy.copy(self._model)
         model.client = SimpleNamespace(**parts)
         return model
 
 
 def api_answerer(model: Any) -> ApiAnswerer | None:
-    """None for models that run in this process, or whose client we do not know."""
+    """The answerer for an API model, or None for one that runs in this process or whose client we do not know."""
     classes = {f"{cls.__module__}.{cls.__name__}" for cls in type(model).__mro__}
     if any(name.startswith("lmms_eval.models.simple.claude.") for name in classes):
         return _Claude(model, Server("anthropic"))
@@ -113,6 +120,8 @@ def api_answerer(model: Any) -> ApiAnswerer | None:
 
 
 class _OpenAI(ApiAnswerer):
+    """For the models that speak OpenAI's chat protocol, directly or through LiteLLM."""
+
     @contextmanager
     def _layered(self, queries: Mapping[str, Query], is_last: bool) -> Iterator[Any]:
         create = self._model.client.chat.completions.create
@@ -142,6 +151,7 @@ class _OpenAI(ApiAnswerer):
         yield self._with_client(chat=SimpleNamespace(completions=completions))
 
     def _payload(self, attempt: _Attempt, payload: dict[str, Any]) -> dict[str, Any]:
+        """The host's arguments for `create`, with the real messages, the mode's switch and the sampling settings."""
         plan, generation = attempt.query.plan, attempt.query.generation
         # Of these, the host's simple and async models pass on fewer than its chat model.
         sampling = {name: generation.get(name) for name in ("top_p", "seed", "presence_penalty", "frequency_penalty")}
@@ -157,14 +167,16 @@ class _OpenAI(ApiAnswerer):
         return {name: value for name, value in (payload | {"extra_body": body or None}).items() if value is not None}
 
     def _read(self, attempt: _Attempt, payload: dict[str, Any], response: Any) -> Any:
+        """Store the response's reply in the attempt, and return its token usage."""
         usage = getattr(response, "usage", None)
         tokens = (usage.prompt_tokens, usage.completion_tokens) if usage else (None, None)
         attempt.answered(reply_from_completion(response.model_dump(warnings=False)), payload, tokens)
         return usage
 
     def _response(self, attempt: _Attempt, usage: Any) -> Any:
+        """A stand-in for the SDK's response, which carries the packed reply to the host."""
         choice = SimpleNamespace(message=SimpleNamespace(content=attempt.text), finish_reason="stop")
-        # Without usage the host would count the words of the envelope as tokens.
+        # Without usage the host would count the words of the packed reply as tokens.
         return SimpleNamespace(choices=[choice], usage=usage or SimpleNamespace(prompt_tokens=0, completion_tokens=0))
 
 
@@ -209,6 +221,7 @@ class _Gemini(ApiAnswerer):
 
 
 def _gemini_reply(response: Any) -> Reply:
+    """The reply in a Gemini response. One without candidates counts as filtered."""
     if not response.candidates:
         return make_reply("", "", truncated=False, filtered=True)
     candidate, usage = response.candidates[0], response.usage_metadata
@@ -228,7 +241,7 @@ _claude_queries: ContextVar[Mapping[str, Query] | None] = ContextVar("dualcog_cl
 class _Claude(ApiAnswerer):
     @contextmanager
     def _layered(self, queries: Mapping[str, Query], is_last: bool) -> Iterator[Any]:
-        """The host makes its client inside each call, out of reach. So the layer lies over the SDK's own method."""
+        """Patch the SDK's own method, because the host makes its client inside each call, out of our reach."""
         from anthropic.resources import Messages
 
         if not hasattr(Messages.create, "__dualcog__"):
@@ -241,6 +254,8 @@ class _Claude(ApiAnswerer):
 
 
 def _with_claude_queries(create: Callable[..., Any]) -> Callable[..., Any]:
+    """Wrap the SDK's `Messages.create` to swap our placeholders for real requests. Other calls pass unchanged."""
+
     @wraps(create)
     def send(resource: Any, **payload: Any) -> Any:
         if (queries := _claude_queries.get()) is None:
@@ -265,7 +280,7 @@ def _with_claude_queries(create: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _claude_request(name: str, attempt: _Attempt) -> dict[str, Any]:
-    """No temperature, which Anthropic's current API refuses."""
+    """The arguments of `Messages.create` for an attempt. They hold no temperature, which Anthropic's API refuses."""
     content = [
         text_part(part)
         if isinstance(part, str)

@@ -24,14 +24,17 @@ class Seen:
 
 
 class Input(BaseException):
-    """What the engine was about to be given. It is thrown past the class, which would catch an Exception."""
+    """Carries what the engine was about to be given out of a rehearsal: its prompt, digest and argument names.
+
+    It is a BaseException because the model's class would catch an Exception.
+    """
 
     def __init__(self, prompt: str | None, digest: str, names: set[str]) -> None:
         self.prompt, self.digest, self.names = prompt, digest, names
 
 
 class Engine:
-    """One of which nothing can be seen."""
+    """The library that runs a model's network. This base class stands for an unknown one, which cannot be watched."""
 
     kind = "other"
     template: ChatTemplate | None = None
@@ -40,11 +43,15 @@ class Engine:
 
     @contextmanager
     def watched(self, switches: Mapping[str, Any], *, rehearse: bool = False) -> Iterator[Seen]:
-        """Give the chat template its `switches`. To `rehearse` is to raise Input in place of generating."""
+        """Pass `switches` to the chat template inside the block, and collect what the engine returns.
+
+        With `rehearse`, the engine raises `Input` in place of generating.
+        """
         yield Seen()
 
 
 def engine_of(model: Any) -> Engine:
+    """The engine inside one of lmms-eval's models: vLLM, transformers or an unknown one."""
     if type(getattr(model, "client", None)).__module__.startswith("vllm."):
         return _Vllm(model.client)
     network = getattr(model, "model", None)
@@ -77,6 +84,7 @@ class _Transformers(Engine):
             yield seen
 
     def _rehearse(self, *arguments: Any, **named: Any) -> None:
+        """Stand in for `generate`: raise `Input` with the decoded prompt and a digest of all input tensors."""
         digest = hashlib.sha256()
         for tensor in _tensors([*arguments, *named.values()]):
             digest.update(tensor.detach().float().cpu().numpy().tobytes())
@@ -85,6 +93,7 @@ class _Transformers(Engine):
         raise Input(prompt, digest.hexdigest(), set(named))
 
     def _generate(self, generate: Any, seen: Seen, *arguments: Any, **named: Any) -> Any:
+        """Call the real `generate`, and record its replies or its error in `seen`."""
         named.setdefault("do_sample", bool(named.get("temperature")))  # or the checkpoint's own config would decide
         try:
             output = generate(*arguments, **named)
@@ -104,6 +113,7 @@ class _Transformers(Engine):
 
 
 def _prompts(arguments: tuple[Any, ...], named: dict[str, Any]) -> list[list[int]]:
+    """The token ids of each prompt among the arguments of `generate`, or an empty list if there are none."""
     tokens = named.get("input_ids", named.get("inputs", arguments[0] if arguments else None))
     return tokens.tolist() if isinstance(tokens, torch.Tensor) and tokens.ndim == 2 else []
 

@@ -10,6 +10,7 @@ from dualcog_tasks.run.messages import File, Request
 
 
 def clip_path(clip: File) -> str:
+    """The path of a cached copy of the clip, which is written if it is not there yet."""
     path = cache_dir("clips") / f"{hashlib.sha256(clip.content).hexdigest()}.mp4"
     if not path.exists():
         write_atomically(path, clip.content)
@@ -17,11 +18,12 @@ def clip_path(clip: File) -> str:
 
 
 def visual(file: File) -> Image.Image | str:
+    """A picture as a PIL image, or a clip as a path."""
     return clip_path(file) if file.is_video else file.picture()
 
 
 def as_messages(request: Request, source_key: str = "url") -> list[Message]:
-    """lmms-eval looks for a picture under "url", and transformers under "image"."""
+    """A request as chat messages, with each file under `source_key`: "url" for lmms-eval, "image" for transformers."""
     content = [
         text_part(part)
         if isinstance(part, str)

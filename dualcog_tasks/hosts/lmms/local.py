@@ -36,6 +36,8 @@ _TIMESTAMP = re.compile(r"<\d+\.\d seconds>|Frame from \d\d:\d\d|<\|end_of_image
 
 
 class LocalAnswerer(Answerer):
+    """Answers through one of lmms-eval's in-process classes, once it has checked that no part of a request is lost."""
+
     def __init__(self, model: Any) -> None:
         self._model, self._engine, self._name = model, engine_of(model), f"lmms-eval's {type(model).__name__}"
         is_switched = self._engine.kind == "other" and hasattr(model, "enable_thinking")
@@ -63,8 +65,12 @@ class LocalAnswerer(Answerer):
             raise InputError(f"{self._name} cannot carry a request of {query.item.task}{clip}: it {fault}. {routes}.")
 
     def _fault(self, query: Query, request: Request) -> str | None:
-        """What the class loses of the request. The first call also finds the place for the system prompt."""
-        for self._place in self._places:  # noqa: B020 - the place that is left standing is the one to use
+        """Say what the class loses of the request, or return None if nothing.
+
+        The first call also finds the place for the system prompt. A picture counts as lost if inverting its colours
+        leaves the network's input unchanged.
+        """
+        for self._place in self._places:  # noqa: B020 - the loop leaves the place that works in `_place`
             given = self._rehearse(query, request)
             if isinstance(given, Input) and _holds(given, request.system):
                 break
@@ -85,7 +91,7 @@ class LocalAnswerer(Answerer):
         )
 
     def _rehearse(self, query: Query, request: Request) -> Input | str:
-        """What would reach the network, or else what went wrong."""
+        """Let the class prepare the request without generating. Returns the network's input, or what went wrong."""
         try:
             self._generate([query], request)
         except Input as given:
@@ -115,6 +121,10 @@ class LocalAnswerer(Answerer):
     def _generate(
         self, queries: Sequence[Query], rehearsed: Request | None = None
     ) -> tuple[list[tuple[Any, Any]], Seen]:
+        """Run the class on the queries, with the mode's switch and the system prompt in place.
+
+        Returns its outputs and what the engine gave. A `rehearsed` request raises `Input` instead.
+        """
         plan, is_simple = queries[0].plan, self._model.is_simple
         switches = plan.body(None).get("chat_template_kwargs", {})
         # Thinking is kept, as a server would send it. The classes for vLLM take the larger of two token limits.
@@ -142,16 +152,21 @@ class LocalAnswerer(Answerer):
             return generate(self._model, queries, texts, content), seen
 
     def _one_text(self, query: Query) -> str:
+        """The whole text of a request, for a "simple" model, which takes one text and a list of files."""
         request = query.request()
         return (replace(request, system="") if self._place == "attribute" else request).as_one_text()
 
 
 def _holds(given: Input, text: str) -> bool:
-    """Tokenizers differ in what they do to spaces and signs, so only letters and digits are compared."""
+    """Whether the prompt contains the text, or could not be seen.
+
+    Only letters and digits are compared, because tokenizers differ in what they do to spaces and signs.
+    """
     return given.prompt is None or re.sub(r"\W", "", text) in re.sub(r"\W", "", given.prompt)
 
 
 def _with_negative(request: Request, place: int) -> Request:
+    """The request with the colours of the picture at `place` inverted."""
     parts = list(request.parts)
     if isinstance(part := parts[place], File):
         parts[place] = File(part.mime, encode_image(ImageOps.invert(part.picture())))
@@ -159,7 +174,7 @@ def _with_negative(request: Request, place: int) -> Request:
 
 
 def _reply(query: Query, output: Any, tokens: Any, seen: Seen) -> Reply:
-    """The class's text, with what the engine knows of it."""
+    """Make a reply of the class's output, with the token count and stop reason that the engine gave for it."""
     reply = reply_from_text(str((output[0] if output and isinstance(output, list) else output) or ""))
     if reply.text is None:
         return reply

@@ -25,6 +25,8 @@ _STOCK_SYSTEM_PROMPT = "You are a helpful assistant."
 
 
 class ModelAdapter:
+    """Stands in for a model's `generate_until` during a run, and sends our tasks' requests through its answerer."""
+
     def __init__(
         self,
         model: Any,
@@ -52,6 +54,7 @@ class ModelAdapter:
             task.meet_model(record, is_chat=not model.is_simple)
 
     def _make_plan(self, arguments: Mapping[str, Any]) -> modes.RequestPlan:
+        """Plan the requests from the model's name, its server, the mode and the user's own flags."""
         model, first = self._model, next(iter(self._tasks.values()))  # options and flags are the same for all tasks
         names = [
             getattr(model, "model_version", None),
@@ -77,6 +80,7 @@ class ModelAdapter:
         )
 
     def generate_until(self, requests: list[Instance]) -> list[Any]:
+        """Answer all requests in order: ours through the answerer, and the rest by the model's own method."""
         others = [request for request in requests if request.task_name not in self._tasks]
         ours = [request for request in requests if request.task_name in self._tasks and not self._is_padding(request)]
         answers = {
@@ -86,7 +90,11 @@ class ModelAdapter:
         return ["" if self._is_padding(r) else next(answers[r.task_name in self._tasks]) for r in requests]
 
     def _is_padding(self, request: Instance) -> bool:
-        """It keeps the GPUs of several processes in step, and is thrown away. An API would charge for it."""
+        """Whether the request is a filler that need not be sent.
+
+        lmms-eval adds them to keep the GPUs of several processes in step, and throws their replies away. An API would
+        charge for them.
+        """
         is_ours = request.task_name in self._tasks and not isinstance(self._answerer, LocalAnswerer)
         return bool(is_ours and request.metadata.get("__padding_only__"))
 
@@ -100,7 +108,10 @@ class ModelAdapter:
             self._answers.keep(request, pack(reply))
 
     def _ask(self, queries: Sequence[Query]) -> list[Reply]:
-        """Each task is tried before the bulk of any is asked, the clips first, as they hold the most pictures."""
+        """Ask all queries, after a trial of each task's first few. It raises InputError if a trial is all refusals.
+
+        The video tasks are tried first, as their requests hold the most pictures.
+        """
         places = {
             name: [n for n, query in enumerate(queries) if query.instance.task_name == name] for name in self._tasks
         }
@@ -127,6 +138,6 @@ class ModelAdapter:
 
 
 def _result(reply: Reply) -> Any:
-    """A failure is an empty text, which the host does not cache."""
+    """A reply as lmms-eval's result. A failure becomes an empty text, which the host does not cache."""
     text = Failure.of(reply.error or "") if reply.text is None else pack(reply)
     return GenerationResult(text, TokenCounts(reply.input_tokens, reply.output_tokens))

@@ -1,4 +1,4 @@
-"""lmms-eval passes a reply on as one string. These functions carry a whole Reply through it."""
+"""Carry a whole `Reply` through lmms-eval, which passes a reply on as one string."""
 
 import json
 from dataclasses import asdict
@@ -23,6 +23,7 @@ class Failure(str):
 
 
 def pack(reply: Reply) -> str:
+    """A reply with all its fields as one string, which `unpack` reads."""
     return _ENVELOPE + json.dumps(asdict(reply))
 
 

@@ -25,6 +25,7 @@ from dualcog_tasks.scorers.reply import Reply
 
 
 def hook_evaluator() -> None:
+    """Patch lmms-eval's `evaluate`, once, to ask our tasks through `ModelAdapter` and to fill in their results."""
     evaluate = evaluator.evaluate
     if hasattr(evaluate, "__dualcog__"):
         return
@@ -38,6 +39,7 @@ def hook_evaluator() -> None:
         answers = Answers(cache)
 
         def how_to_retry() -> str:
+            """Advice on asking again for only the failed items. A run without a cache gets one written here."""
             if not all(is_deterministic("generate_until", task.config.generation_kwargs) for task in tasks.values()):
                 return "lmms-eval caches no sampled reply, so running again asks for every item."
             if cache:
@@ -78,6 +80,7 @@ def hook_evaluator() -> None:
 
 
 def _say_last(text: str, command: Any) -> None:
+    """Print a warning at exit if this is the command line, and log it at once if not."""
     if command is None:
         logger.warning("{}", text)
     else:  # the command has yet to print its long tables
@@ -85,14 +88,15 @@ def _say_last(text: str, command: Any) -> None:
 
 
 def _leaves(task_dict: dict[Any, Any]) -> Iterator[Any]:
+    """Yield the tasks in lmms-eval's nested dict of groups."""
     for entry in task_dict.values():
         yield from _leaves(entry) if isinstance(entry, dict) else [entry]
 
 
 def _fill_in(results: dict[str, Any], tasks: dict[str, DualCogTask]) -> list[str]:
-    """Spread each summary into metrics, and give the warnings for the last lines.
+    """Write our tasks' metrics, settings and replies into `results`, and return the warnings to print last.
 
-    The host's own aggregation knows no clustered error of a ratio or group.
+    The host's own aggregation cannot give the clustered error of a ratio or of a group.
     """
     stored = results["dualcog"] = {}
     warnings = []
@@ -124,6 +128,7 @@ def _fill_in(results: dict[str, Any], tasks: dict[str, DualCogTask]) -> list[str
 
 
 def _fill_in_group(row: dict[str, Any], tasks: list[DualCogTask]) -> None:
+    """Write the paper's summary columns into a group's row of results."""
     scores = {task.evaluation.spec.name: [ItemScore.from_json(record) for record in task.records] for task in tasks}
     means = group_estimates({name: task_estimates(name, of_task, "official") for name, of_task in scores.items()})
     for metric, estimate in means.items():

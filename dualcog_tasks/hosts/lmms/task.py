@@ -25,6 +25,8 @@ Doc = dict[str, Any]
 
 
 class DualCogTask(ConfigurableTask):  # type: ignore[misc]
+    """One of our tasks in lmms-eval. Its documents hold only item ids, and its options come from the environment."""
+
     def __init__(self, config: dict[str, Any]) -> None:
         from dualcog_tasks.hosts.lmms.run import hook_evaluator
 
@@ -58,6 +60,7 @@ class DualCogTask(ConfigurableTask):  # type: ignore[misc]
         )
 
     def download(self, dataset_kwargs: Any = None) -> None:
+        """Make the host's dataset of the item ids. Nothing is downloaded."""
         ids = datasets.Dataset.from_dict({"id": list(self.items) or [""]})
         self.dataset = self.dataset_no_image = datasets.DatasetDict({"test": ids})
 
@@ -65,14 +68,20 @@ class DualCogTask(ConfigurableTask):  # type: ignore[misc]
         return self.items[doc["id"]]
 
     def meet_model(self, record: dict[str, Any], *, is_chat: bool) -> None:
-        """The limits depend on the model, so the task's config holds only those that the user gave."""
+        """Take the record of how the model is asked, and set the generation limits from it.
+
+        The limits depend on the model, so the task's config holds only those that the user gave.
+        """
         self.request_record, self.is_chat = record, is_chat
         temperature = record["temperature"] or modes.TEMPERATURE
         limits = {"max_new_tokens": record["max_tokens"], "temperature": temperature, "do_sample": temperature > 0}
         self.generation = self.config.generation_kwargs | limits
 
     def doc_to_text(self, doc: Doc) -> str:
-        """For the log, and the key of --use_cache, which must not serve the replies of other weights."""
+        """The item's prompts, for the log and as the key of --use_cache.
+
+        A local checkpoint's digest is added, so that the cache never serves the replies of other weights.
+        """
         if self.problems or not self.request_record:  # the base class tries this before there is a model
             return ""
         question, weights = self.item(doc).question, self.request_record.get("weights")
@@ -88,6 +97,7 @@ class DualCogTask(ConfigurableTask):  # type: ignore[misc]
         return as_messages(self.evaluation.request(self.item(doc)))
 
     def construct_requests(self, doc_id: int, ctx: str, **kwargs: Any) -> Instance:
+        """The host's request for a document, in the form that a chat model or a "simple" one takes."""
         if not self.request_record:
             raise RuntimeError("Call lmms_eval.evaluator.evaluate through its module, or use simple_evaluate.")
         generation = dict(self.generation)
@@ -95,6 +105,7 @@ class DualCogTask(ConfigurableTask):  # type: ignore[misc]
         return Instance("generate_until", (ctx, *middle, doc_id, self.config.task, "test"), idx=0, **kwargs)
 
     def apply_filters(self) -> None:
+        """Unpack each reply and keep it for scoring. Only its text is left for the host to log."""
         for instance in self.instances:
             reply = unpack(instance.resps[0]) if instance.resps else Reply(None, error="not asked")
             self._replies[self.task_docs[instance.doc_id]["id"]] = reply
@@ -103,6 +114,7 @@ class DualCogTask(ConfigurableTask):  # type: ignore[misc]
             instance.filtered_resps["none"] = shown
 
     def process_results(self, doc: Doc, results: list[Any]) -> dict[str, Any]:
+        """Score a document's reply. The whole record is the value of the one metric."""
         reply, model = self._replies[doc["id"]], self.request_record["model"]
         score = score_reply(
             item=self.item(doc), reply=reply, model=model, box_format=self.evaluation.options.box_format
@@ -116,6 +128,7 @@ class DualCogTask(ConfigurableTask):  # type: ignore[misc]
         return {}
 
     def _summarize(self, records: list[Doc]) -> dict[str, Any]:
+        """Keep the records in the items' order, and return the task's summary."""
         place = {item_id: number for number, item_id in enumerate(self.items)}
         self.records = sorted(records, key=lambda record: place[record["id"]])  # they come process by process
         return summarize(self.evaluation.spec.name, [ItemScore.from_json(record) for record in self.records])

@@ -1,4 +1,4 @@
-"""Options with their intervals, from JSON or from prose."""
+"""Read a flight-behaviour answer, which is a list of options with their time intervals, from JSON or from prose."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -35,21 +35,27 @@ _EVENT_KEYS = (
     "label",
     "name",
 )
+# The full stop after an option's letter, as in "B. Orbit", ends no sentence.
 _SENTENCE_END = re.compile(r"\n|;|(?<![A-J])[.!?](?= )")
-# A built item has ten options, and the ninth is spelled like the pronoun.
+# The option I, as in "option I" or "I from 2 to 4 s", but not the pronoun. A built item has ten options.
 _NINTH = r"(?:(?<=[Oo]ption )I|I(?!['’])(?![,*]*+ (?!(?:from|at|for|and|or|between|during|is)\b)[a-z]))"
+# An option's letter in prose, as in "B from 0 to 3 s", but not the article in "A slow orbit".
 _LETTER = re.compile(
     r"(?<![A-Za-z0-9'-])(?:(?<=[Oo]ption )A|(?<=and )A|A(?! \d++-[a-z])(?! (?!from|at|for|and|between|during"
     r"|is|was)[a-z])"
     rf"|[B-HJ]|{_NINTH})(?![A-Za-z0-9']|-[a-z])"
 )
 _DEPTH = 6
+# A key that says whether an option applies, as in {"option_id": "A", "present": false}.
 _FLAG = re.compile(r"present|selected|correct|observed|occur|detected|performed|flown|match|applies")
+# Words that announce the answer: "Answer", "the correct options", "I choose".
 _STATED = re.compile(r"\b(?:answers?|correct options?|selected options?|I (?:choose|select))\b|答案", re.IGNORECASE)
+# A hedge between two options: "A or B".
 _ALTERNATIVES = re.compile(rf"\b[A-J]\)?,? or (?:[Oo]ption )?\(?(?:[A-HJ]|{_NINTH})\b")
 
 
 def from_json(value: Any, context: Context) -> Answer:
+    """Read the options and their intervals from a decoded JSON value of any shape."""
     if isinstance(value, dict) and isinstance(value.get("answers"), list):
         note_keys(value, ("answers",), context)
     else:
@@ -58,6 +64,7 @@ def from_json(value: Any, context: Context) -> Answer:
 
 
 def merged(events: Iterable[Event], context: Context) -> Answer:
+    """Join the events of each option into one, and drop exact repeats."""
     by_option: dict[str, list[Interval]] = {}
     seen = set()
     for event in events:
@@ -71,6 +78,7 @@ def merged(events: Iterable[Event], context: Context) -> Answer:
 
 
 def _events(value: Any, context: Context, depth: int) -> Iterator[Event]:
+    """Yield the events in a JSON value, looking at most `depth` levels down."""
     if not depth:
         return
     if isinstance(value, dict):
@@ -92,6 +100,7 @@ def _is_times(value: Any) -> bool:
 
 
 def _names(value: Any) -> list[Any]:
+    """The options that a value names, as a list: "A, B and C" gives three."""
     if isinstance(value, str) and re.fullmatch(r"[A-J](?:(?:, ?| and | )[A-J])+", value):
         return re.findall("[A-J]", value)
     return value if isinstance(value, list) else [value]
@@ -103,6 +112,7 @@ def _event(name: Any, intervals: list[Interval], context: Context) -> Iterator[E
 
 
 def _events_in_object(fields: dict[str, Any], context: Context, depth: int) -> Iterator[Event]:
+    """Yield the events of an object that wraps a list of events, is one event, or has the options as its keys."""
     if any(fields[key] is False for key in fields if _FLAG.search(plain(key))):
         context.note("other_shape")
         return
@@ -132,6 +142,7 @@ def _events_in_object(fields: dict[str, Any], context: Context, depth: int) -> I
 
 
 def from_prose(text: str, context: Context) -> Answer:
+    """Read the options and their intervals sentence by sentence, skipping those that deny or only wonder."""
     if doubt := "ambiguous" if _ALTERNATIVES.search(text) else doubt_about_times(text, first_range(text)):
         context.note(doubt)
         return Answer()
@@ -156,6 +167,7 @@ def from_prose(text: str, context: Context) -> Answer:
 
 
 def _named_options(sentence: str, context: Context) -> list[tuple[int, str]]:
+    """The (position, option id) of each option that a sentence names, by its letter or else by its label."""
     options = context.question.options
     if context.question.open_ended:
         return [(0, option.id) for option in options if option.label == manoeuvre_in(sentence)]
@@ -166,7 +178,10 @@ def _named_options(sentence: str, context: Context) -> list[tuple[int, str]]:
 
 
 def _pair_up(named: list[tuple[int, str]], ranges: list[tuple[int, Interval]]) -> Iterator[Event]:
-    """Times go to the option before them, or to the one after them if the sentence starts with a time."""
+    """Make events of a sentence's options and time ranges, both given with their positions.
+
+    A range goes to the option before it, or to the one after it if the sentence starts with a time.
+    """
     if not named:
         return
     if len(named) > 1 and named[-1][0] < ranges[0][0]:  # "D and A, at ... and ..., respectively"

@@ -1,4 +1,7 @@
-"""Bring four numbers to fractions, x first. The evidence is the reply, the model's name and the user's word."""
+"""Convert a box in any scale and axis order to fractions of the image, x first.
+
+The convention is inferred from the reply, the model's name and the user's `box_format` option.
+"""
 
 import re
 from collections.abc import Sequence
@@ -14,6 +17,7 @@ RELEASE_IMAGE_SIZE: Size = (640, 480)
 
 _QWEN_2_5 = re.compile(r"qwen-?2[._-]?5|mimo-vl|spacethinker|spaceom|spacer|vilasr|vst-\d")
 _Y_FIRST_FAMILIES = re.compile(r"gemini|gemma")
+# The scale in which each family of models writes boxes, by a pattern for the model's name. The first match counts.
 _FAMILIES = (
     (_QWEN_2_5, "pixels"),
     (re.compile(r"claude"), "pixels"),
@@ -27,13 +31,13 @@ _FAMILIES = (
     ),
 )
 _GRIDS = {"percent": 100, "0-999": 999, "thousandths": 1000, "0-1024": 1024}
-_SLACK = 1.03  # a model's own resize, or a box drawn just past the edge
+_SLACK = 1.03  # allows for a model's own resizing, or a box drawn just past the edge
 _MAX_FRACTION = 1.5
 
 
 @dataclass(frozen=True, slots=True)
 class WrittenBox:
-    """Two corners as the reply wrote them, with whatever it said about them."""
+    """A box's two corners as the reply wrote them, with any scale, axis order and JSON key that came with them."""
 
     numbers: tuple[float, ...]
     scale: str | None = None
@@ -42,6 +46,10 @@ class WrittenBox:
 
 
 def to_fractions(written: WrittenBox, size: Size, context: Context) -> Box | None:
+    """The box as (x1, y1, x2, y2) fractions of an image of `size`.
+
+    Returns None, and notes why, if the numbers are no box or their scale or order is unclear.
+    """
     numbers = context.box_numbers = written.numbers
     if max(numbers) <= 0 or min(numbers) < -0.5 * max(1, *numbers):
         context.note("invalid_box")
@@ -75,6 +83,7 @@ def _family_scale(model: str) -> str | None:
 
 
 def _is_y_first(written: WrittenBox, fractional: bool, context: Context) -> bool | None:
+    """Whether the box is written as (y1, x1, y2, x2), or None if that cannot be told."""
     if written.y_first is not None:
         return written.y_first
     if context.box_format.endswith("_yx") or "yxyx" in written.key:
@@ -84,11 +93,12 @@ def _is_y_first(written: WrittenBox, fractional: bool, context: Context) -> bool
         return natively_y_first or _family_scale(context.model) is None
     if "xy" in written.key or fractional or context.box_format != "auto":
         return False
-    # Such a model has left the asked form. Whether it has gone back to its own order cannot be told.
+    # The model ignored the asked scale. If it was trained with y first, it may have ignored the asked order too.
     return None if natively_y_first else False
 
 
 def _scale(written: WrittenBox, numbers: Sequence[float], size: Size, context: Context) -> str | None:
+    """The name of the scale of numbers that are not fractions, or None if no single one is indicated."""
     if written.scale in ("percent", "0-1024"):
         return written.scale
     if context.box_format != "auto":
@@ -105,10 +115,12 @@ def _scale(written: WrittenBox, numbers: Sequence[float], size: Size, context: C
 
 
 def fits(numbers: Sequence[float], extent: Size) -> bool:
+    """Whether the (x, y, x, y) numbers lie within a (width, height) extent, with a little slack."""
     return all(number <= extent[index % 2] * _SLACK for index, number in enumerate(numbers))
 
 
 def _extent(scale: str, size: Size, model: str) -> Size:
+    """The width and height of the whole image in the units of `scale`."""
     if scale != "pixels":
         return _GRIDS[scale], _GRIDS[scale]
     if _QWEN_2_5.search(model.lower()):  # it counts pixels after its own resize to multiples of 28
@@ -117,7 +129,7 @@ def _extent(scale: str, size: Size, model: str) -> Size:
 
 
 def _is_stray_fraction(index: int, numbers: Sequence[float]) -> bool:
-    """Some replies mix scales, as in [0.366, 417, 0.636, 663]."""
+    """Whether one number is already a fraction in a box that mixes scales, as in [0.366, 417, 0.636, 663]."""
     number, opposite = numbers[index], numbers[index ^ 2]
     on_a_grid = all(other.is_integer() for other in numbers if other > 1)
     return (0 < number < 1 and on_a_grid) or (number <= 1 and opposite <= 1)

@@ -8,6 +8,7 @@ from dualcog_tasks.scorers.diagnostic.fields import find_key, finite, plain
 from dualcog_tasks.scorers.diagnostic.notes import Context
 
 _BOX_KEY = re.compile(r"box|rect|coord|xyxy|xywh|^(?:location|region|bounds)$|框")
+# Words that tie a box to the reference image, so that it is not the answer.
 _OTHER_IMAGE = re.compile(r"reference|\bref b|image ?1\b|first image", re.IGNORECASE)
 _CORNER_NAMES = (
     ("x1", "y1", "x2", "y2"),
@@ -17,32 +18,40 @@ _CORNER_NAMES = (
     ("x0", "y0", "x1", "y1"),
 )
 _NUMBER = r"-?(?:\d{1,6}+(?:\.\d{1,20}+)?|\.\d{1,20}+)"
+# One coordinate, such as "0.25", "25%" or "160px".
 _ITEM = rf"(?<![\w.])({_NUMBER})(%?)(?:px)?"
+# What may stand between two coordinates, such as ", " or "), (" or ") to (".
 _COMMA = r"[\"'\])]{0,2}+\s{0,20}+(?:,|to\b|- )\s{0,20}+[\"'\[(]{0,2}+"
+# Exactly four coordinates: "0.1, 0.2, 0.3, 0.4", "(10, 20), (30, 40)" or "[10 20 30 40]".
 _FOUR_NUMBERS = re.compile(
     rf"(?<![\d%],)(?<![\d%], ){_COMMA.join([_ITEM] * 4)}(?!\d|\.\d|%?\s?,\s?-?\.?\d)"
     rf"|(?<=[\[(>]) ?{' {1,4}+'.join([_ITEM] * 4)} ?(?=[\])<])"
 )
+# A coordinate with its name: "x1=10", "top: 0.2".
 _NAMED_NUMBER = re.compile(
     rf"\b([xy]_?(?:[012]|min|max)?|left|top|right|bottom|width|height|w|h)[\"'*]{{0,2}}+ ?[=: ] ?[\"']?({_NUMBER}%?)",
     re.I,
 )
 _FROM_TO = rf"[^\d\n]{{1,20}}?({_NUMBER}%?) ?(?:to|and|-|–) ?({_NUMBER}%?)"
+# A box as two ranges: "x from 0.1 to 0.3 and y from 0.2 to 0.4".
 _AXIS_RANGES = re.compile(rf"\bx\b{_FROM_TO}[^\d]{{1,30}}?\by\b{_FROM_TO}", re.IGNORECASE)
 _POINT = re.compile(rf"[\[(]({_NUMBER}), ?({_NUMBER})[\])]")
 _TOP_LEFT = re.compile(r"(?:top|upper).left|左上", re.IGNORECASE)
 _PALIGEMMA = re.compile(r"<loc(\d{4})>" * 4)
 _FLORENCE = re.compile(r"<loc_(\d{1,4})>" * 4)
+# The scale that a special token before the numbers stands for.
 _TOKEN_SCALES = {
     "<|box_start|>": "thousandths",
     "<box>": "thousandths",
     "<bbox>": "thousandths",
     "<|det|>": "0-999",
 }
+# Words near a box that name its format, such as "xywh" or "in pixels".
 _NAMED_FORM = re.compile(r"box_2d|bbox_2d|xyxy|xywh|yxyx|x,? ?y,? ?w|pixel|0-1000|percent", re.I)
 
 
 def box_key(fields: dict[str, Any]) -> str | None:
+    """The key of a JSON object that holds the answer's box, or None."""
     if "bbox_xyxy_norm" in fields:
         return "bbox_xyxy_norm"
     keys = (key for key in fields if _BOX_KEY.search(plain(key)) and not _OTHER_IMAGE.search(key.replace("_", " ")))
@@ -50,7 +59,7 @@ def box_key(fields: dict[str, Any]) -> str | None:
 
 
 def boxes_in_value(value: Any, key: str, context: Context) -> list[WrittenBox]:
-    """Usually one. An empty list means that the value is no box."""
+    """The boxes in the JSON value under `key`: usually one, and none if the value is no box."""
     if isinstance(value, list) and len(value) == 4 and all(type(n) in (int, float) for n in value):
         return _written(value, plain(key))
     context.note("other_shape")
@@ -76,6 +85,7 @@ def _depth_is_small(value: Any, depth: int = 2) -> bool:
 
 
 def named_box(fields: dict[str, Any], key: str = "") -> list[WrittenBox]:
+    """The box of an object with named coordinates, such as {"x": 1, "y": 2, "w": 3, "h": 4}, as a list of 0 or 1."""
     named = {plain(name): value for name, value in fields.items()}
     for names in _CORNER_NAMES:
         if all(name in named for name in names):
@@ -102,6 +112,7 @@ def _coordinate(value: Any) -> float | None:
 
 
 def _written(values: list[Any], key: str, scale: str | None = None, y_first: bool | None = None) -> list[WrittenBox]:
+    """The box of four values, as a list of 0 or 1. If `key` names a form with a width, it is turned into corners."""
     percent = "percent" in key or any(isinstance(value, str) and value.rstrip().endswith("%") for value in values)
     read = [_coordinate(value) for value in values]
     numbers = [number for number in read if number is not None]
@@ -116,7 +127,7 @@ def _written(values: list[Any], key: str, scale: str | None = None, y_first: boo
 
 
 def boxes_in_prose(text: str) -> list[tuple[int, int, WrittenBox]]:
-    """Each box with its place, but for one that is said to be the reference's."""
+    """The (start, end, box) of each box in the text, except those said to be in the reference image."""
     found: list[tuple[int, int, WrittenBox]] = []
     for pattern, scale, y_first in ((_PALIGEMMA, "0-1024", True), (_FLORENCE, "thousandths", False)):
         found += [

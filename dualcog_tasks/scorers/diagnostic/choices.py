@@ -1,4 +1,4 @@
-"""Which option a value or a stretch of prose names."""
+"""Find which option a JSON value or a stretch of prose names."""
 
 import re
 from itertools import islice
@@ -15,19 +15,24 @@ OPTION_KEYS = tuple(
     "options selectedoption selectedoptionid selectedoptions correctoption correctanswer choice choices "
     "selection selected letter direction position answers 答案 选项".split()
 )
+# A near miss of the asked key, in `plain` form: "ansoptionid", "predictedchoice".
 _NEAR_KEY = re.compile(
     r"(?:ans\w{0,3}|selected|chosen|correct|predicted|best|final|relative|my)?(?:opt\w{0,5}|choice|answer|position|direction)"
     r"(?:ids?|label|letter|text)?"
 )
 _MAX_LABEL_CHARS, _MAX_CUES = 400, 100
+# A value that starts with a letter, and the text after it: "Option B", "(b) Front-Left".
 _LETTER_THEN_TEXT = re.compile(
     r"(?:(?:option|choice|answer|选项)[\s_:]*+)?[\s(\[*\"'<]*+([a-z])(?![a-z0-9'-])[\s)\]*\"'>.:,-]*+(.*)",
     re.IGNORECASE | re.DOTALL,
 )
+# A further letter right after the first: the " or C" of "B or C".
 _MORE_LETTERS = re.compile(
     r"[\s)*\"']*+(?:,|/|&|\||or\b|and\b|或)[\s(*\"']*+(?:[Oo]ption )?[A-J](?![\w'’-])(?! [a-z]{2})"
 )
+# Markdown and punctuation between a cue and its letter: the ":** (" of "**Answer:** (B)".
 _DECOR = r"[\s*_`\"'(\[:=>-]{0,12}+"
+# Words that announce the answer, the firmest first: "final answer", "answer", "I choose", "option:".
 _CUES = (
     r"final (?:answer|choice|option)|最终答案",
     r"answer(?:[ _]option)?(?:[ _]id)?|(?:correct|best|right|selected|chosen|my|likely) (?:option|choice|guess|match)"
@@ -37,6 +42,7 @@ _CUES = (
     r"|(?:corresponds to|matches|which is|therefore,?|thus,?|hence,?|\bso,?)(?= option)|选择|[故应]选(?!择)",
     r"(?<!each )(?<!every )(?:option|choice|selection)(?=[*]{0,2}:(?!\s*\n))|选项(?=[:是为])",
 )
+# Each cue with all that leads up to the letter: "the answer is option ".
 _STATEMENTS = [
     re.compile(
         rf"(?:{cue}){_DECOR}(?:(?:is|would be|should be|must be|是|为){_DECOR})?(?:(?:option|选项){_DECOR})?",
@@ -44,15 +50,21 @@ _STATEMENTS = [
     )
     for cue in _CUES
 ]
+# A lone capital, or a small letter that ends its clause: "B", "b.".
 _LETTER = re.compile(r"[A-Z](?![A-Za-z0-9'’]|-[A-Za-z])|[a-z](?=[*\"')\]]{0,3}+(?:[.,;\n]|\Z))")
+# "A" or "I" as an English word ("A building", "I think"), but not as an option ("A because").
 _ARTICLE = re.compile(r"[AI] (?!is\b|because\b|since\b|as\b|with\b|and\b|or\b|bbox\b|box\b|at\b|which\b)[a-z]")
+# An open condition before a cue, which then states nothing: "If it faced north, the ".
 _SUPPOSITION = re.compile(r"\b(?:[Ii]f|[Uu]nless|Had|Were|Otherwise)\b(?! I had to)[^.;\n]*+\Z")
+# An option that is called right: "B is correct", "B (Left) is the best".
 _PRAISED = re.compile(r"\b([A-H])[)*]{0,3}+(?: \([^()\n]{0,40}+\))? is (?:the )?(?:correct|right|best|answer)\b")
+# A line that starts with an option's letter: "B. Left", "**Option C**".
 _LINE_OF_A_LETTER = re.compile(
     r"^[ \t(*#`\"'\[-]{0,8}+(?:(?:Option|Choice) \(?)?([A-H])"
     r"(?=[*`\"']{0,3}+(?:[.:,;)\]]|[ \t]{0,8}+(?:$|[<\[({\d-]|(?i:bbox|box)\b)))",
     re.MULTILINE,
 )
+# Words that lead up to a direction: "is located to the ", "fly ".
 _PLACED = re.compile(
     r"\b(?:(?:is|am|are|lies|located|positioned|I'm)(?: (?:located|positioned))? (?:at|on|to|in)|(?:is|am"
     r"|are)(?= behind)|fly|move)"
@@ -62,7 +74,7 @@ _PLACED = re.compile(
 
 
 def option_key(fields: dict[str, Any]) -> str | None:
-    """A known key, or a near miss of the asked one."""
+    """The key of a JSON object that holds the chosen option: a known key, or a near miss of the asked one."""
     near = (key for key in fields if _NEAR_KEY.fullmatch(plain(key)) and isinstance(fields[key], str))
     return find_key(fields, OPTION_KEYS) or next(near, None)
 
@@ -104,7 +116,7 @@ def _is_article(text: str, context: Context) -> bool:
 def _by_label(text: str, context: Context) -> str | None:
     """The one option that `text` names by its label, if there is exactly one."""
     wanted, question = plain(text), context.question
-    labels = {option.id: plain(option.label) for option in question.options if option.label}
+    labels = {option: plain(label) for option, label in question.labels.items() if label}
     matches = [option for option, label in labels.items() if label == wanted]
     if not matches and wanted and not NEGATION.search(text) and not re.search(r"\bor\b", text):
         if context.reader.has_one_option:
@@ -119,7 +131,10 @@ def _by_label(text: str, context: Context) -> str | None:
 
 
 def stated_options(text: str, context: Context) -> list[tuple[int, int, str | None]]:
-    """Where the prose says what its answer is, by the firmest wording that it uses. None marks a hedge."""
+    """The (start, end, option id) of each place where the prose states its answer.
+
+    Only the firmest kind of cue that occurs counts. The id is None for a hedge, or a letter that was not offered.
+    """
     for statement in _STATEMENTS:
         mentions = []
         for cue in statement.finditer(text):
@@ -136,15 +151,22 @@ def stated_options(text: str, context: Context) -> list[tuple[int, int, str | No
 
 
 def _clause_before(text: str, position: int, reach: int) -> str:
-    """Commas end a clause, but for those in a list of letters."""
+    """The clause that leads up to `position`, at most `reach` characters of it.
+
+    A comma ends a clause, except in a list of letters.
+    """
     return re.split(r"[.;\n]|(?<![A-H]),|\bbut\b", text[max(0, position - reach) : position])[-1]
 
 
 def _option_at(text: str, position: int, context: Context) -> tuple[int, str | None] | None:
+    """The (end, option id) of the option that is named at `position`, or None if none is.
+
+    The id is None for a hedge, or a letter that was not offered.
+    """
     question = context.question
     letter = None if question.open_ended or _ARTICLE.match(text, position) else _LETTER.match(text, position)
     if letter:
-        offered = any(option.id == letter[0].upper() for option in question.options)
+        offered = letter[0].upper() in question.labels
         return letter.end(), letter[0].upper() if offered and not _MORE_LETTERS.match(text, letter.end()) else None
     words = re.split(r"[.,;:\n(\[<{]| of | side\b| with | because ", text[position : position + 80], maxsplit=1)[0]
     found = _by_label(words, context)
@@ -152,6 +174,7 @@ def _option_at(text: str, position: int, context: Context) -> tuple[int, str | N
 
 
 def option_in_prose(text: str, context: Context) -> str | None:
+    """The id of the option that the prose gives as its answer, or None if it gives none or several."""
     mentions = stated_options(text, context)
     if not mentions and not DOUBT.search(text):
         mentions = _implied_options(text, context)
@@ -161,6 +184,11 @@ def option_in_prose(text: str, context: Context) -> str | None:
 
 
 def _implied_options(text: str, context: Context) -> list[tuple[int, int, str | None]]:
+    """The (start, end, option id) mentions in prose that never announces its answer.
+
+    It tries in turn: a bare letter, "B is correct", a line that starts with a letter, a label alone on the first line,
+    and a direction in a sentence such as "the drone is to the left".
+    """
     question = context.question
     offered = () if question.open_ended else [option.id for option in question.options]
     if (letter := text.strip(" \n()[].*\"'").upper()) in offered:

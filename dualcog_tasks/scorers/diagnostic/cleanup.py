@@ -9,9 +9,13 @@ from dualcog_tasks.scorers.diagnostic.tables import untabled
 from dualcog_tasks.scorers.thinking import ANSWER_TAG, END_TOKEN, split_thinking
 
 END_CHARS = 16_000  # of a reply that is far longer than any answer, only this much of each end is read
+# LaTeX's mark of a final answer: \boxed{B}.
 _BOXED = re.compile(r"\$*+\\boxed\{(?:\\text(?:bf)?\{)?([^{}]{0,200}+)\}\}?\$*+")
+# The start of JSON whose quotes are escaped: {\"answer\": ...
 _ESCAPED_JSON = re.compile(r'\{(?:\\n| ){0,12}+\\"')
+# Such JSON inside a string, with the quotes around it.
 _QUOTED_JSON = re.compile(r'(?<!\\)"(\{(?:[^"\\]|\\.){0,4000}+)"')
+# The decimal comma of a subtitle's time: 00:00:01,500.
 _SUBTITLE_COMMA = re.compile(r"(?<=\d:\d\d:\d\d),(?=\d{3}\b)")
 _LATEX_SPACING = re.compile(r"(?<!\\)\\(?:[(),; ]|left|right|quad)")
 _PUNCTUATION = str.maketrans(
@@ -21,6 +25,10 @@ _PUNCTUATION = str.maketrans(
 
 
 def answer_text(text: str, context: Context) -> str:
+    """The reply without thinking blocks, special tokens and odd punctuation, and with tables as plain lines.
+
+    It notes each repair. The result is empty if the reply holds nothing but thinking.
+    """
     outside, unfinished = split_thinking(text)
     if not outside.strip():
         context.note("unfinished_thinking" if unfinished else "no_answer")
@@ -39,12 +47,14 @@ def answer_text(text: str, context: Context) -> str:
 
 
 def _noting(context: Context, repair: str, before: str, after: str) -> str:
+    """Return `after`, and note the repair if it differs from `before`."""
     if after != before:
         context.note(repair)
     return after
 
 
 def _unescaped(text: str) -> str:
+    """The text without the backslash escapes of LaTeX, Markdown or JSON that was encoded twice."""
     if "\\" not in text:
         return text
     text = _LATEX_SPACING.sub(" ", text)

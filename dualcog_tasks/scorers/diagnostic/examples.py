@@ -25,7 +25,10 @@ def _examples_in(prompt: str, parse: Callable[[str], Answer]) -> tuple[Answer, .
 
 
 def without_copies(answer: Answer, context: Context) -> Answer:
-    """Drop a whole copy. Of a reply that has its own option or count, drop only the copied numbers."""
+    """The answer without whatever it copied from the prompt's example.
+
+    A whole copy gives an empty answer. A reply that has its own option or count loses only the copied numbers.
+    """
     examples = prompt_examples(context.question, context.reader)
     kept = Answer() if answer in (*examples, context.reader.release_example) else answer
     for example in examples:

@@ -15,12 +15,12 @@ _WRAPPERS = frozenset(
 
 
 def plain(text: str) -> str:
-    """Lower case, without spaces or punctuation."""
+    """The text in lower case, without spaces or punctuation, for comparing keys and labels."""
     return _NOT_ALPHANUMERIC.sub("", text.lower())
 
 
 def objects(value: Any, depth: int = 3) -> Iterator[dict[str, Any]]:
-    """The object itself, then those that it wraps, as in {"result": {...}}."""
+    """Yield each object in a value, followed by those that it wraps, as in {"result": {...}}."""
     for entry in value if isinstance(value, list) else [value]:
         if isinstance(entry, dict):
             yield entry
@@ -30,18 +30,19 @@ def objects(value: Any, depth: int = 3) -> Iterator[dict[str, Any]]:
 
 
 def find_key(fields: dict[str, Any], names: Collection[str]) -> str | None:
-    """The key that matches the earliest of `names`, which are `plain`."""
+    """The key whose `plain` form comes earliest in `names`, or None if no key is among them."""
     keys = {plain(key): key for key in fields}
     return next((keys[name] for name in names if name in keys), None)
 
 
 def note_keys(fields: dict[str, Any], asked: Collection[str], context: Context) -> None:
+    """Note the repair "other_keys" if the object has a key that the prompt did not ask for."""
     if any(key not in asked for key in fields):
         context.note("other_keys")
 
 
 def finite(value: Any) -> float | None:
-    """A number, also from its text. Booleans are not numbers."""
+    """The value as a finite float, also if it is a numeric string, or else None. Booleans give None."""
     try:
         number = float(value)
     except (ValueError, TypeError, OverflowError):

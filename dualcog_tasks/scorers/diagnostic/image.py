@@ -1,4 +1,4 @@
-"""An option and a box, from JSON or from prose."""
+"""Read an image task's answer, which is an option and a bounding box, from JSON or from prose."""
 
 from typing import Any
 
@@ -12,6 +12,7 @@ from dualcog_tasks.scorers.diagnostic.wording import settle
 
 
 def from_json(value: Any, context: Context) -> Answer:
+    """Read the option and the box from a decoded JSON value. Options or boxes that conflict are left unread."""
     choices: list[tuple[str, ...]] = []
     boxes: list[WrittenBox] = []
     for fields in objects(value):
@@ -47,6 +48,7 @@ def _option_ids(value: Any, key: str, context: Context) -> tuple[str, ...]:
 
 
 def from_prose(text: str, context: Context) -> Answer:
+    """Read the option and the box from text that is not JSON."""
     option_ids = tuple(filter(None, [option_in_prose(text, context)]))
     mentions = boxes_in_prose(text)
     fractional = [mention for mention in mentions if max(mention[2].numbers) <= 1]
@@ -58,6 +60,7 @@ def from_prose(text: str, context: Context) -> Answer:
 
 
 def _fractions(written: WrittenBox | None, option_ids: tuple[str, ...], context: Context) -> Box | None:
+    """The box as fractions of the image that it refers to, or None."""
     if written is None:
         return None
     question = context.question

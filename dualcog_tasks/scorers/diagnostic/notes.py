@@ -8,6 +8,7 @@ from dualcog_tasks._io.limits import MAX_REPLY_CHARS
 from dualcog_tasks.data.answer import Answer
 from dualcog_tasks.data.item import Question
 
+# What had to be forgiven to read a reply. Each text completes a sentence such as "40% of ...".
 REPAIRS = {
     "thinking": "replies had a thinking block",
     "code_fence": "replies were in a code fence",
@@ -31,6 +32,7 @@ REPAIRS = {
     "box_bounds": "boxes were reversed or outside the image",
 }
 
+# Why all or part of a reply was left unread.
 ABSTENTIONS = {
     "empty": "replies were empty",
     "too_long": f"replies were over the limit of {MAX_REPLY_CHARS:,} characters",
@@ -49,20 +51,20 @@ ABSTENTIONS = {
 
 @dataclass(frozen=True, slots=True)
 class Reader:
-    """How the replies to one task are read."""
+    """The functions and hints with which one task's replies are read, officially and diagnostically."""
 
     official: Callable[[str], Answer]
     from_json: Callable[[Any, "Context"], Answer]
     from_prose: Callable[[str, "Context"], Answer]
-    release_example: Answer  # in the official prompts, for items that are scored without their prompts
+    release_example: Answer  # the official prompts' example, for items that are scored without their prompts
     has_one_option: bool = False
     options_are_pictures: bool = False
-    subject: str = ""  # a pattern for what a sentence must be about, if its direction is to be the answer
+    subject: str = ""  # a regular expression that a sentence must match for its direction to count as the answer
 
 
 @dataclass(slots=True)
 class Context:
-    """All that the diagnostic reading may know. The gold answer is not in it."""
+    """The inputs of one diagnostic reading, and the notes that it collects. The gold answer is not in it."""
 
     reader: Reader
     question: Question
@@ -72,14 +74,16 @@ class Context:
     box_numbers: tuple[float, ...] = ()
 
     def note(self, name: str) -> None:
+        """Record a name from `REPAIRS` or `ABSTENTIONS`, once."""
         if name not in self.notes:
             self.notes.append(name)
 
     def fork(self) -> "Context":
-        """A blank record for trying out one candidate, whose notes count only if it is chosen."""
+        """A copy without notes, for trying out a candidate whose notes count only if it is chosen."""
         return Context(self.reader, self.question, self.model, self.box_format)
 
     def adopt(self, fork: "Context") -> None:
+        """Take over the notes and box numbers of a fork whose candidate was chosen."""
         for name in fork.notes:
             self.note(name)
         self.box_numbers = fork.box_numbers or self.box_numbers

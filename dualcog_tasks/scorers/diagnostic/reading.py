@@ -30,6 +30,8 @@ _OPENING_CHARS = 200
 
 @dataclass(frozen=True, slots=True)
 class _Candidate:
+    """One piece of JSON that may be the answer, with the notes that reading it needed."""
+
     span: Span
     answer: Answer
     context: Context
@@ -59,6 +61,7 @@ def read_diagnostic(
 
 
 def _read(text: str, truncated: bool, context: Context) -> Answer:
+    """Read a cleaned reply: from its JSON if that holds an answer, and otherwise from its prose."""
     spans = json_spans(text)
     candidates = _candidates(spans, context)
     if truncated and not (spans and (spans[0].start < _OPENING_CHARS or spans[-1].cut_short)):
@@ -93,6 +96,7 @@ def _read(text: str, truncated: bool, context: Context) -> Answer:
 
 
 def _candidates(spans: list[Span], context: Context) -> list[_Candidate]:
+    """The pieces of JSON that hold an answer, even an ambiguous one."""
     candidates, rejected = [], []
     for span in spans:
         fork = context.fork()
@@ -120,6 +124,11 @@ def _outside(spans: list[Span], text: str) -> str:
 
 
 def _settled(candidates: list[_Candidate], text: str, context: Context) -> Answer:
+    """Make one answer of the candidates.
+
+    Parts of one list are joined. Otherwise each field takes the value that they agree on, or that the reply corrects
+    itself to.
+    """
     if len(candidates) == 1:
         context.adopt(candidates[0].context)
         return candidates[0].answer
@@ -147,13 +156,14 @@ def _settled(candidates: list[_Candidate], text: str, context: Context) -> Answe
 
 
 def _is_one_part(candidate: _Candidate) -> bool:
-    """One event or one interval on its own, as in an answer written as JSON Lines."""
+    """Whether the candidate is one event or one interval on its own, as in an answer written as JSON Lines."""
     value, answer = candidate.span.value, candidate.answer
     alone = len(answer.events) + len(answer.intervals) == 1 and answer.count is None
     return alone and isinstance(value, dict) and not {"answers", "visible_intervals_sec"} & value.keys()
 
 
 def _says_never(answer: Answer, name: str) -> bool:
+    """Whether the field `name` is the intervals, and is empty on purpose because the count is 0."""
     return name == "intervals" and answer.count == 0
 
 
@@ -165,7 +175,7 @@ def _from_prose(prose: str, context: Context) -> Answer:
 
 
 def _with_prose(answer: Answer, prose: str, json_end: int, context: Context) -> Answer:
-    """Take from the prose what the JSON left out, and heed a later change of mind."""
+    """Complete the JSON's answer with an option or box from the prose, and apply any later change of mind."""
     if not context.reader.has_one_option or "ambiguous" in context.notes:
         return answer
     later = [mention for mention in stated_options(prose, context.fork()) if mention[0] >= json_end]

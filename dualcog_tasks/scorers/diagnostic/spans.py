@@ -12,14 +12,19 @@ import json_repair
 from dualcog_tasks._io.documents import decode_json
 from dualcog_tasks._io.limits import MAX_REPLY_DEPTH
 
+# The start of an object, or of a list of objects.
 _STARTS = re.compile(r"\{|\[\s{0,40}+\{")
+# A bracket, a code fence, or a whole string, so that the brackets inside it are skipped.
 _TOKENS = re.compile(r'"(?:[^"\\\n]|\\.){0,2000}+"|```|[\[\]{}]')
-# json-repair would split 01:12 into two numbers, and drop a percent sign or a unit that follows a space.
+# A string, or (group 1) an unquoted value such as 01:12, 40% or 3 s, which needs quotes: json-repair would split 01:12
+# into two numbers, and drop a percent sign or a unit that follows a space.
 _STRING_OR_BARE_TEXT = re.compile(
     r'"(?:[^"\\\n]|\\.)*+"|\'[^\'\n]*+\''
     r"|(?<![\w.:])(\d[\d.]*+(?::[\d.]++)++(?: ?- ?[\d:.]++)?|\d[\d.]*+ ?(?:%|(?:ms|s|secs?|seconds?|min)\b)(?! ?-))"
 )
+# Pairs that lack their outer brackets: `: [0, 1], [2, 3]`.
 _LISTS_WITHOUT_A_LIST = re.compile(r":\s*+(\[[^\[\]{}]*+\](?:\s*+,\s*+\[[^\[\]{}]*+\])++)(?!\s*\])")
+# A number or a string at the very end of the text, which may be incomplete.
 _UNFINISHED_END = re.compile(r'(?:[\d.:-]{1,40}|(?<=[:,\[{])\s*+"[^"]*+)\Z')
 # json-repair takes more than linear time on long or deep input. Real answers are far inside these limits.
 _MAX_REPAIR_CHARS, _MAX_REPAIR_DEPTH, _MAX_REPAIRS, _MAX_SPANS = 3000, 12, 8, 250
@@ -27,6 +32,8 @@ _MAX_REPAIR_CHARS, _MAX_REPAIR_DEPTH, _MAX_REPAIRS, _MAX_SPANS = 3000, 12, 8, 25
 
 @dataclass(frozen=True, slots=True)
 class Span:
+    """A piece of JSON in a reply: its place, its decoded value, and whether it was broken or cut short."""
+
     start: int
     end: int
     value: Any
@@ -35,7 +42,10 @@ class Span:
 
 
 def _split_merged_events(pairs: list[tuple[str, Any]]) -> Any:
-    """Some models write all their events into one object, repeating its keys."""
+    """Make a dict of an object's pairs, or a list of dicts if the key "option_id" starts it and repeats.
+
+    Some models write all their events into one object.
+    """
     starts = [index for index, (key, _) in enumerate(pairs) if key == "option_id"]
     if len(starts) < 2 or starts[0]:
         return dict(pairs)
@@ -46,7 +56,7 @@ _DECODER = json.JSONDecoder(object_pairs_hook=_split_merged_events)
 
 
 def json_spans(text: str) -> list[Span]:
-    """Every outermost object, or list of objects, in order."""
+    """Find and decode every outermost object, or list of objects, in order. Broken JSON is repaired if it can be."""
     spans = []
     decoded: dict[str, tuple[Any, bool, bool]] = {}
     repairs = 0
@@ -66,6 +76,7 @@ def json_spans(text: str) -> list[Span]:
 
 
 def _bracketed(text: str) -> Iterator[tuple[int, int, bool, int]]:
+    """Yield the (start, end, is closed, nesting depth) of each outermost stretch of text that looks like JSON."""
     position = 0
     while opening := _STARTS.search(text, position):
         stack: list[str] = []
@@ -88,6 +99,7 @@ def _bracketed(text: str) -> Iterator[tuple[int, int, bool, int]]:
 
 
 def _repaired(source: str, cut_short: bool) -> Any:
+    """Decode broken JSON with json-repair, or return None."""
     if cut_short:  # 0.6 may be the start of 0.67, and "B of "Back
         source = _UNFINISHED_END.sub("", source.rstrip())
     source = _LISTS_WITHOUT_A_LIST.sub(r": [\1]", source)

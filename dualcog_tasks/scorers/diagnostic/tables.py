@@ -2,10 +2,12 @@
 
 import re
 
+# The line under a table's header: |---|:--:|
 _RULE = re.compile(r"[\s|:-]+")
 
 
 def untabled(text: str) -> str:
+    """The text with each row of its Markdown tables rewritten as one plain line."""
     lines = []
     header: list[str] = []
     for line in text.split("\n"):
@@ -21,6 +23,7 @@ def untabled(text: str) -> str:
 
 
 def _row(header: list[str], cells: list[str]) -> str:
+    """One row as "A: 1 to 2" if it has a start and an end, as "key: value", or else as "column: cell, ..."."""
     named = list(zip((name.lower() for name in header), cells, strict=False))
     start, end = (
         next((index for index, (name, _) in enumerate(named) if re.match(words, name) and "frame" not in name), None)

@@ -1,4 +1,4 @@
-"""Times and intervals, in JSON values and in prose."""
+"""Read times and intervals, in seconds, from JSON values and from prose."""
 
 import re
 from collections.abc import Iterator
@@ -11,6 +11,7 @@ from dualcog_tasks.scorers.diagnostic.notes import Context
 _NUMBER = r"\d{1,7}+(?:\.\d{1,20}+)?"
 _SECONDS = r"(?:s|secs?|seconds?|秒)(?![a-z])"
 _MINUTES = r"(?:m(?=\d| \d)|mins?(?![a-z])|minutes?(?![a-z])|分钟?)"
+# One time: "1:05", "1 min 5 s", "500 ms", "2.5 s" or a bare number.
 _TIME = (
     rf"(?:(?:\d{{1,3}}+:){{1,2}}{_NUMBER}(?: ?{_SECONDS})?|{_NUMBER} ?{_MINUTES}(?: ?{_NUMBER} ?{_SECONDS})?"
     rf"|{_NUMBER} ?(?:ms|milliseconds?)\b|{_NUMBER}(?: ?{_SECONDS})?)"
@@ -19,6 +20,8 @@ _ONE_TIME = re.compile(rf"[<~\s]*+({_TIME})[>\s]*+", re.IGNORECASE)
 _ANY_TIME = re.compile(rf"(?<![\d.:]){_TIME}", re.IGNORECASE)
 _ABOUT = r"(?:about |around |roughly |approximately |~|t ?= ?|第)?"
 _END = r"(?:the )?end\b"
+# Two times: "between 1 and 3 s", "appears at 1 s and leaves at 3 s", "1-3 s", "2 s to the end" or "[1, 3]". Ranges of
+# other units, such as "10-20 meters", are left out.
 _RANGE = re.compile(
     rf"(?<![0-9A-Za-z.])(?:between {_ABOUT}({_TIME}) and {_ABOUT}({_TIME})"
     rf"|(?:(?:re-?)?(?:appears?|enters?|emerges?)|returns?|becomes visible|starts?|begins?"
@@ -31,18 +34,23 @@ _RANGE = re.compile(
     rf"|[\[(]({_TIME}), ?({_TIME})[\])]",
     re.IGNORECASE,
 )
+# "start: 1, end: 2"
 _LABELLED_BOUNDS = re.compile(
     rf"\bstart\w{{0,6}}(?: time)?[*:= ]{{1,6}}({_TIME})[\s,;*-]{{1,16}}end\w{{0,6}}(?: time)?[*:= ]{{1,6}}({_TIME})",
     re.I,
 )
+# "the first 4 seconds", "the last 2 s"
 _AT_AN_END = re.compile(rf"\bthe (first|last|final) ({_NUMBER}) ?{_SECONDS}", re.IGNORECASE)
+# A word after a range of bare numbers that shows them to be no times: the " cars" of "5 to 10 cars".
 _COUNTED_THING = re.compile(r" (?!(?:and|then|it|in|for|while|when|with|as|is|where|but|or|of|the)\b)[a-z]")
 _WHOLE_CLIP = re.compile(
     r"\b(?:throughout|(?:entire|whole) (?:[\d.]+-second )?(?:video|clip|flight|time|duration))\b|全程", re.IGNORECASE
 )
+# A key, in `plain` form, that may hold intervals: "segments", "timerange".
 _INTERVALS_KEY = re.compile(
     r"interval|segment|window|span|range|period|moment|appearances|occurrences|^times?(?:tamps?)?(?:s|sec)?$|时间|区间"
 )
+# Such a key that holds something else: "hiddenintervals", "framerange".
 _OTHER_TIMES = re.compile(r"frame|hidden|occlu|invisible|notvisible|absent|gap|start|^end")
 _BOUND_NAMES = (
     ("start", "end"),
@@ -56,6 +64,7 @@ _BOUND_SUFFIXES = ("sec", "", "s", "time", "seconds", "timesec", "timestamp", "t
 
 
 def seconds(value: Any, context: Context) -> float | None:
+    """A time in seconds, from a number or a text such as "1:05", "500 ms" or "the end". None if it is no time."""
     if not isinstance(value, str):
         return finite(value)
     context.note("time_format")
@@ -75,6 +84,7 @@ def seconds(value: Any, context: Context) -> float | None:
 
 
 def _interval(start: Any, end: Any, context: Context) -> list[Interval]:
+    """The interval between two written times, as a list of one, or an empty list if either cannot be read."""
     # Both bounds in words is the prompt's placeholder, not the whole clip.
     placeholder = isinstance(start, str) and isinstance(end, str) and not re.search(r"\d", start + end)
     first, last = seconds(start, context), seconds(end, context)
@@ -85,7 +95,7 @@ def _interval(start: Any, end: Any, context: Context) -> list[Interval]:
 
 
 def intervals_in_fields(fields: dict[str, Any], asked_key: str, context: Context) -> list[Interval] | None:
-    """None if the object says nothing of time."""
+    """The intervals of a JSON object, under `asked_key` or a similar key. None if it says nothing of time."""
     keys = (
         key
         for key, value in fields.items()
@@ -99,6 +109,7 @@ def intervals_in_fields(fields: dict[str, Any], asked_key: str, context: Context
 
 
 def _bounded(fields: dict[str, Any], context: Context) -> list[Interval] | None:
+    """The intervals of an object with keys such as "start" and "end" or "duration". None if it has no such keys."""
     named = {plain(key): value for key, value in fields.items()}
     for names in _BOUND_NAMES:
         start, end = (find_key(named, [name + suffix for suffix in _BOUND_SUFFIXES]) for name in names)
@@ -119,6 +130,7 @@ def _bounded(fields: dict[str, Any], context: Context) -> list[Interval] | None:
 
 
 def intervals_in_value(value: Any, context: Context, depth: int = 3) -> list[Interval]:
+    """The intervals in a JSON value: a pair, an object with a start and an end, a text, or a list of these."""
     if value is None or value == []:
         return []
     found: list[Interval] | None = None
@@ -145,6 +157,7 @@ def _is_one_time(value: Any) -> bool:
 
 
 def ranges_in_prose(text: str, context: Context) -> Iterator[tuple[int, int, Interval]]:
+    """Yield the (start position, end position, interval) of each time range in the text."""
     for match in _RANGE.finditer(text):
         if re.search(r"frames? $", text[max(0, match.start() - 8) : match.start()], re.IGNORECASE):
             continue
@@ -175,6 +188,7 @@ def with_plain_ranges(text: str, context: Context) -> str:
 
 
 def first_range(text: str) -> int | None:
+    """The position of the first time range in the text, or None."""
     return found.start() if (found := _RANGE.search(text)) else None
 
 
@@ -186,5 +200,6 @@ def has_stray_time(text: str, context: Context) -> bool:
 
 
 def whole_clip(text: str, context: Context) -> list[Interval]:
+    """The whole clip as a list of one interval, if the text says "throughout" or the like. Otherwise an empty list."""
     duration_s = context.question.duration_s
     return [(0.0, duration_s)] if duration_s and _WHOLE_CLIP.search(text) else []

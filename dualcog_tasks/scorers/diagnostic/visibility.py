@@ -1,4 +1,4 @@
-"""A count and its intervals, from JSON or from prose."""
+"""Read a visibility answer, which is a count of sightings and their time intervals, from JSON or from prose."""
 
 import re
 from itertools import pairwise
@@ -28,6 +28,7 @@ _COUNT_KEYS = (
     "times",
     "次数",
 )
+# Any other key of a count, in `plain` form, unless it counts frames: "numappearances".
 _COUNT_KEY = re.compile(r"^(?!.*frame)(?:num|total|.*count$|times)")
 _NUMBER_WORDS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
 _WORDS = (
@@ -36,6 +37,7 @@ _WORDS = (
     | {"never": 0, "once": 1, "twice": 2, "thrice": 3, "两": 2}
 )
 _AMOUNT = rf"\d{{1,3}}+|{'|'.join(_NUMBER_WORDS)}"
+# A count in prose: "3 separate times", "twice", "count: 2".
 _COUNTED = re.compile(
     rf"(?<![\w.])(?:({_AMOUNT})[*]{{0,2}} (?:(?:separate|distinct|different|continuous|visible) )?"
     r"(?:times?(?! intervals)|time intervals|occasions?|appearances?|intervals?|segments?|periods?)\b"
@@ -44,7 +46,9 @@ _COUNTED = re.compile(
     rf"|(?<!第)(\d{{1,3}}+|[零一二两三四五六七八九十]) ?次",
     re.IGNORECASE,
 )
+# Words before a count that make it inexact: "at least", the "2 or" of "2 or 3 times".
 _VAGUE = re.compile(r"(?:at least|at most|more than|up to|\bor|\d ?-|\bto) ?$", re.IGNORECASE)
+# A claim that the landmark is never seen: "never appears", "not visible at any point".
 _NEVER = re.compile(
     r"\bnever (?:visible|appears?|seen|comes into view|in view|shows)|\b(?:no|zero) (?:visible )?appearances"
     r"|(?:not|n't) (?:appear|visible|seen|show up|in view|present)"
@@ -53,10 +57,13 @@ _NEVER = re.compile(
     r"|(?:未|没有)(?:在视频中)?出现|始终不可见",
     re.IGNORECASE,
 )
+# Words that limit a claim of "never" or "throughout", as in "not visible at all until ...".
 _EXCEPTION = re.compile(r"\b(?:until|except|after|before|again|first|but|if|whether)\b", re.IGNORECASE)
+# Words that suggest that some of the ranges are about a gap or about another object.
 _COMPLICATION = re.compile(
     r"\b(?:except|apart from|other than|similar|different|another (?:building|\w+ that)|look-?alike)\b|除", re.I
 )
+# Words that say whether the next range is a gap (the group "hidden") or a sighting, or the end of a sentence.
 _SEEN_OR_HIDDEN = re.compile(
     r"(?P<hidden>(?:not|n't|never|no longer) (?:be )?(?:visible|seen|in view|appear)|\b(?:hidden|occluded|invisible"
     r"|obscured|blocked"
@@ -65,6 +72,7 @@ _SEEN_OR_HIDDEN = re.compile(
     r"|visible|appear|\bseen|in view|again|returns|back|可见|出现|[.;\n] ",
     re.IGNORECASE,
 )
+# A label after a range that makes it a gap: the ": hidden" of "3-5 s: hidden".
 _HIDDEN_AFTER = re.compile(
     r"(?:[:,) *–—(-]{1,8}+(?:it is |the landmark is )?(?:\w+ly )?(?:not visible|hidden|occluded|absent|out of)"
     r"|[^\d,;.\n]{0,8}?(?:遮挡|不可见))[^\d\n;.]{0,60}+(?!\d)",
@@ -73,6 +81,7 @@ _HIDDEN_AFTER = re.compile(
 
 
 def from_json(value: Any, context: Context) -> Answer:
+    """Read the count and the intervals from a decoded JSON value."""
     if isinstance(value, list) and len(value) > 1:  # a bare list of {"start": ..., "end": ...}
         context.note("other_shape")
         listed = intervals_in_value(value, context.fork())
@@ -107,6 +116,7 @@ def _count(value: Any, context: Context) -> int | None:
 
 
 def from_prose(text: str, context: Context) -> Answer:
+    """Read the count and the intervals from text. Intervals that overlap or contradict the count are left unread."""
     text = with_plain_ranges(text, context)
     if doubt := doubt_about_times(text, first_range(text)):
         context.note(doubt)

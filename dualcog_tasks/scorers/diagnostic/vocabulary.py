@@ -26,7 +26,7 @@ MANOEUVRES = {
 
 
 def direction_in(text: str) -> str | None:
-    """None if the words name no direction, or two opposite ones."""
+    """The direction that the words name, such as "Front-Left". None if they name none, or two opposite ones."""
     text = text.lower().replace("_", " ")
     named = [[name for name, words in axis.items() if re.search(rf"\b(?:{words})\b", text)] for axis in _AXES]
     return None if any(len(names) > 1 for names in named) else "-".join(n for names in named for n in names) or None
@@ -40,5 +40,6 @@ def known_option(label: str, name_in: Callable[[str], str | None], options: Sequ
 
 
 def manoeuvre_in(text: str) -> str | None:
+    """The first key of `MANOEUVRES` whose pattern the words match, or None."""
     text = text.lower().replace("_", " ")
     return next((name for name, words in MANOEUVRES.items() if re.search(words, text)), None)
