@@ -35,6 +35,8 @@ _SECOND_THOUGHTS = re.compile(
     re.IGNORECASE,
 )
 # Four words at the end of the text, with no full stop after them.
+# Words, then one that no English sentence ends with.
+_DANGLING = re.compile(r"[a-z]{2},? (?:the|an?|of|and|or|but|with|that|which|because|its|my|than|if|whether|as)\s*\Z")
 _MID_SENTENCE = re.compile(r"(?:[^\W\d]+\s+){3}[a-z]+,?\s*\Z")
 
 
@@ -46,6 +48,8 @@ def split_thinking(text: str) -> tuple[str, bool]:
         if mark["opens"] and not thinking:
             outside.append(text[position : mark.start()])
         elif not mark["opens"] and not thinking:
+            if position and not END_TOKEN.sub("", text[mark.end() : mark.end() + 80]).strip():
+                return " ".join([*outside, text[position : mark.start()]]), False  # a stray tag after the answer
             outside.clear()  # the chat template opened the block, so all that came before was thinking
         position, thinking = mark.end(), bool(mark["opens"])
     rest = text[position:]
@@ -89,6 +93,11 @@ def is_cut_thought(reply: Reply) -> bool:
     if reply.reasoned:  # the server took the thinking out, so it had finished
         return False
     return not _OPENS_WITH_ANSWER.match(text) or bool(_SECOND_THOUGHTS.search(text))
+
+
+def cannot_end_here(text: str) -> bool:
+    """Whether the text was surely cut off, because it stops after a word such as "the" or "because"."""
+    return bool(_DANGLING.search(text[-40:])) and not re.search(r"(?:is|option|answer|choose) a\s*\Z", text[-40:])
 
 
 def stops_mid_sentence(text: str) -> bool:

@@ -13,6 +13,7 @@ from dualcog_tasks.scorers.diagnostic.times import (
     intervals_in_fields,
     intervals_in_value,
     ranges_in_prose,
+    timeline_lines,
     whole_clip,
     with_plain_ranges,
 )
@@ -34,6 +35,9 @@ _EVENT_KEYS = (
     "manoeuvre",
     "label",
     "name",
+    "event",
+    "caption",
+    "description",
 )
 # The full stop after an option's letter, as in "B. Orbit", ends no sentence.
 _SENTENCE_END = re.compile(r"\n|;|(?<![A-J])[.!?](?= )")
@@ -81,7 +85,10 @@ def _events(value: Any, context: Context, depth: int) -> Iterator[Event]:
     """Yield the events in a JSON value, looking at most `depth` levels down."""
     if not depth:
         return
-    if isinstance(value, dict):
+    if lines := timeline_lines(value):
+        context.note("other_shape")
+        yield from from_prose(lines, context).events
+    elif isinstance(value, dict):
         yield from _events_in_object(value, context, depth)
     elif isinstance(value, list) and len(value) > 1 and isinstance(value[0], str) and _is_times(value[1]):
         context.note("other_shape")  # ["A", 0, 2.2] or ["A", [[0, 2.2]]]

@@ -1,11 +1,13 @@
 """Find boxes in JSON values and in prose, in each model family's notation."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
 from dualcog_tasks.scorers.diagnostic.box_scale import WrittenBox
 from dualcog_tasks.scorers.diagnostic.fields import find_key, finite, plain
 from dualcog_tasks.scorers.diagnostic.notes import Context
+from dualcog_tasks.scorers.diagnostic.units import NO_UNITS, UNIT_KEY, Units, units_in_label
 
 _BOX_KEY = re.compile(r"box|rect|coord|xyxy|xywh|^(?:location|region|bounds)$|框")
 # Words that tie a box to the reference image, so that it is not the answer.
@@ -46,8 +48,9 @@ _TOKEN_SCALES = {
     "<bbox>": "thousandths",
     "<|det|>": "0-999",
 }
-# Words near a box that name its format, such as "xywh" or "in pixels".
-_NAMED_FORM = re.compile(r"box_2d|bbox_2d|xyxy|xywh|yxyx|x,? ?y,? ?w|pixel|0-1000|percent", re.I)
+# A key that the words of `_BOX_KEY` are in, but that holds points: "point_coords".
+_POINT_KEY = re.compile(r"^(?!.*(?:box|corner)).*(?:point|cent(?:er|re))", re.IGNORECASE)
+_CORNERS = Units(layout="xyxy")
 
 
 def box_key(fields: dict[str, Any]) -> str | None:
@@ -55,24 +58,32 @@ def box_key(fields: dict[str, Any]) -> str | None:
     if "bbox_xyxy_norm" in fields:
         return "bbox_xyxy_norm"
     keys = (key for key in fields if _BOX_KEY.search(plain(key)) and not _OTHER_IMAGE.search(key.replace("_", " ")))
-    return next(keys, None)
+    return next(
+        (
+            key
+            for key in keys
+            if not (UNIT_KEY.search(key) and isinstance(fields[key], str)) and not _POINT_KEY.match(key)
+        ),
+        None,
+    )
 
 
 def boxes_in_value(value: Any, key: str, context: Context) -> list[WrittenBox]:
     """The boxes in the JSON value under `key`: usually one, and none if the value is no box."""
     if isinstance(value, list) and len(value) == 4 and all(type(n) in (int, float) for n in value):
-        return _written(value, plain(key))
+        return _written(value, key)
     context.note("other_shape")
     if isinstance(value, str):
-        return [WrittenBox(b.numbers, b.scale, b.y_first, plain(key)) for _, _, b in boxes_in_prose(f"[{value}]")]
+        return [replace(box, key=key) for _, _, box in boxes_in_prose(f"[{value}]")]
     if isinstance(value, dict):
-        return named_box(value, plain(key))
+        inner = value.get(box_key(value) or "")
+        return named_box(value, key) or (_written(inner, key) if isinstance(inner, list) else [])
     if not isinstance(value, list) or not value:
         return []
     if len(value) == 2 and all(isinstance(corner, list) and len(corner) == 2 for corner in value):
-        return _written([*value[0], *value[1]], plain(key))
+        return _written([*value[0], *value[1]], key)
     if len(value) == 4 and not any(isinstance(entry, list | dict) for entry in value):
-        return _written(value, plain(key))
+        return _written(value, key)
     entries = [entry for entry in value if not isinstance(entry, list) or len(entry) in (2, 4)]
     flat = [
         entry for entry in entries if not (isinstance(entry, list) and len(entry) == 2 and isinstance(entry[0], dict))
@@ -89,17 +100,17 @@ def named_box(fields: dict[str, Any], key: str = "") -> list[WrittenBox]:
     named = {plain(name): value for name, value in fields.items()}
     for names in _CORNER_NAMES:
         if all(name in named for name in names):
-            return _written([named[name] for name in names], key.replace("xywh", ""), y_first=False)
+            return _written([named[name] for name in names], key, _CORNERS)
     points = [named.get("topleft"), named.get("bottomright")]
     points = [[point.get("x"), point.get("y")] if isinstance(point, dict) else point for point in points]
     if isinstance(points[0], list) and isinstance(points[1], list):
-        return _written([*points[0], *points[1]], key, y_first=False)
+        return _written([*points[0], *points[1]], key, _CORNERS)
     width, height = find_key(named, ("width", "w")), find_key(named, ("height", "h"))
     centre = find_key(named, ("cx", "xcenter", "centerx")), find_key(named, ("cy", "ycenter", "centery"))
     corner = find_key(named, ("x", "left", "xmin", "x1")), find_key(named, ("y", "top", "ymin", "y1"))
     for form, (x, y) in (("cxcywh", centre), ("xywh", corner)):
         if x and y and width and height:
-            return _written([named[name] for name in (x, y, width, height)], form, y_first=False)
+            return _written([named[name] for name in (x, y, width, height)], key, Units(layout=form))
     return []
 
 
@@ -111,28 +122,21 @@ def _coordinate(value: Any) -> float | None:
     return finite(number / divisor) if number is not None and divisor else None
 
 
-def _written(values: list[Any], key: str, scale: str | None = None, y_first: bool | None = None) -> list[WrittenBox]:
-    """The box of four values, as a list of 0 or 1. If `key` names a form with a width, it is turned into corners."""
-    percent = "percent" in key or any(isinstance(value, str) and value.rstrip().endswith("%") for value in values)
-    read = [_coordinate(value) for value in values]
-    numbers = [number for number in read if number is not None]
+def _written(values: list[Any], key: str, units: Units = NO_UNITS, notation: str | None = None) -> list[WrittenBox]:
+    """The box of four values, as a list of 0 or 1."""
+    numbers = tuple(number for number in map(_coordinate, values) if number is not None)
     if len(numbers) != 4 or len(values) != 4:
         return []
-    x, y, width, height = numbers
-    if "cxcywh" in key:
-        numbers = [x - width / 2, y - height / 2, x + width / 2, y + height / 2]
-    elif "xyw" in key:
-        numbers = [x, y, x + width, y + height]
-    return [WrittenBox(tuple(numbers), "percent" if percent else scale, y_first, key)]
+    percent = any(isinstance(value, str) and value.rstrip().endswith("%") for value in values)
+    return [WrittenBox(numbers, units, "percent" if percent else notation, key)]
 
 
 def boxes_in_prose(text: str) -> list[tuple[int, int, WrittenBox]]:
     """The (start, end, box) of each box in the text, except those said to be in the reference image."""
     found: list[tuple[int, int, WrittenBox]] = []
-    for pattern, scale, y_first in ((_PALIGEMMA, "0-1024", True), (_FLORENCE, "thousandths", False)):
-        found += [
-            (*m.span(), WrittenBox(tuple(map(float, m.groups())), scale, y_first)) for m in pattern.finditer(text)
-        ]
+    for pattern, scale, layout in ((_PALIGEMMA, "0-1024", "yxyx"), (_FLORENCE, "thousandths", "xyxy")):
+        for tokens in pattern.finditer(text):
+            found.append((*tokens.span(), WrittenBox(tuple(map(float, tokens.groups())), Units(layout=layout), scale)))
     for match in _FOUR_NUMBERS.finditer(text):
         before = text[max(0, match.start() - 80, *(end for _, end, _ in found[-1:])) : match.start()]
         clause = re.split(r"\. |;(?![^(]*\)) |\n\n", before)[-1]
@@ -142,20 +146,19 @@ def boxes_in_prose(text: str) -> list[tuple[int, int, WrittenBox]]:
         parts = [part for part in match.groups() if part is not None]
         values = [number + sign for number, sign in zip(parts[::2], parts[1::2], strict=True)]
         token = next((scale for tag, scale in _TOKEN_SCALES.items() if before.rstrip("([ ").endswith(tag)), None)
-        forms = " ".join(
-            map(plain, _NAMED_FORM.findall(clause + text[match.end() : match.end() + 24].partition("\n")[0]))
-        )
-        order = re.search(r"\b([xy])_?(?:min|1), ?[xy]_?(?:min|1)\b", clause)
-        found += [(*match.span(), box) for box in _written(values, forms, token, order[1] == "y" if order else None)]
+        after = re.split(r"\n|[.,;] |[\[(] ?\d", text[match.end() : match.end() + 48].lstrip("])"))[0]
+        key = re.search(r"b?box_2d", clause)
+        units = units_in_label(f"{clause}; {after}")
+        found += [(*match.span(), box) for box in _written(values, key[0] if key else "", units, token)]
     if (
         not found
         and len(points := list(_POINT.finditer(text))) == 2
         and _TOP_LEFT.search(text, 0, points[0].end() + 24)
     ):
         corners = [*points[0].groups(), *points[1].groups()]
-        found += [(points[0].start(), points[1].end(), box) for box in _written(corners, "", y_first=False)]
+        found += [(points[0].start(), points[1].end(), box) for box in _written(corners, "", _CORNERS)]
     if not found and (axes := _AXIS_RANGES.search(text)):
-        found += [(*axes.span(), box) for box in _written([axes[n] for n in (1, 3, 2, 4)], "", y_first=False)]
+        found += [(*axes.span(), box) for box in _written([axes[n] for n in (1, 3, 2, 4)], "", _CORNERS)]
     if not found and 4 <= len(named := list(_NAMED_NUMBER.finditer(text))) <= 6:
         found += [(named[0].start(), named[-1].end(), box) for box in named_box({m[1]: m[2] for m in named})]
     return found

@@ -8,7 +8,7 @@ from dualcog_tasks.data.directions import DIRECTIONS
 from dualcog_tasks.scorers.diagnostic.fields import find_key, plain
 from dualcog_tasks.scorers.diagnostic.notes import Context
 from dualcog_tasks.scorers.diagnostic.vocabulary import direction_in, manoeuvre_in
-from dualcog_tasks.scorers.diagnostic.wording import DOUBT, NEGATION, REFUSAL, settle
+from dualcog_tasks.scorers.diagnostic.wording import DOUBT, MUSING, NEGATION, REFUSAL, settle
 
 OPTION_KEYS = tuple(
     "answeroptionid answeroptionids optionid optionids finalanswer answer answeroption answerid option "
@@ -67,10 +67,16 @@ _LINE_OF_A_LETTER = re.compile(
 # Words that lead up to a direction: "is located to the ", "fly ".
 _PLACED = re.compile(
     r"\b(?:(?:is|am|are|lies|located|positioned|I'm)(?: (?:located|positioned))? (?:at|on|to|in)|(?:is|am"
-    r"|are)(?= behind)|fly|move)"
+    r"|are)(?= behind)|fly|move|(?:looking|viewing|seeing|facing)(?: [a-z]+){0,3} from)"
     r"(?: (?:to|towards?))?(?: (?:the|my|its|your))? [*\"]{0,2}+",
     re.IGNORECASE,
 )
+# "(B)" or "(option B)" after a word, or "option B" as what something is or matches.
+_IN_A_SENTENCE = re.compile(
+    r"(?<=[\w*\"] )\((?:[Oo]ption |[Cc]hoice )?([A-H])\)"
+    r"|\b(?:is|be|in|to|with|matches|fits|means|giving|gives|i\.e\.,?|namely) \**(?:[Oo]ption|[Cc]hoice) \(?([A-H])\b"
+)
+# A whole reply such as "The landmark is in image 3."
 _PICKED_PICTURE = re.compile(r"[a-z ]{1,40}? is (?:in |shown in )?(image \d)\.?", re.IGNORECASE)
 
 
@@ -187,8 +193,8 @@ def option_in_prose(text: str, context: Context) -> str | None:
 def _implied_options(text: str, context: Context) -> list[tuple[int, int, str | None]]:
     """The (start, end, option id) mentions in prose that never announces its answer.
 
-    It tries in turn: a bare letter, "B is correct", a line that starts with a letter, a label alone on the first line,
-    and a direction in a sentence such as "the drone is to the left".
+    It tries in turn: a bare letter, "B is correct", a line that starts with a letter, a letter inside a sentence, a
+    label alone on the first line, and a direction in a sentence such as "the drone is to the left".
     """
     question = context.question
     offered = () if question.open_ended else [option.id for option in question.options]
@@ -205,6 +211,8 @@ def _implied_options(text: str, context: Context) -> list[tuple[int, int, str | 
             )
             hedged = _MORE_LETTERS.match(text, found[-1].end())
             return [(m.start(), m.end(), None if rejected or hedged else m[1]) for m in found]
+    if passing := _passing_mentions(text, context):
+        return passing
     first_line = re.split(r"[\n\[(<:]|, ", text[:200], maxsplit=1)[0]
     if len(first_line.split()) <= 2 and (alone := _by_label(first_line, context)):
         return [(0, len(first_line), alone)]
@@ -224,6 +232,23 @@ def _implied_options(text: str, context: Context) -> list[tuple[int, int, str | 
         and _is_about(context.reader.subject, text[max(0, cue.start() - 40) : cue.end()])
         and _is_taken_from(context.reader.origin, text[cue.end() : cue.end() + 100])
     ]
+
+
+def _passing_mentions(text: str, context: Context) -> list[tuple[int, int, str | None]]:
+    """The options that sentences name in passing, as in "on the left (option B)", if they are all the same one."""
+    offered = () if context.question.open_ended else context.question.labels
+    mentions: list[tuple[int, int, str | None]] = []
+    for match in islice(_IN_A_SENTENCE.finditer(text), _MAX_CUES):
+        letter, before = match[1] or match[2], _clause_before(text, match.start(), 120)
+        sentence = before + re.split(r"[.;\n]|, | because ", text[match.start() : match.end() + 60])[0]
+        if letter in offered and not NEGATION.search(sentence):
+            named = _by_label(" ".join(before.split()[-2:]), context) if match[1] else None
+            unsure = MUSING.search(sentence) or _SUPPOSITION.search(text, max(0, match.start() - 160), match.start())
+            is_firm = named in (None, letter) and not unsure and not _MORE_LETTERS.match(text, match.end())
+            mentions.append((*match.span(), letter if is_firm else None))
+    if len({option for _, _, option in mentions}) > 1:  # a walk through the options, with no conclusion
+        return [(*mentions[-1][:2], None)]
+    return mentions
 
 
 def _is_taken_from(origin: str, words: str) -> bool:

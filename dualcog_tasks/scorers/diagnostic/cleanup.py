@@ -1,10 +1,12 @@
-"""Reduce a reply to the text that is meant as the answer."""
+"""The first stage: reduce a reply to the text that is meant as the answer."""
 
 import json
 import re
 import unicodedata
 
+from dualcog_tasks.scorers.diagnostic.asides import without_frame_numbers, without_points, without_tool_calls
 from dualcog_tasks.scorers.diagnostic.notes import Context
+from dualcog_tasks.scorers.diagnostic.spans import json_spans
 from dualcog_tasks.scorers.diagnostic.tables import untabled
 from dualcog_tasks.scorers.thinking import ANSWER_TAG, END_TOKEN, split_thinking
 
@@ -15,8 +17,13 @@ _BOXED = re.compile(r"\$*+\\boxed\{(?:\\text(?:bf)?\{)?([^{}]{0,200}+)\}\}?\$*+"
 _ESCAPED_JSON = re.compile(r'\{(?:\\n| ){0,12}+\\"')
 # Such JSON inside a string, with the quotes around it.
 _QUOTED_JSON = re.compile(r'(?<!\\)"(\{(?:[^"\\]|\\.){0,4000}+)"')
-# The decimal comma of a subtitle's time: 00:00:01,500.
-_SUBTITLE_COMMA = re.compile(r"(?<=\d:\d\d:\d\d),(?=\d{3}\b)")
+# A comma or colon that stands for a decimal point: 00:01,500 and 00:01:500, or both ends of "2,5 to 7,5 s".
+_DECIMAL_MARK = re.compile(r"(?<=\d:\d\d)[,:](?=\d{3}\b)")
+_DECIMAL_COMMAS = re.compile(r"(?<![\d.,-])(\d++),(\d++ ?s? ?(?:-|–|to) ?\d++),(?=\d++ ?s)")
+# The name of a thinking channel, left as the first line by a server that strips special tokens.
+_CHANNEL_NAME = re.compile(r"thought\n|analysis(?=[A-Z])")
+# A tag of the answer that holds only numbers in brackets.
+_TAGGED_NUMBERS = re.compile(rf"(?:{ANSWER_TAG.pattern})(?=\s*+[\[(]++ ?\d)", re.IGNORECASE)
 _LATEX_SPACING = re.compile(r"(?<!\\)\\(?:[(),; ]|left|right|quad)")
 _PUNCTUATION = str.maketrans(
     {"“": '"', "”": '"', "‘": "'", "’": "'", "。": ". ", "、": ",", "【": "[", "】": "]", "−": "-"}
@@ -25,7 +32,7 @@ _PUNCTUATION = str.maketrans(
 
 
 def answer_text(text: str, context: Context) -> str:
-    """The reply without thinking blocks, special tokens and odd punctuation, and with tables as plain lines.
+    """The reply without thinking, asides, special tokens and odd punctuation, and with tables as plain lines.
 
     It notes each repair. The result is empty if the reply holds nothing but thinking.
     """
@@ -36,14 +43,27 @@ def answer_text(text: str, context: Context) -> str:
     text = _noting(context, "thinking", text, outside).strip()
     if len(text) > 2 * END_CHARS:
         text = f"{text[:END_CHARS]}\n```\n{text[-END_CHARS:]}"  # the fence ends any JSON that was cut
+    if _CHANNEL_NAME.match(text):
+        text = _noting(context, "thinking", text, _after_the_thought(text))
     if not text.isascii():
         text = _noting(context, "punctuation", text, unicodedata.normalize("NFKC", text).translate(_PUNCTUATION))
     text = _noting(context, "punctuation", text, _unescaped(text))
-    text = _noting(context, "time_format", text, _SUBTITLE_COMMA.sub(".", text))
+    without_numbers = without_points if context.reader.has_one_option else without_frame_numbers
+    text = _noting(context, "aside", text, without_numbers(without_tool_calls(text)))
+    if not context.reader.has_one_option:
+        text = _noting(context, "time_format", text, _DECIMAL_COMMAS.sub(r"\1.\2.", _DECIMAL_MARK.sub(".", text)))
     if "<" in text or "\\boxed" in text:
-        untagged = END_TOKEN.sub(" ", ANSWER_TAG.sub(" Final answer: ", text))
+        untagged = END_TOKEN.sub(" ", ANSWER_TAG.sub(" Final answer: ", _TAGGED_NUMBERS.sub("\nFinal: ", text)))
         text = _noting(context, "special_tokens", text, _BOXED.sub(r" Final answer: \1 ", untagged))
     return (untabled(text) if text.count("|") > 3 else text).strip()
+
+
+def _after_the_thought(text: str) -> str:
+    """The answer of a reply whose thinking has no closing mark: the JSON that ends it, or else its last line."""
+    spans = json_spans(text)
+    if spans and not text[spans[-1].end :].strip("` \n"):
+        return text[spans[-1].start :]
+    return text[spans[-1].end if spans else 0 :].rpartition("\n")[2]
 
 
 def _noting(context: Context, repair: str, before: str, after: str) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 from dualcog_tasks._io.limits import MAX_REPLY_CHARS
 from dualcog_tasks.data.answer import Answer
 from dualcog_tasks.data.item import Question
+from dualcog_tasks.scorers.diagnostic.units import NO_UNITS, Units
 
 # What had to be forgiven to read a reply. Each text completes a sentence such as "40% of ...".
 REPAIRS = {
@@ -17,6 +18,9 @@ REPAIRS = {
     "punctuation": "replies had full-width or escaped characters",
     "json_syntax": "replies were not valid JSON",
     "cut_short": "replies were cut short",
+    "aside": "replies had tool calls, points or frame numbers",
+    "repetition": "replies repeated their intervals",
+    "stated_units": "replies stated another box layout or time unit",
     "several_answers": "replies gave the answer more than once or in parts",
     "prose": "replies were in prose",
     "other_keys": "replies used other keys",
@@ -71,6 +75,7 @@ class Context:
     question: Question
     model: str = ""
     box_format: str = "auto"
+    units: Units = NO_UNITS
     notes: list[str] = field(default_factory=list)
     box_numbers: tuple[float, ...] = ()
 
@@ -81,7 +86,7 @@ class Context:
 
     def fork(self) -> "Context":
         """A copy without notes, for trying out a candidate whose notes count only if it is chosen."""
-        return Context(self.reader, self.question, self.model, self.box_format)
+        return Context(self.reader, self.question, self.model, self.box_format, self.units)
 
     def adopt(self, fork: "Context") -> None:
         """Take over the notes and box numbers of a fork whose candidate was chosen."""

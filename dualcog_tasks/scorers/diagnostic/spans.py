@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import islice
 from typing import Any
 
 import json_repair
@@ -41,18 +41,22 @@ class Span:
     cut_short: bool
 
 
-def _split_merged_events(pairs: list[tuple[str, Any]]) -> Any:
-    """Make a dict of an object's pairs, or a list of dicts if the key "option_id" starts it and repeats.
+def _split_at_repeated_keys(pairs: list[tuple[str, Any]]) -> Any:
+    """Make a dict of an object's pairs, or a list of dicts if a key comes again with another value.
 
-    Some models write all their events into one object.
+    Some models write several objects as one. Keeping only the last value would hide that there are rivals.
     """
-    starts = [index for index, (key, _) in enumerate(pairs) if key == "option_id"]
-    if len(starts) < 2 or starts[0]:
-        return dict(pairs)
-    return [dict(pairs[start:end]) for start, end in pairwise([*starts, len(pairs)])]
+    if len(whole := dict(pairs)) == len(pairs) or all(whole[key] == value for key, value in pairs):
+        return whole
+    parts: list[dict[str, Any]] = [{}]
+    for key, value in pairs:
+        if key in parts[-1]:
+            parts.append({})
+        parts[-1][key] = value
+    return parts
 
 
-_DECODER = json.JSONDecoder(object_pairs_hook=_split_merged_events)
+_DECODER = json.JSONDecoder(object_pairs_hook=_split_at_repeated_keys)
 
 
 def json_spans(text: str) -> list[Span]:

@@ -7,6 +7,7 @@ from typing import Any
 from dualcog_tasks.data.answer import Interval
 from dualcog_tasks.scorers.diagnostic.fields import find_key, finite, plain
 from dualcog_tasks.scorers.diagnostic.notes import Context
+from dualcog_tasks.scorers.diagnostic.units import UNIT_KEY, Units
 
 _NUMBER = r"\d{1,7}+(?:\.\d{1,20}+)?"
 _SECONDS = r"(?:s|secs?|seconds?|秒)(?![a-z])"
@@ -61,23 +62,31 @@ _BOUND_NAMES = (
     ("t0", "t1"),
 )
 _BOUND_SUFFIXES = ("sec", "", "s", "time", "seconds", "timesec", "timestamp", "times", "secs", "ms")
+_UNIT_S = {"ms": 0.001, "min": 60}
+_MILLISECONDS = Units(time="ms")
 
 
 def seconds(value: Any, context: Context) -> float | None:
     """A time in seconds, from a number or a text such as "1:05", "500 ms" or "the end". None if it is no time."""
-    if not isinstance(value, str):
-        return finite(value)
-    context.note("time_format")
+    if isinstance(value, str):
+        context.note("time_format")
+    if (number := finite(value)) is not None and context.units.time:
+        context.note("stated_units")
+        return round(number * _UNIT_S[context.units.time], 9) if context.units.time in _UNIT_S else None
+    if number is not None or not isinstance(value, str):
+        return number
     word = plain(value).removeprefix("the")
     if word in ("start", "beginning", "end"):
         return context.question.duration_s if word == "end" else 0.0
     match = _ONE_TIME.fullmatch(value)
     if not match:
-        return finite(value)
+        return None
     text = match[1].lower()
     numbers = [float(number) for number in re.findall(_NUMBER, text)]
     if ":" in text:
-        return sum(number * 60**power for power, number in enumerate(reversed(numbers)))
+        total = sum(number * 60**power for power, number in enumerate(reversed(numbers)))
+        # Long after the clip, 00:02:50 is not hours, minutes and seconds. Its end may be hundredths, or frames.
+        return None if len(numbers) == 3 and total > 2 * (context.question.duration_s or total) else total
     if text.endswith("ms") or "milli" in text:
         return numbers[0] / 1000
     return numbers[0] * 60 + sum(numbers[1:]) if "m" in text or "分" in text else numbers[0]
@@ -99,13 +108,14 @@ def intervals_in_fields(fields: dict[str, Any], asked_key: str, context: Context
     keys = (
         key
         for key, value in fields.items()
-        if _INTERVALS_KEY.search(plain(key)) and isinstance(value, list | dict | str)
+        if _INTERVALS_KEY.search(plain(key)) and not UNIT_KEY.search(key) and isinstance(value, list | dict | str)
     )
     key = asked_key if asked_key in fields else next((key for key in keys if not _OTHER_TIMES.search(plain(key))), None)
     if key is None:
         return _bounded(fields, context)
-    intervals = intervals_in_value(fields[key], context)
-    return [(start / 1000, end / 1000) for start, end in intervals] if key.lower().endswith("_ms") else intervals
+    if key.lower().endswith("_ms"):
+        context.units |= _MILLISECONDS
+    return intervals_in_value(fields[key], context)
 
 
 def _bounded(fields: dict[str, Any], context: Context) -> list[Interval] | None:
@@ -115,10 +125,11 @@ def _bounded(fields: dict[str, Any], context: Context) -> list[Interval] | None:
         start, end = (find_key(named, [name + suffix for suffix in _BOUND_SUFFIXES]) for name in names)
         if start and end:
             context.note("other_shape")
-            per_second = 1000 if start.endswith("ms") else 1
+            if start.endswith("ms"):
+                context.units |= _MILLISECONDS
             starts, ends = (value if isinstance(value, list) else [value] for value in (named[start], named[end]))
             pairs = zip(starts, ends, strict=True) if len(starts) == len(ends) else [(None, None)]
-            return [(a / per_second, b / per_second) for one, two in pairs for a, b in _interval(one, two, context)]
+            return [interval for one, two in pairs for interval in _interval(one, two, context)]
     start, length = (
         find_key(named, [name + suffix for suffix in _BOUND_SUFFIXES[:-1]]) for name in ("start", "duration")
     )
@@ -138,9 +149,7 @@ def intervals_in_value(value: Any, context: Context, depth: int = 3) -> list[Int
         context.note("time_format")
         found = [interval for _, _, interval in ranges_in_prose(value, context)] or None
     elif isinstance(value, dict):
-        denied = any(flag is False for key, flag in value.items() if re.search("visible|present|seen", plain(key)))
-        found = _bounded(value, context)
-        found = [] if denied else found
+        found = [] if is_denied(value) else _bounded(value, context)
     elif isinstance(value, list) and len(value) == 2 and all(_is_one_time(entry) for entry in value):
         found = _interval(value[0], value[1], context)
         if depth != 2:  # the prompt asks for a list of pairs
@@ -152,6 +161,11 @@ def intervals_in_value(value: Any, context: Context, depth: int = 3) -> list[Int
     return found or []
 
 
+def is_denied(fields: dict[str, Any]) -> bool:
+    """Whether an object marks its interval as a gap, as with "visible": false."""
+    return any(flag is False for key, flag in fields.items() if re.search("visible|present|seen", plain(key)))
+
+
 def _is_one_time(value: Any) -> bool:
     return not isinstance(value, list | dict) and not (isinstance(value, str) and _RANGE.search(value))
 
@@ -159,8 +173,6 @@ def _is_one_time(value: Any) -> bool:
 def ranges_in_prose(text: str, context: Context) -> Iterator[tuple[int, int, Interval]]:
     """Yield the (start position, end position, interval) of each time range in the text."""
     for match in _RANGE.finditer(text):
-        if re.search(r"frames? $", text[max(0, match.start() - 8) : match.start()], re.IGNORECASE):
-            continue
         start, end = (bound for bound in match.groups() if bound)
         if (
             finite(start) is not None
@@ -169,8 +181,8 @@ def ranges_in_prose(text: str, context: Context) -> Iterator[tuple[int, int, Int
             and _COUNTED_THING.match(text, match.end())
         ):
             continue  # as in "5 to 10 cars"
-        if (unit := re.search(r"ms$|min(?:ute)?s?$", end)) and finite(start) is not None:
-            start += f" {unit[0]}"  # as in "1 to 2 minutes"
+        if (unit := re.fullmatch(r"[\d.]+ ?([a-z]+)", end)) and finite(start) is not None:
+            start += f" {unit[1]}"  # as in "1 to 2 minutes"
         for interval in _interval(start, end, context.fork()):
             yield match.start(), match.end(), interval
 
@@ -185,6 +197,16 @@ def with_plain_ranges(text: str, context: Context) -> str:
         return f"{max(0, duration_s - float(match[2])):g} to {duration_s:g} s" if duration_s else match[0]
 
     return _AT_AN_END.sub(from_an_end, _LABELLED_BOUNDS.sub(r"\1 to \2", text))
+
+
+def timeline_lines(value: Any) -> str | None:
+    """An object whose keys are all time ranges, as lines of prose such as "0:00-0:07: B". None for any other value."""
+    if not (
+        isinstance(value, dict) and value and all(key[:1] in "0123456789[(<" and _RANGE.search(key) for key in value)
+    ):
+        return None
+    said = {True: "visible", False: "not visible"}
+    return "\n".join(f"{key}: {said[entry] if isinstance(entry, bool) else entry}" for key, entry in value.items())
 
 
 def first_range(text: str) -> int | None:

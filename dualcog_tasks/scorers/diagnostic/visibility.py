@@ -11,8 +11,9 @@ from dualcog_tasks.scorers.diagnostic.times import (
     first_range,
     has_stray_time,
     intervals_in_fields,
-    intervals_in_value,
+    is_denied,
     ranges_in_prose,
+    timeline_lines,
     whole_clip,
     with_plain_ranges,
 )
@@ -82,11 +83,18 @@ _HIDDEN_AFTER = re.compile(
 
 def from_json(value: Any, context: Context) -> Answer:
     """Read the count and the intervals from a decoded JSON value."""
-    if isinstance(value, list) and len(value) > 1:  # a bare list of {"start": ..., "end": ...}
+    if isinstance(value, list) and len(value) > 1:  # as in [{"start": ..., "end": ...}, ...]
         context.note("other_shape")
-        listed = intervals_in_value(value, context.fork())
-        return Answer(intervals=tuple(listed))
+        parts = [
+            from_json(entry, context.fork()) for entry in value if isinstance(entry, dict) and not is_denied(entry)
+        ]
+        if len(counts := [part.count for part in parts if part.count is not None]) > 1:
+            return settle([(0, 0, part) for part in parts], "", context) or Answer()
+        return Answer(count=next(iter(counts), None), intervals=tuple(one for part in parts for one in part.intervals))
     for fields in objects(value):
+        if lines := next(filter(None, map(timeline_lines, (fields, *fields.values()))), None):
+            context.note("other_shape")
+            return from_prose(lines, context)
         key = find_key(fields, _COUNT_KEYS) or next((key for key in fields if _COUNT_KEY.match(plain(key))), None)
         key = key if key and not isinstance(fields[key], list | dict) else None
         intervals = intervals_in_fields({k: v for k, v in fields.items() if k != key}, "visible_intervals_sec", context)

@@ -70,13 +70,6 @@ def doubt_about_times(prose: str, first_time: int | None) -> str | None:
     return "ambiguous" if retracted or DOUBT.search(prose) else "refusal" if REFUSAL.search(prose) else None
 
 
-def breaks_off_musing(prose: str) -> bool:
-    """Whether the prose thinks aloud, without any thinking tag, and stops in mid-sentence."""
-    return bool(
-        re.search(r"(?:\b(?!seconds|secs?\b|s\b|times|twice|once)[a-z]+|,)\Z", prose[-40:]) and MUSING.search(prose)
-    )
-
-
 def only_shows_the_form(prose: str) -> bool:
     """Whether the model says that it cannot answer, and that its JSON is only an illustration."""
     return bool((_NO_MEDIA.search(prose) or REFUSAL.search(prose)) and _SAMPLE.search(prose))

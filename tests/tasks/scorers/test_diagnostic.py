@@ -18,8 +18,9 @@ from tests.support.items import BOX, behavior_item, image_item, score, visibilit
 from tests.support.replies import FLIGHT, IMAGE, SIGHTING, with_box
 
 
-def test_the_wild_replies_read_as_meant(shared):
-    cases = lines(shared / "vectors/wild.jsonl")
+@pytest.mark.parametrize("name", ["vectors/wild.jsonl", "faults/replies.jsonl"])
+def test_the_wild_replies_read_as_meant(shared, name):
+    cases = lines(shared / name)
     assert cases
     for case in cases:
         task = {"image": "rel_position", "behavior": "flight_behavior"}.get(case["kind"], "visibility")
