@@ -32,6 +32,7 @@ class Task(ABC):
     headline: ClassVar[str]  # the metric of the answer
     overlap: ClassVar[str]  # the metric of its evidence
     evidence_failure: ClassVar[str]  # the report's class for a right answer with wrong evidence
+    has_strict_score: ClassVar[bool] = False  # more guesses earn more of its grounded score, so a strict one is added
 
     @property
     @abstractmethod

@@ -37,13 +37,15 @@ def print_scores(run: dict[str, Any]) -> None:
     say(f"{run['name']}: percent ± standard error (clustered by landmark), protocol {run['protocol']}")
     table = Table("task", "metric", "official", "n", "diagnostic", "n", "grounded", box=box.SIMPLE_HEAD, pad_edge=False)
     for task, entry in run["tasks"].items():
+        grounded = [percent(entry["grounded"], entry["stderr"]["grounded"])]
+        if "grounded_strict" in entry:
+            grounded += [f"strict {percent(entry['grounded_strict'], entry['stderr']['grounded_strict'])}"]
         for index, metric in enumerate(entry["official"]):
             cells = []
             for reading in ("official", "diagnostic"):
                 cells += [percent(entry[reading][metric], entry["stderr"][reading][metric])]
                 cells += [str(entry["denominators"][reading][metric])]
-            grounded = percent(entry["grounded"], entry["stderr"]["grounded"])
-            table.add_row(task if index == 0 else "", metric, *cells, grounded if index == 0 else "")
+            table.add_row(task if index == 0 else "", metric, *cells, *grounded[index : index + 1])
     Console(markup=False, highlight=False, width=max(console().width, 110)).print(table)
     for task, entry in run["tasks"].items():
         counts = ", ".join(f"{n} {status}" for status, n in entry["replies"].items() if status != "parsed")

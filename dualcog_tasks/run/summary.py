@@ -36,6 +36,12 @@ def grounded_estimate(scores: Sequence[ItemScore]) -> Estimate | None:
     return mean(((score.cluster, score.grounded) for score in _if_any_answered(scores)), [score.id for score in scores])
 
 
+def strict_estimate(scores: Sequence[ItemScore]) -> Estimate | None:
+    """The share of items with a full grounded score, or None if no request was answered."""
+    full = ((score.cluster, float(score.grounded >= 1)) for score in _if_any_answered(scores))
+    return mean(full, [score.id for score in scores])
+
+
 def _if_any_answered(scores: Sequence[ItemScore]) -> Sequence[ItemScore]:
     """The scores, or none if every request failed, as a zero would then be taken for the model's score."""
     return scores if any(score.status != "failed" for score in scores) else ()
@@ -76,6 +82,8 @@ def summarize(task: str, scores: Sequence[ItemScore]) -> dict[str, Any]:
     """
     readings = {reading: task_estimates(task, scores, reading) for reading in READINGS}
     singles = {"grounded": grounded_estimate(scores)}
+    if TASKS[task].has_strict_score:
+        singles["grounded_strict"] = strict_estimate(scores)
     if agreement := consistency(scores):
         singles["consistency"] = agreement
 
@@ -112,7 +120,7 @@ def flatten(summary: dict[str, Any]) -> dict[str, float | None]:
             numbers |= {f"{prefix}{name}": value, f"{prefix}{name}_stderr": summary["stderr"][reading][name]}
             if (n := summary["denominators"][reading][name]) != summary["n"]:
                 numbers[f"{prefix}{name}_n"] = n
-    for name in ("grounded", "consistency"):
+    for name in ("grounded", "grounded_strict", "consistency"):
         if name in summary:
             numbers |= {name: summary[name], f"{name}_stderr": summary["stderr"][name]}
     statuses = {status: n for status, n in summary["replies"].items() if status != "parsed"}

@@ -40,6 +40,7 @@ class FlightBehavior(VideoTask):
         *(f1_metric("atomic_f1"), f1_metric("atomic_f1_50"), Metric("atomic_mtiou")),
     )
     headline, overlap = "atomic_f1", "atomic_mtiou"
+    has_strict_score = True
     reader = Reader(options_and_intervals, behavior.from_json, behavior.from_prose, _RELEASE_EXAMPLE)
     form = (
         '{"answers":[{"option_id":"<letter>","intervals_sec":[[<start>,<end>]]}]}\n'

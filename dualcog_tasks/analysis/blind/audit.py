@@ -108,11 +108,14 @@ def _strategies(items: list[Item]) -> Iterator[_Strategy]:
 
 
 def _estimates(items: Sequence[Item], answers: Sequence[Answer]) -> dict[str, Estimate | None]:
-    """The task's metrics and the grounded score, for one answer to each item."""
+    """The task's metrics and its grounded scores, for one answer to each item."""
     task, pairs = TASKS[items[0].task], list(zip(items, answers, strict=True))
     rows = [(item.cluster, task.item_metrics(item, Reading(answer))) for item, answer in pairs]
-    grounded = mean((item.cluster, task.grounded(answer=answer, gold=item.answer)) for item, answer in pairs)
-    return {metric.name: estimate(metric, rows) for metric in task.metrics} | {"grounded": grounded}
+    grounded = [(item.cluster, task.grounded(answer=answer, gold=item.answer)) for item, answer in pairs]
+    estimates = {metric.name: estimate(metric, rows) for metric in task.metrics} | {"grounded": mean(grounded)}
+    if task.has_strict_score:
+        estimates["grounded_strict"] = mean((cluster, float(value >= 1)) for cluster, value in grounded)
+    return estimates
 
 
 def _chance(items: list[Item]) -> dict[str, float | None]:

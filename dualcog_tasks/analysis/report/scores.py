@@ -17,6 +17,7 @@ from dualcog_tasks.run.summary import (
     consistency,
     grounded_estimate,
     group_estimates,
+    strict_estimate,
     task_estimates,
 )
 from dualcog_tasks.scorers.estimates import average
@@ -87,12 +88,16 @@ def score_section(runs: Sequence[ScoredRun]) -> Section:
             for reading in READINGS:
                 rows = [run_row(run, metric_cells(run, of_medium, reading)) for run in runs]
                 tables.append(Table(f"{medium.title()} tasks, {reading}", ["run"], metric_columns(of_medium), rows))
-    grounded = Table("Grounded", ["run"], [("", name) for name in (*tasks, "mean")])
+    strict = [task for task in tasks if TASKS[task].has_strict_score]
+    columns = [*(("", name) for name in (*tasks, "mean")), *(("strict", task) for task in strict)]
+    note = "Strict pays only for exactly the right options, each with its interval, so ticking more cannot raise it."
+    grounded = Table("Grounded", ["run"], columns, note=note if strict else "")
     agreement = Table("Consistency across rotated options", ["run"], [("", task) for task in tasks])
     for run in runs:
         scores = [run.tasks[task].scores if task in run.tasks else [] for task in tasks]
         estimates = [grounded_estimate(of_task) for of_task in scores]
-        grounded.rows.append(run_row(run, [*map(Cell.of, estimates), Cell.of(average(estimates))]))
+        estimates += [average(estimates), *(strict_estimate(scores[tasks.index(task)]) for task in strict)]
+        grounded.rows.append(run_row(run, list(map(Cell.of, estimates))))
         agreement.rows.append(run_row(run, [Cell.of(consistency(of_task)) for of_task in scores]))
     tables += [grounded, agreement]
     lead = (

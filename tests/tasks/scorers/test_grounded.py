@@ -3,6 +3,7 @@ import pytest
 from dualcog_tasks.analysis.blind.guesses import everything
 from dualcog_tasks.data.answer import Answer, Event
 from dualcog_tasks.datasets.manifest import entry_from_row
+from dualcog_tasks.run.summary import flatten, summarize
 from dualcog_tasks.tasks import TASKS
 from tests.support.commands import ideal, lines
 from tests.support.items import BOX, behavior_item, image_item, score, visibility_item
@@ -60,3 +61,19 @@ def test_ticking_everything_does_not_pay_on_the_official_generators_flights(shar
         {"sample_id": v["id"], "form": v["task"]} | v["sample"] for v in lines(shared / "vectors/video-vectors.jsonl")
     ]
     check_that_ticking_everything_does_not_pay([entry_from_row(row).item for row in rows if "choice_options" in row])
+
+
+def test_ticking_more_options_raises_the_grounded_score_but_not_the_strict_one():
+    item = behavior_item(A=[(0, 4)], C=[(4, 9)])
+
+    def both(**times):
+        summary = summarize("flight_behavior", [score(item, flown(**times).to_text())])
+        return flatten(summary)["grounded"], flatten(summary)["grounded_strict"]
+
+    assert both(B=[(0, 4)]) == (0, 0)
+    assert both(**dict.fromkeys("ABCDEFGH", ((0, 4),))) == (pytest.approx(0.2), 0)
+    assert both(A=[(0, 4)], C=[(4, 9)], D=[]) == (0.8, 0)
+    assert both(A=[(0, 4)], C=[(12, 19)]) == (0.5, 0)
+    assert both(A=[(0, 4)], C=[(0, 4), (4, 9)]) == (0.8, 0)
+    assert both(A=[(0, 3)], C=[(3, 9)]) == (1, 1)
+    assert "grounded_strict" not in summarize("rel_position", [score(image_item(), "B")])
