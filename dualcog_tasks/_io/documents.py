@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+from bs4.dammit import UnicodeDammit
 
 from dualcog_tasks._io.limits import MAX_FILE_DEPTH, MAX_YAML_VALUES
 from dualcog_tasks.errors import InputError, Problems
@@ -48,13 +49,25 @@ def read_limited(path: Path, max_bytes: int, what: str) -> bytes:
     return content.getvalue()
 
 
-def decoded(content: bytes, errors: str = "strict") -> str:
-    """UTF-8, -16 or -32, with or without a byte-order mark."""
-    try:
-        return content.decode(json.detect_encoding(content), errors)
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise InputError(f"is not UTF-8 text (line {line}); save it as UTF-8") from error
+def text_and_encoding(content: bytes) -> tuple[str, str]:
+    """Return a file's text and the name of its encoding: UTF-8, -16 or -32 if it is valid, and else Windows-1252.
+
+    The candidates are tried in a fixed order, because a statistical guess misreads short files, even valid UTF-8.
+    Latin-1 comes last and takes any bytes.
+    """
+    if not content:
+        return "", "utf-8"
+    found = UnicodeDammit(content, user_encodings=[json.detect_encoding(content), "windows-1252", "latin-1"])
+    return found.unicode_markup or "", found.original_encoding or ""
+
+
+def decoded(content: bytes) -> str:
+    """Return a file's text, and refuse a legacy encoding. For files in which a wrong guess would change a prompt."""
+    text, encoding = text_and_encoding(content)
+    if not encoding.startswith("utf"):
+        line = content.decode(errors="replace").partition("\ufffd")[0].count("\n") + 1
+        raise InputError(f"is not UTF-8 text (line {line}); save it as UTF-8")
+    return text
 
 
 def decode_json(text: str, max_depth: int, decoder: json.JSONDecoder = _STRICT) -> Any:

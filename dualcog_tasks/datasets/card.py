@@ -10,7 +10,7 @@ import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from pydantic import TypeAdapter
 
-from dualcog_tasks._io.documents import LimitedLoader, decoded, located, read_limited
+from dualcog_tasks._io.documents import LimitedLoader, located, read_limited, text_and_encoding
 from dualcog_tasks._io.limits import MAX_CARD_BYTES
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.tasks import TASKS
@@ -99,7 +99,7 @@ def read_card(folder: Path) -> Card | None:
     path = folder / CARD
     with located(path):
         content = read_limited(path, MAX_CARD_BYTES, "a dataset card") if path.is_file() else b""
-    text = re.sub(r"\r\n?", "\n", decoded(content, errors="replace")).lstrip()
+    text = re.sub(r"\r\n?", "\n", text_and_encoding(content)[0]).lstrip()
     if not text.startswith("---") or "\ndualcog:" not in text:
         return None
     try:

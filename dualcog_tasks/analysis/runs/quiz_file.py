@@ -6,7 +6,7 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError, field_validator
 
-from dualcog_tasks._io.documents import decode_json, decoded
+from dualcog_tasks._io.documents import decode_json, text_and_encoding
 from dualcog_tasks._io.journal import Journal
 from dualcog_tasks._io.limits import MAX_FILE_DEPTH
 from dualcog_tasks.analysis.runs.identities import of_settings
@@ -75,7 +75,7 @@ def is_quiz_file(path: Path) -> bool:
     if not path.is_file():  # a look into a pipe would eat its first rows
         return False
     with path.open("rb") as file:
-        lines = decoded(file.read(16384), errors="replace").splitlines()
+        lines = text_and_encoding(file.read(16384))[0].splitlines()
     first = next((line for line in lines if line.lstrip().startswith("{")), "")
     return '"quiz_id"' in first and '"output"' not in first
 

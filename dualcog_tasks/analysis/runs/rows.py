@@ -9,9 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from bs4.dammit import EncodingDetector, UnicodeDammit
-
-from dualcog_tasks._io.documents import located, parse_json, read_limited
+from dualcog_tasks._io.documents import located, parse_json, read_limited, text_and_encoding
 from dualcog_tasks._io.limits import MAX_RUN_BYTES
 from dualcog_tasks.errors import InputError, Problems
 
@@ -22,7 +20,6 @@ Rows = list[tuple[str, dict[str, Any]]]
 
 _MOST_TITLE_LINES = 20
 _MOST_PROBLEMS = 100
-_SAMPLE_BYTES = 2000  # to guess an encoding can take time that grows with the square of the length
 _EXCEL_CELL_CHARS = 32_767
 _LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]++")  # splitlines would also cut at U+2028
 _DECODER = json.JSONDecoder(strict=False)
@@ -33,13 +30,10 @@ def read_text(path: Path) -> str:
         raw = read_limited(path, MAX_RUN_BYTES, "a run's file")
     if raw.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise InputError(f"{path}: is a workbook or an archive; save it as CSV or JSON Lines")
-    try:
-        return raw.decode(json.detect_encoding(raw))
-    except UnicodeDecodeError as error:
-        sample = raw[error.start : error.start + _SAMPLE_BYTES]
-    text = UnicodeDammit(raw, [*EncodingDetector(sample).encodings, "latin-1"])
-    logger.warning("%s: is not UTF-8, so it is read as %s, which is a guess.", path, text.original_encoding)
-    return text.unicode_markup or ""
+    text, encoding = text_and_encoding(raw)
+    if not encoding.startswith("utf"):
+        logger.warning("%s: is not UTF-8, so it is read as %s, which is a guess.", path, encoding)
+    return text
 
 
 def _lines(text: str) -> Iterator[str]:

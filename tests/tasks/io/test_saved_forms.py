@@ -8,6 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from dualcog_builder.landmark_table import LandmarkTable
+from dualcog_tasks._io.documents import text_and_encoding
 from dualcog_tasks._io.journal import Journal
 from dualcog_tasks.analysis.runs.finding import read_runs
 from dualcog_tasks.analysis.terminal import say
@@ -21,6 +22,19 @@ from tests.support.commands import ASCII_LOCALE, python_starts_in_ascii, run
 from tests.support.release import manifest_path, put
 
 FORMS = pytest.mark.parametrize(("encoding", "newline"), [("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("utf-8", "\r")])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
+@pytest.mark.parametrize("text", ["a,é", "a,½", "id,output\r\na,“ü” – €5\r\n", '<?xml encoding="koi8-r"?>é'])
+def test_short_text_is_read_right(text, encoding, caplog):
+    assert text_and_encoding(text.encode(encoding))[0] == text
+    assert not caplog.text
+
+
+def test_any_bytes_give_text_and_no_bytes_give_none(caplog):
+    assert text_and_encoding(b"a\x81\xe9")[0] == "a\x81é"
+    assert text_and_encoding(b"") == ("", "utf-8")
+    assert not caplog.text
 
 
 @FORMS
