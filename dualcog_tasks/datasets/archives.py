@@ -69,9 +69,6 @@ class Archive:
         return paths
 
     def _zip_members(self) -> list[str]:
-        # ZipFile would load the whole list first, and has no public way to ask for its length.
-        with self._path.open("rb") as file:
-            self._check(zipfile._EndRecData(file)[zipfile._ECD_ENTRIES_TOTAL], 0)  # type: ignore[attr-defined]
         with zipfile.ZipFile(self._path) as zipped:
             listed = zipped.infolist()
         self._check(len(listed), sum(info.file_size for info in listed))
