@@ -1,33 +1,35 @@
 """The local server of a page: its static files, its routes, and errors that the page can show."""
 
+import hashlib
 import mimetypes
 import os
-import re
 import socket
 import threading
 import webbrowser
 from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import uvicorn
 from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
+from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
+from dualcog_tasks._io.files import write_atomically
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.pages.guard import Guard
 
 _LOOPBACK = "127.0.0.1"
 _SHARED = Path(__file__).with_name("shared")
-_RANGE = re.compile(r"bytes=(\d{0,18})-(\d{0,18})")
 
 
 def make_app(router: APIRouter, static_folder: Path) -> FastAPI:
     """`static_folder` is served at /, with its index.html. Every error is answered as {"error": text}."""
     mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, which browsers refuse to run
     app = FastAPI(openapi_url=None, docs_url=None, redoc_url=None)
+    app.state.clips = TemporaryDirectory(prefix="dualcog-clips-")  # deleted with the app
     app.add_middleware(Guard)
     for kind in (InputError, OSError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, _error_response)
@@ -49,18 +51,16 @@ def _error_response(request: Request, error: Exception) -> Response:
 
 
 def media_response(request: Request, content: bytes, mime: str) -> Response:
-    """The bytes, or the range of them that is asked for. Chromium cannot seek in a clip without ranges."""
-    headers, size = {"Accept-Ranges": "bytes"}, len(content)
-    asked = _RANGE.fullmatch(request.headers.get("range", ""))
-    if not asked or not any(asked.groups()):
-        return Response(content, media_type=mime, headers=headers)
-    first, last = asked.groups()
-    start = int(first) if first else max(0, size - int(last))
-    stop = min(size, int(last) + 1) if first and last else size
-    if start >= stop:
-        return Response(status_code=416, headers={"Content-Range": f"bytes */{size}"})
-    headers["Content-Range"] = f"bytes {start}-{stop - 1}/{size}"
-    return Response(content[start:stop], 206, headers, mime)
+    """Return the response for an image or a clip that is held in memory.
+
+    A clip is sent from a temporary file: Chromium needs ranges to seek, and Starlette serves those from files only.
+    """
+    if not mime.startswith("video/"):
+        return Response(content, media_type=mime)
+    path = Path(request.app.state.clips.name, hashlib.sha256(content).hexdigest())
+    if not path.exists():
+        write_atomically(path, content)
+    return FileResponse(path, media_type=mime)
 
 
 def serve(app: FastAPI, port: int = 0, open_browser: bool = True) -> None:

@@ -164,12 +164,18 @@ def test_errors_reach_the_page_as_text(web):
         ("bytes=-2", 206, b"89", "bytes 8-9/10"),
         ("bytes=8-99", 206, b"89", "bytes 8-9/10"),
         ("bytes=10-", 416, b"", "bytes */10"),
-        ("bytes=0-1,4-5", 200, b"0123456789", None),
     ],
 )
 def test_media_come_in_ranges(web, asked, status, content, stated):
     response = web.get("/clip", headers={"range": asked})
     assert (response.status_code, response.content, response.headers.get("content-range")) == (status, content, stated)
+
+
+def test_a_clip_comes_whole_or_in_several_ranges(web):
+    whole, parts = web.get("/clip"), web.get("/clip", headers={"range": "bytes=0-1,4-5"})
+    assert (whole.status_code, whole.content, whole.headers["content-type"]) == (200, b"0123456789", "video/mp4")
+    assert parts.status_code == 206 and b"\r\n01\r\n" in parts.content and b"\r\n45\r\n" in parts.content
+    assert parts.headers["etag"] == whole.headers["etag"]
 
 
 def test_a_busy_or_impossible_port_is_an_error(web):
