@@ -2,6 +2,7 @@
 
 import errno
 import glob
+import hashlib
 import os
 import secrets
 import shutil
@@ -32,6 +33,11 @@ def cache_dir(name: str) -> Path:
     folder = _cache_root() / name
     folder.mkdir(parents=True, exist_ok=True)
     return folder
+
+
+def cache_key(*inputs: object) -> str:
+    """Return a file name that changes when any input does. Each input's `repr` must show its whole value."""
+    return hashlib.sha256(repr(inputs).encode()).hexdigest()[:32]
 
 
 def clear_cache_drafts() -> None:

@@ -10,12 +10,12 @@ from pathlib import Path
 import av
 import numpy as np
 
-from dualcog_tasks._io.files import atomic_file, cache_dir
-from dualcog_tasks.data.pictures import check_pixels, encode_image
+from dualcog_tasks._io.files import atomic_file, cache_dir, cache_key
+from dualcog_tasks.data.pictures import check_pixels, encode_image, encoding_inputs
 from dualcog_tasks.errors import InputError
 
 DEFAULT_FRAMES = 32
-_CACHE = "frames-1"  # a new name whenever the sampling changes
+_CODE = cache_key(Path(__file__).read_bytes())
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,7 +29,8 @@ def sampled_indices(total: int, count: int) -> list[int]:
 
 
 def _cached(clip_sha256: str, count: int) -> Path:
-    return cache_dir(_CACHE) / f"{clip_sha256}-{count}.zip"
+    key = cache_key(clip_sha256, count, encoding_inputs(), av.__version__, av.library_versions, _CODE)
+    return cache_dir("frames") / f"{key}.zip"
 
 
 def cached_frames(clip_sha256: str, count: int) -> list[Frame]:

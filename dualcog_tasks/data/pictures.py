@@ -5,16 +5,23 @@ import io
 from pathlib import Path
 
 import PIL
-from PIL import Image
+from PIL import Image, features
 
 from dualcog_tasks._io.documents import read_limited
-from dualcog_tasks._io.files import cache_dir, write_atomically
+from dualcog_tasks._io.files import cache_dir, cache_key, write_atomically
 from dualcog_tasks._io.limits import MAX_IMAGE_BYTES, MAX_PIXELS
 from dualcog_tasks.data.item import Size
 from dualcog_tasks.errors import InputError
 
 MAX_SIZE: Size = (640, 480)
 JPEG_QUALITY = 80
+RESAMPLING = Image.Resampling.LANCZOS
+_CODE = cache_key(Path(__file__).read_bytes())
+
+
+def encoding_inputs() -> tuple[object, ...]:
+    """Return all that decides an encoded image's bytes besides the image itself, for the keys of caches."""
+    return MAX_SIZE, JPEG_QUALITY, RESAMPLING, PIL.__version__, features.version("libjpeg_turbo"), _CODE
 
 
 def sent_size(size: Size) -> Size:
@@ -31,7 +38,7 @@ def encode_image(image: Image.Image) -> bytes:
     """Shrink to fit MAX_SIZE, without padding or cropping, so that fractional boxes stay true."""
     image = image.convert("RGB")
     if (size := sent_size(image.size)) != image.size:
-        image = image.resize(size, Image.Resampling.LANCZOS)
+        image = image.resize(size, RESAMPLING)
     jpeg = io.BytesIO()
     image.save(jpeg, "JPEG", quality=JPEG_QUALITY)
     return jpeg.getvalue()
@@ -40,7 +47,7 @@ def encode_image(image: Image.Image) -> bytes:
 def encode_image_file(path: Path) -> Path:
     """Encode a file into the cache, where other tasks and a repeated import find it."""
     original = read_limited(path, MAX_IMAGE_BYTES, "an image")
-    cached = cache_dir(f"images-pillow-{PIL.__version__}") / f"{hashlib.sha256(original).hexdigest()}.jpg"
+    cached = cache_dir("images") / f"{cache_key(hashlib.sha256(original).hexdigest(), encoding_inputs())}.jpg"
     if not cached.exists():
         try:
             image = Image.open(io.BytesIO(original))

@@ -30,6 +30,12 @@ def archive_of(name: str) -> tuple[str, str] | None:
     return (match["whole"], match["stem"]) if match else None
 
 
+def pieces_of(path: Path) -> list[Path]:
+    """Return the files that make up the archive at `path`, in order. Empty if its name is not an archive's."""
+    whole = archive_of(path.name)
+    return sorted(piece for piece in path.parent.iterdir() if archive_of(piece.name) == whole) if whole else []
+
+
 def is_archive(path: Path) -> bool:
     return path.is_file() and path.suffix != ".json" and (archive_of(path.name) is not None or zipfile.is_zipfile(path))
 

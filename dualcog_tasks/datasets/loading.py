@@ -1,16 +1,17 @@
 """Load items from whatever the `data` option names."""
 
-import hashlib
 import os
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from dualcog_tasks._io.files import cache_dir
+from dualcog_tasks._io.files import cache_dir, cache_key
 from dualcog_tasks.data.item import Item, Media
+from dualcog_tasks.data.pictures import encoding_inputs
 from dualcog_tasks.datasets import rows
-from dualcog_tasks.datasets.card import CARD, Card, read_card
+from dualcog_tasks.datasets.archives import pieces_of
+from dualcog_tasks.datasets.card import CARD, FORMAT_VERSION, Card, read_card
 from dualcog_tasks.datasets.hub import OFFICIAL_REPO, OFFICIAL_REVISION, HubFiles
 from dualcog_tasks.datasets.importer import MediaFiles, import_entries
 from dualcog_tasks.datasets.official import open_source
@@ -149,10 +150,9 @@ def _load_release(name: str, tasks: Collection[str], media: bool, select: Select
         if not media or not items:
             problems.check()
             return Data(name, source.with_image_sizes(entries))
-        # A release on the Hub or in one archive cannot change file by file, so it need not be unpacked to tell.
         files = source.media(entries, problems) if source.local else None
-        state = _file_states(files) if files is not None else OFFICIAL_REVISION if source.remote else _state(Path(name))
-        folder = cache_dir("imports") / hashlib.sha256(f"{rows.digest(items)}{name}{state}".encode()).hexdigest()[:16]
+        state = OFFICIAL_REVISION if source.remote else _file_states(Path(name), files)
+        folder = cache_dir("imports") / cache_key(rows.digest(items), name, state, encoding_inputs(), FORMAT_VERSION)
         card = None if problems else read_card(folder)
         card = card or import_entries(source, entries, files or source.media(entries, problems), folder, problems)
     stored = StoredDataset(folder, card, tasks, problems)
@@ -162,9 +162,10 @@ def _load_release(name: str, tasks: Collection[str], media: bool, select: Select
     return Data(name, stored.items, stored)
 
 
-def _state(path: Path) -> tuple[int, int] | None:
-    return (path.stat().st_size, path.stat().st_mtime_ns) if path.is_file() else None
+def _file_states(source: Path, files: MediaFiles | None) -> list[object]:
+    """Return the size and time of each media file, or without `files` of each piece of the archive at `source`.
 
-
-def _file_states(files: MediaFiles) -> list[object]:
-    return [(name, _state(path)) for of_item in files.values() for name, path in of_item]
+    An archive cannot change file by file, so it need not be unpacked to tell.
+    """
+    paths = [path for of_item in files.values() for _, path in of_item] if files else pieces_of(source) or [source]
+    return [(path, path.stat().st_size, path.stat().st_mtime_ns) for path in paths if path.is_file()]

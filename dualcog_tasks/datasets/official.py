@@ -15,7 +15,7 @@ from PIL import Image
 from dualcog_tasks._io.files import scratch_folder
 from dualcog_tasks.data.item import Item, Size
 from dualcog_tasks.data.pictures import sent_size
-from dualcog_tasks.datasets.archives import archive_of, is_archive
+from dualcog_tasks.datasets.archives import is_archive, pieces_of
 from dualcog_tasks.datasets.hub import OFFICIAL_REPO, OFFICIAL_REVISION, HubFiles
 from dualcog_tasks.datasets.layout import MediaIndex, find_manifests, may_hold, warn_of_lost_manifests
 from dualcog_tasks.datasets.manifest import Entry, read_manifest
@@ -149,8 +149,7 @@ def open_source(source: str, revision: str | None = None) -> Iterator[Source]:
         elif not path.exists():
             raise InputError(f"{source}: no such file or folder")
         elif is_archive(path):
-            whole = archive_of(path.name)
-            pieces = [p.name for p in path.parent.iterdir() if whole and archive_of(p.name) == whole]
+            pieces = [piece.name for piece in pieces_of(path)]
             release = Release(LocalFiles(path.parent, pieces), scratch)
             if not pieces:
                 release.closed_archives[path.name].append(path.name)

@@ -1,6 +1,5 @@
 """Read one of our datasets. Items are held in memory; media are read when they are asked for."""
 
-import hashlib
 import os
 import threading
 from collections.abc import Collection, Iterator, Sequence
@@ -10,7 +9,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from dualcog_tasks._io.files import cache_dir
+from dualcog_tasks._io.files import cache_dir, cache_key
 from dualcog_tasks.data.item import Item, Media
 from dualcog_tasks.datasets import rows
 from dualcog_tasks.datasets.card import Card
@@ -75,8 +74,7 @@ class StoredDataset:
 
 def _marker(path: Path) -> Path:
     facts = path.stat()
-    state = path.resolve(), facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns
-    return cache_dir("checked") / hashlib.sha256(repr(state).encode()).hexdigest()
+    return cache_dir("checked") / cache_key(path.resolve(), facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns)
 
 
 def mark_sound(path: Path) -> None:

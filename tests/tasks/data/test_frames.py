@@ -30,10 +30,11 @@ def test_a_short_clip_gives_each_frame_once():
     assert [read_clock(frame.jpeg) for frame in sample_frames(clock_clip(24), 32)] == list(range(24))
 
 
-def test_a_damaged_cache_is_made_again():
+def test_a_damaged_cache_is_made_again(tmp_path, monkeypatch):
+    monkeypatch.setenv("DUALCOG_CACHE", str(tmp_path))
     clip = clock_clip(25)
     first = sample_frames(clip, 7)
-    (cached,) = cache_dir("frames-1").glob("*-7.zip")
+    (cached,) = cache_dir("frames").glob("*.zip")
     cached.write_bytes(cached.read_bytes()[:-30])
     assert sample_frames(clip, 7) == first
 

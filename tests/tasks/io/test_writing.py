@@ -96,7 +96,7 @@ def test_a_first_import_shows_no_shard_until_all_are_written(pristine_release, t
 
 def test_an_import_clears_what_kills_left_in_the_cache_and_nothing_in_use(pristine_release, tmp_path):
     put(unpacked := cache_dir("unpacking") / "killed" / "member", "")
-    old, new = (cache_dir("frames-1") / f".{name}.zip.0123abcd.tmp" for name in ("old", "new"))
+    old, new = (cache_dir("frames") / f".{name}.zip.0123abcd.tmp" for name in ("old", "new"))
     old.touch(), new.touch(), os.utime(old, (0, 0))
     with scratch_folder() as in_use:
         import_release(str(pristine_release), tmp_path / "out", tasks=["visibility"])
