@@ -11,7 +11,7 @@ import pytest
 import typer
 
 from dualcog_tasks.cli import app
-from tests.support.commands import ASCII_LOCALE, python_starts_in_ascii, run
+from tests.support.commands import C_LOCALE, python_starts_in_ascii, run
 
 ROOT = Path(__file__).parents[1]
 README = (ROOT / "README.md").read_text("utf-8")
@@ -25,7 +25,7 @@ def blocks(text):
 def test_the_tour_runs_in_a_folder_with_spaces_and_chinese_under_the_c_locale(tmp_path):
     pytest.importorskip("lmms_eval")
     (folder := tmp_path / "我的 数据").mkdir()
-    locale = ASCII_LOCALE if python_starts_in_ascii() else {}
+    locale = C_LOCALE if python_starts_in_ascii() else {}
     env = os.environ | locale | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     said = {}
     for line in filter(None, blocks(README.partition("## A tour")[2])[0].splitlines()):

@@ -6,7 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-ASCII_LOCALE = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+C_LOCALE = {"LC_ALL": "C", "PYTHONUTF8": ""}  # Python turns its UTF-8 mode on by itself
+ASCII_LOCALE = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}  # and here it is forbidden to
 
 
 def python_starts_in_ascii():

@@ -79,28 +79,21 @@ def test_names_that_are_no_text_are_stored_and_shown(pristine_release, tmp_path,
     assert capsys.readouterr().out == "model \\ud800\n"
 
 
-@pytest.mark.parametrize(
-    ("program", "task", "restarts"),
-    [
-        ("inspect", "dualcog_tasks/visibility", True),
-        ("inspect", "eval-retry", True),
-        ("lmms_eval/__main__.py", "uav_dualcog", True),
-        ("lmms-eval", "mmmu", False),
-        ("mine.py", "uav_dualcog", False),
-    ],
-)
-def test_only_a_host_s_command_on_our_tasks_starts_again_in_utf8(program, task, restarts, tmp_path):
+def test_a_sign_that_the_terminal_lacks_ends_no_command(pristine_release, tmp_path):
+    arguments = pristine_release, "--task", "visibility", "--out", "a↑b"
+    assert (
+        "to a\\u2191b" in run("dualcog", "import", *arguments, cwd=tmp_path, env={"PYTHONIOENCODING": "latin-1"}).stdout
+    )
+
+
+def test_files_are_utf8_even_where_python_uses_ascii(dataset, data, tmp_path):
     if not python_starts_in_ascii():
         pytest.skip("this Python cannot start in an ASCII locale")
-    code = "from dualcog_tasks._io.locales import *; adapt_host_to_locale(); print(ascii(sys.argv[2]))"
-    put(tmp_path / program, code)
-    said = run("python", tmp_path / program, task, "数 据", env=ASCII_LOCALE).stdout.strip()
-    assert (said == ascii("数 据")) == restarts
-
-
-def test_a_sign_that_the_terminal_lacks_ends_no_command():
-    code = "from dualcog_tasks._io.locales import *; adapt_to_locale(); print(chr(0x2191))"
-    assert run("python", "-c", code, env={"PYTHONIOENCODING": "latin-1"}).stdout == "\\u2191\n"
+    (folder := tmp_path / "我的 数据").mkdir()
+    put(folder / "p.csv", f"id,output,model\n{data.items[0].id},café,李\n".encode())
+    assert "\\u674e" in run("dualcog", "score", "p.csv", "--data", dataset, cwd=folder, env=ASCII_LOCALE).stdout
+    run("dualcog", "report", "p.csv", "--data", dataset, cwd=folder, env=ASCII_LOCALE)
+    assert "李" in (folder / "report.tables.md").read_text("utf-8")
 
 
 def test_a_build_in_a_folder_whose_name_is_not_utf8_is_reviewed_and_exported(tmp_path):
