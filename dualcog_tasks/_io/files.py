@@ -20,7 +20,7 @@ from platformdirs import user_cache_path
 from dualcog_tasks.errors import InputError
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-_DRAFT_END = f".{'[0-9a-f]' * 8}.tmp"
+_TEMPORARY_END = f".{'[0-9a-f]' * 8}.tmp"
 _ABANDONED_S = 3600
 
 
@@ -40,12 +40,12 @@ def cache_key(*inputs: object) -> str:
     return hashlib.sha256(repr(inputs).encode()).hexdigest()[:32]
 
 
-def clear_cache_drafts() -> None:
+def clear_cache_leftovers() -> None:
     """Old ones only, because other commands share the cache."""
-    for draft in _cache_root().glob(f"*/.*{_DRAFT_END}"):
+    for temporary in _cache_root().glob(f"*/.*{_TEMPORARY_END}"):
         with suppress(OSError):
-            if draft.stat().st_mtime < time.time() - _ABANDONED_S:
-                draft.unlink()
+            if temporary.stat().st_mtime < time.time() - _ABANDONED_S:
+                temporary.unlink()
 
 
 @contextmanager
@@ -88,30 +88,30 @@ def naming_full_disk(path: Path) -> Iterator[None]:
 @contextmanager
 def atomic_files() -> Iterator[Callable[[Path], AbstractContextManager[BinaryIO]]]:
     """Gives a function that opens a file. The files replace their paths, in order, only once all are complete."""
-    drafts: dict[Path, Path] = {}
+    temporaries: dict[Path, Path] = {}
 
     @contextmanager
-    def open_draft(path: Path) -> Iterator[BinaryIO]:
+    def open_file(path: Path) -> Iterator[BinaryIO]:
         path.parent.mkdir(parents=True, exist_ok=True)
-        drafts[draft := path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")] = path
-        with naming_full_disk(path), draft.open("wb") as file:
+        temporaries[temporary := path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")] = path
+        with naming_full_disk(path), temporary.open("wb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
 
     try:
-        yield open_draft
-        for draft, path in drafts.items():
-            draft.replace(path)
+        yield open_file
+        for temporary, path in temporaries.items():
+            temporary.replace(path)
     finally:
-        for draft in drafts:
-            draft.unlink(missing_ok=True)
+        for temporary in temporaries:
+            temporary.unlink(missing_ok=True)
 
 
 @contextmanager
 def atomic_file(path: Path) -> Iterator[BinaryIO]:
     """Open a file that replaces `path` only once it is complete."""
-    with atomic_files() as open_draft, open_draft(path) as file:
+    with atomic_files() as open_file, open_file(path) as file:
         yield file
 
 
@@ -126,12 +126,12 @@ def check_writable(out: Path) -> None:
 
 
 def prepare_file(out: Path) -> None:
-    """Refuse, before long work, a file that cannot be written, and clear the drafts that a kill left of it."""
+    """Refuse, before long work, a file that cannot be written, and clear the temporaries that a kill left of it."""
     _check_folder(out.parent, out)
     if out.exists() and not out.is_file():  # a rename would replace a device or a pipe, not write to it
         raise InputError(f"{out}: is not a plain file; choose another file to write")
-    for draft in out.parent.glob(f".{glob.escape(out.name)}{_DRAFT_END}"):
-        draft.unlink(missing_ok=True)
+    for temporary in out.parent.glob(f".{glob.escape(out.name)}{_TEMPORARY_END}"):
+        temporary.unlink(missing_ok=True)
 
 
 def _check_folder(folder: Path, out: Path) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from dualcog_tasks._io.documents import read_limited
-from dualcog_tasks._io.files import check_writable, clear_cache_drafts
+from dualcog_tasks._io.files import check_writable, clear_cache_leftovers
 from dualcog_tasks._io.limits import MAX_CLIP_BYTES
 from dualcog_tasks._io.parallel import map_with_progress
 from dualcog_tasks.data.frames import DEFAULT_FRAMES, sample_frames
@@ -13,7 +13,7 @@ from dualcog_tasks.data.item import Item, Media
 from dualcog_tasks.data.pictures import encode_image_file
 from dualcog_tasks.datasets.card import Card, Origin
 from dualcog_tasks.datasets.manifest import Entry
-from dualcog_tasks.datasets.official import Source, open_source
+from dualcog_tasks.datasets.official import ReleaseSource, open_source
 from dualcog_tasks.datasets.rows import with_media_facts
 from dualcog_tasks.datasets.writer import check_replaceable, write_dataset
 from dualcog_tasks.errors import InputError, Problems
@@ -36,7 +36,7 @@ def import_release(
     if unknown := [task for task in tasks if task not in TASKS]:
         raise InputError(*(f"unknown task {task!r}; choose from {', '.join(TASKS)}" for task in unknown))
     check_writable(out)
-    clear_cache_drafts()
+    clear_cache_leftovers()
     problems = Problems()
     with open_source(source, revision) as opened:
         entries = opened.entries(tasks or TASKS, problems)
@@ -59,7 +59,7 @@ def import_release(
 
 
 def import_entries(
-    source: Source,
+    source: ReleaseSource,
     entries: Sequence[Entry],
     files: MediaFiles,
     out: Path,

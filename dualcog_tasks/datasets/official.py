@@ -27,7 +27,7 @@ logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
-class Source:
+class ReleaseSource:
     name: str
     release: Release
     local: bool  # a folder of the user's, whose manifests may point at any file of theirs
@@ -137,7 +137,7 @@ class Source:
 
 
 @contextmanager
-def open_source(source: str, revision: str | None = None) -> Iterator[Source]:
+def open_source(source: str, revision: str | None = None) -> Iterator[ReleaseSource]:
     """`source` is "official", an archive, a folder in the official layout, or one manifest."""
     if revision and source != "official":
         raise InputError(f"--revision applies to the source 'official', not to {source}")
@@ -145,7 +145,7 @@ def open_source(source: str, revision: str | None = None) -> Iterator[Source]:
     with scratch_folder() as scratch:
         if source == "official":
             hub = HubFiles(OFFICIAL_REPO, revision or OFFICIAL_REVISION)
-            yield Source(f"{OFFICIAL_REPO}@{hub.commit}", Release(hub, scratch), local=False, remote=True)
+            yield ReleaseSource(f"{OFFICIAL_REPO}@{hub.commit}", Release(hub, scratch), local=False, remote=True)
         elif not path.exists():
             raise InputError(f"{source}: no such file or folder")
         elif is_archive(path):
@@ -153,7 +153,7 @@ def open_source(source: str, revision: str | None = None) -> Iterator[Source]:
             release = Release(LocalFiles(path.parent, pieces), scratch)
             if not pieces:
                 release.closed_archives[path.name].append(path.name)
-            yield Source(_name(path), release, local=False)
+            yield ReleaseSource(_name(path), release, local=False)
         else:
             yield _folder_source(path, scratch)
 
@@ -163,7 +163,7 @@ def _name(path: Path) -> str:
     return os.fsencode(path.name).decode(errors="replace") if re.search("[\udc80-\udcff]", path.name) else path.name
 
 
-def _folder_source(path: Path, scratch: Path) -> Source:
+def _folder_source(path: Path, scratch: Path) -> ReleaseSource:
     """Stored paths start above task_pipeline_data, so media are sought from there."""
     tops = [folder.parent for folder in (path, *path.parents) if folder.name == "task_pipeline_data"]
     root = tops[0] if tops else path if path.is_dir() else path.parent
@@ -173,7 +173,7 @@ def _folder_source(path: Path, scratch: Path) -> Source:
         trees = [tree for tree in ("scene_data", "task_pipeline_data") if (root / tree).is_dir()]
         names = [f"{tree}/{name}" for tree in trees for name in LocalFiles(root / tree).names]
         names += [] if tops else [within]
-    return Source(_name(path), Release(LocalFiles(root, names), scratch), local=True, within=within)
+    return ReleaseSource(_name(path), Release(LocalFiles(root, names), scratch), local=True, within=within)
 
 
 def _unique(entries: Sequence[Entry], problems: Problems) -> list[Entry]:

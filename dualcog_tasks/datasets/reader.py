@@ -43,15 +43,15 @@ class StoredDataset:
     def check_media(self, items: Sequence[Item], problems: Problems) -> None:
         """Check the files that hold these items, but not one that has passed and has not been touched since."""
         for path in dict.fromkeys(self._places[item.id][0] for item in items):
-            if is_marked_sound(path):
+            if is_marked_intact(path):
                 continue
             held = (item for item in self.items if self._places[item.id][0] == path)
-            if damaged := ", ".join(item.id for item in held if not self._is_sound(item)):
+            if damaged := ", ".join(item.id for item in held if not self._is_intact(item)):
                 problems.append(f"{path}: the media of {damaged} are corrupt; import or build the dataset again")
             else:
-                mark_sound(path)
+                mark_intact(path)
 
-    def _is_sound(self, item: Item) -> bool:
+    def _is_intact(self, item: Item) -> bool:
         try:
             return rows.media_sha256(self.media(item)) == item.media_sha256
         except InputError:
@@ -77,12 +77,12 @@ def _marker(path: Path) -> Path:
     return cache_dir("checked") / cache_key(path.resolve(), facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns)
 
 
-def mark_sound(path: Path) -> None:
+def mark_intact(path: Path) -> None:
     with suppress(OSError):  # without a cache, the check is only repeated
         _marker(path).touch()
 
 
-def is_marked_sound(path: Path) -> bool:
+def is_marked_intact(path: Path) -> bool:
     with suppress(OSError):
         return _marker(path).exists()
     return False

@@ -19,7 +19,7 @@ from dualcog_tasks._io.progress import tracked
 from dualcog_tasks.data.item import Item, Media
 from dualcog_tasks.datasets import rows
 from dualcog_tasks.datasets.card import CARD, Card, Origin, Shard, read_card, render_card
-from dualcog_tasks.datasets.reader import StoredDataset, mark_sound
+from dualcog_tasks.datasets.reader import StoredDataset, mark_intact
 from dualcog_tasks.errors import InputError, Problems
 from dualcog_tasks.tasks import TASKS
 
@@ -32,7 +32,7 @@ _ROW_GROUP_BYTES = 1 << 20  # small, because an item is read by reading its whol
 
 
 def is_our_file(path: Path) -> bool:
-    """A data file, or the draft of one or of the card."""
+    """A data file, or the temporary of one or of the card."""
     return _OUR_FILE.fullmatch(path.name) is not None
 
 
@@ -117,18 +117,18 @@ def _write(
     shards = dict(_shards(splits, digest))
     writers = {f"data/{name}/{name}-{digest}-00000.parquet": write for name, write in tables.items()}
     card = Card(origin, digest, tuple(sorted({item.scene for item in items})), tuple(shards), tuple(writers))
-    # All stay drafts to the end: without a card, `datasets` would load the shards so far as if they were all.
-    with atomic_files() as open_draft:
+    # All are renamed at the end: without a card, `datasets` would load the shards so far as if they were all.
+    with atomic_files() as open_file:
         for shard, members in tracked(shards.items(), "Writing"):
-            with open_draft(out / shard.path) as file:
+            with open_file(out / shard.path) as file:
                 _write_shard(file, members, media)
         for name, write in writers.items():
-            with open_draft(out / name) as file:
+            with open_file(out / name) as file:
                 write(file)
-        with open_draft(out / CARD) as file:
+        with open_file(out / CARD) as file:
             file.write(render_card(card).encode())
     for shard in shards:
-        mark_sound(out / shard.path)
+        mark_intact(out / shard.path)
     return card
 
 

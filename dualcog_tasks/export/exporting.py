@@ -63,9 +63,9 @@ def export_split(
         "scenes": sorted(scenes),
         "shared_scenes": _shared_scenes(scenes, name, against),
     }
-    with replacing(out) as draft:
-        _WRITERS[format_name](draft, _examples(name, counts, split, frames), record)
-        write_record(draft, record)
+    with replacing(out) as temporary:
+        _WRITERS[format_name](temporary, _examples(name, counts, split, frames), record)
+        write_record(temporary, record)
     return record
 
 

@@ -48,25 +48,25 @@ def replacing(out: Path) -> Iterator[Path]:
     if Path.cwd().is_relative_to(out):
         raise InputError(f"{out}: is the current folder, or holds it; choose another --out")
     out.parent.mkdir(parents=True, exist_ok=True)
-    draft, earlier, lock_path = (out.with_name(f".{out.name}.{end}") for end in ("tmp", "old", "lock"))
+    temporary, earlier, lock_path = (out.with_name(f".{out.name}.{end}") for end in ("tmp", "old", "lock"))
     try:
         lock = FileLock(lock_path).acquire(timeout=0)
     except Timeout:
         raise InputError(f"{out}: another export is writing it; wait for that, or choose another --out") from None
     with lock:
         try:
-            shutil.rmtree(draft, ignore_errors=True)
-            draft.mkdir()
-            yield draft
+            shutil.rmtree(temporary, ignore_errors=True)
+            temporary.mkdir()
+            yield temporary
             if out.exists():
                 shutil.rmtree(earlier, ignore_errors=True)
                 out.rename(earlier)
-            draft.rename(out)
+            temporary.rename(out)
         except OSError as error:
             raise InputError(f"{out}: could not be written ({error.strerror or error})") from error
         finally:
             if earlier.exists() and not out.exists():
                 earlier.rename(out)
-            for leftover in (draft, earlier):
+            for leftover in (temporary, earlier):
                 shutil.rmtree(leftover, ignore_errors=True)
             lock_path.unlink(missing_ok=True)

@@ -34,17 +34,17 @@ def quiz(
     Example: dualcog quiz uav-dualcog --items 60 --name ada
     """
     from dualcog_tasks.analysis.terminal import say
-    from dualcog_tasks.pages.quiz.exam import draw_exam
+    from dualcog_tasks.pages.quiz.draw import draw_quiz
     from dualcog_tasks.pages.quiz.routes import quiz_app
-    from dualcog_tasks.pages.quiz.sitting import default_path, open_sitting
+    from dualcog_tasks.pages.quiz.session import default_path, open_session
     from dualcog_tasks.pages.server import serve
 
-    exam = draw_exam({"data": data, "video": video, "frames": frames}, task or (), count=items, seed=seed, name=name)
+    drawn = draw_quiz({"data": data, "video": video, "frames": frames}, task or (), count=items, seed=seed, name=name)
     out = out or default_path(name)
-    with open_sitting(exam, out) as sitting:
-        for warning in exam.warnings:
+    with open_session(drawn, out) as session:
+        for warning in drawn.warnings:
             say(f"warning: {warning}", stderr=True)
-        say(f"{out}: {sitting.done} of {len(exam.items)} items done.")
-        serve(quiz_app(sitting), port, open_browser)
-    left = "The same command resumes." if sitting.done < len(exam.items) else "`dualcog score` and `report` read it."
-    say(f"{out}: {sitting.done} of {len(exam.items)} items done. {left}")
+        say(f"{out}: {session.done} of {len(drawn.items)} items done.")
+        serve(quiz_app(session), port, open_browser)
+    left = "The same command resumes." if session.done < len(drawn.items) else "`dualcog score` and `report` read it."
+    say(f"{out}: {session.done} of {len(drawn.items)} items done. {left}")

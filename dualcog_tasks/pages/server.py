@@ -19,7 +19,7 @@ from starlette.exceptions import HTTPException
 
 from dualcog_tasks._io.files import write_atomically
 from dualcog_tasks.errors import InputError
-from dualcog_tasks.pages.guard import Guard
+from dualcog_tasks.pages.security import SameOriginMiddleware
 
 _LOOPBACK = "127.0.0.1"
 _SHARED = Path(__file__).with_name("shared")
@@ -30,7 +30,7 @@ def make_app(router: APIRouter, static_folder: Path) -> FastAPI:
     mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, which browsers refuse to run
     app = FastAPI(openapi_url=None, docs_url=None, redoc_url=None)
     app.state.clips = TemporaryDirectory(prefix="dualcog-clips-")  # deleted with the app
-    app.add_middleware(Guard)
+    app.add_middleware(SameOriginMiddleware)
     for kind in (InputError, OSError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, _error_response)
     app.include_router(router)

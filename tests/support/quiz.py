@@ -1,10 +1,10 @@
 """Shorthands for the tests of the quiz."""
 
-from dualcog_tasks.pages.quiz.exam import draw_exam
+from dualcog_tasks.pages.quiz.draw import draw_quiz
 
 
-def exam_of(data, *tasks, count=6, seed=0, name="human", **options):
-    return draw_exam({"data": str(data), "frames": 4} | options, tasks, count=count, seed=seed, name=name)
+def quiz_of(data, *tasks, count=6, seed=0, name="human", **options):
+    return draw_quiz({"data": str(data), "frames": 4} | options, tasks, count=count, seed=seed, name=name)
 
 
 def boxed(box, letter="A"):

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, FastAPI, HTTPException, Request, Response
 from pydantic import BaseModel, Field
 
-from dualcog_tasks.pages.quiz.sitting import Sitting
+from dualcog_tasks.pages.quiz.session import QuizSession
 from dualcog_tasks.pages.server import make_app, media_response
 
 
@@ -15,10 +15,10 @@ class _Submission(BaseModel):
     seconds: Annotated[float, Field(ge=0, le=1e9)]
 
 
-def quiz_app(sitting: Sitting) -> FastAPI:
+def quiz_app(session: QuizSession) -> FastAPI:
     def is_this_quiz(quiz_id: str) -> None:
         """A tab left open from another quiz on this port must not save its answers here."""
-        if quiz_id != sitting.plan.quiz_id:
+        if quiz_id != session.plan.quiz_id:
             raise HTTPException(409, "this tab shows another quiz than the one that is running; reload it")
 
     router = APIRouter(prefix="/api")
@@ -26,22 +26,22 @@ def quiz_app(sitting: Sitting) -> FastAPI:
 
     @router.get("/progress")
     def progress() -> dict[str, Any]:
-        return {"quiz_id": sitting.plan.quiz_id, "name": sitting.plan.name, "states": sitting.states()}
+        return {"quiz_id": session.plan.quiz_id, "name": session.plan.name, "states": session.states()}
 
     @router.get(item_path, dependencies=of_this_quiz)
     def view(number: int) -> dict[str, Any]:
-        return sitting.view(number)
+        return session.view(number)
 
     @router.get(item_path + "/files/{place}", dependencies=of_this_quiz)
     def file(number: int, place: int, request: Request) -> Response:
-        files = sitting.request(number).files()
+        files = session.request(number).files()
         if not 0 <= place < len(files):
             raise HTTPException(404, f"item {number} has no file {place}")
         return media_response(request, files[place].content, files[place].mime)
 
     @router.post(item_path, dependencies=of_this_quiz)
     def save(number: int, submission: _Submission) -> dict[str, Any]:
-        sitting.save(number, submission.answer, submission.seconds)
+        session.save(number, submission.answer, submission.seconds)
         return progress()
 
     return make_app(router, Path(__file__).with_name("static"))

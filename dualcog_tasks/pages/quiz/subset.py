@@ -12,30 +12,30 @@ def draw_subset(items: Sequence[Item], count: int, seed: int) -> list[Item]:
     """Up to `count` items, in the order in which they are asked. A larger count only adds to the end.
 
     The tasks take turns, so a quiz that stops early is still even. Each takes the item with the fewest
-    ties to those drawn, then of the least used landmark, then by lot.
+    links to those drawn, then of the least used landmark, then at random.
     """
-    piles: dict[str, list[Item]] = {}
-    for item in sorted(items, key=lambda item: _lot(seed, item.id)):
-        piles.setdefault(item.task, []).append(item)
-    ties = {item.id: _ties(item) for item in items}
-    used_ties: set[tuple[str, str]] = set()
+    by_task: dict[str, list[Item]] = {}
+    for item in sorted(items, key=lambda item: _sort_key(seed, item.id)):
+        by_task.setdefault(item.task, []).append(item)
+    links = {item.id: _links(item) for item in items}
+    used_links: set[tuple[str, str]] = set()
     landmarks: Counter[str] = Counter()
     drawn: list[Item] = []
-    turns = cycle(sorted(piles, key=lambda task: _lot(seed, task)))
+    turns = cycle(sorted(by_task, key=lambda task: _sort_key(seed, task)))
     while len(drawn) < min(count, len(items)):
-        if pile := piles[next(turns)]:
-            costs = [(len(ties[item.id] & used_ties), landmarks[item.cluster]) for item in pile]
-            drawn.append(item := pile.pop(costs.index(min(costs))))
-            used_ties |= ties[item.id]
+        if left := by_task[next(turns)]:
+            costs = [(len(links[item.id] & used_links), landmarks[item.cluster]) for item in left]
+            drawn.append(item := left.pop(costs.index(min(costs))))
+            used_links |= links[item.id]
             landmarks[item.cluster] += 1
     return drawn
 
 
-def _lot(seed: int, name: str) -> bytes:
+def _sort_key(seed: int, name: str) -> bytes:
     """A hash, unlike a library's generator, is the same in every version and whatever the order of the rows."""
     return hashlib.sha256(f"{seed}/{name}".encode()).digest()
 
 
-def _ties(item: Item) -> set[tuple[str, str]]:
+def _links(item: Item) -> set[tuple[str, str]]:
     """What it may share with other items of its landmark: a pair, its pictures, or a clip."""
-    return {(item.cluster, tie) for tie in (item.pair, item.media_sha256, item.video_sha256) if tie}
+    return {(item.cluster, link) for link in (item.pair, item.media_sha256, item.video_sha256) if link}

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Request
 
 from dualcog_tasks._io.journal import Journal
 from dualcog_tasks.errors import InputError
-from dualcog_tasks.pages.guard import MAX_BODY_BYTES
+from dualcog_tasks.pages.security import MAX_BODY_BYTES
 from dualcog_tasks.pages.server import make_app, media_response, serve
 from tests.support.pages import client
 

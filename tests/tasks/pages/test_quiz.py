@@ -18,14 +18,14 @@ from dualcog_tasks.data.answer import Answer
 from dualcog_tasks.data.item import Item, Option, Question
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.pages.quiz.routes import quiz_app
-from dualcog_tasks.pages.quiz.sitting import default_path, open_sitting
+from dualcog_tasks.pages.quiz.session import default_path, open_session
 from dualcog_tasks.pages.quiz.subset import draw_subset
 from dualcog_tasks.pages.quiz.view import item_view
 from dualcog_tasks.run.evaluation import Evaluation
 from dualcog_tasks.run.messages import File, Request
 from dualcog_tasks.tasks import TASKS
 from tests.support.pages import client
-from tests.support.quiz import boxed, exam_of, flown
+from tests.support.quiz import boxed, flown, quiz_of
 from tests.support.release import clock_clip
 
 
@@ -52,8 +52,8 @@ class Taker:
 
 
 @contextmanager
-def taking(exam, path):
-    with open_sitting(exam, path) as sitting, client(quiz_app(sitting)) as web:
+def taking(quiz, path):
+    with open_session(quiz, path) as session, client(quiz_app(session)) as web:
         yield Taker(web)
 
 
@@ -98,13 +98,13 @@ def test_a_subset_of_few_landmarks_avoids_pairs_and_can_take_everything():
 
 @pytest.mark.parametrize("video", ["frames", "native"])
 def test_the_browser_gets_the_models_request_and_nothing_of_the_gold(dataset, out, video):
-    exam = exam_of(dataset, video=video)
+    quiz = quiz_of(dataset, video=video)
     disguised = [
         replace(item, answer=Answer(), difficulty="", pair="", category="", scene="", landmark="", reference_box=None)
-        for item in exam.items
+        for item in quiz.items
     ]
-    with taking(exam, out) as taker, taking(replace(exam, items=disguised), out.with_name("other")) as other:
-        for number, item in enumerate(exam.items, 1):
+    with taking(quiz, out) as taker, taking(replace(quiz, items=disguised), out.with_name("other")) as other:
+        for number, item in enumerate(quiz.items, 1):
             shown = taker.get(number)
             assert shown.text == other.get(number).text and item.id not in shown.text
             view = shown.json()
@@ -132,9 +132,9 @@ def test_labels_that_the_prompt_lacks_are_hidden_and_a_missing_length_comes_from
 
 @pytest.mark.parametrize("source", ["imported", "built"])
 def test_perfect_answers_get_full_scores_in_all_six_tasks(dataset, out, source):
-    exam = exam_of(dataset if source == "imported" else "sample", count=24, video="native", name="Gemini")
-    with taking(exam, out) as taker:
-        taker.answer(map(gold, exam.items))
+    quiz = quiz_of(dataset if source == "imported" else "sample", count=24, video="native", name="Gemini")
+    with taking(quiz, out) as taker:
+        taker.answer(map(gold, quiz.items))
     run = scored(out)
     assert run["name"] == "Gemini (video=native)" and list(run["tasks"]) == list(TASKS)
     for entry in run["tasks"].values():
@@ -144,10 +144,10 @@ def test_perfect_answers_get_full_scores_in_all_six_tasks(dataset, out, source):
 
 
 def test_a_pause_costs_nothing_a_skip_is_wrong_and_a_change_counts_once(dataset, out):
-    exam = exam_of(dataset, "rel_position", count=3)
-    first, second, third = map(gold, exam.items)
+    quiz = quiz_of(dataset, "rel_position", count=3)
+    first, second, third = map(gold, quiz.items)
     wrong = first | {"answer_option_id": "B" if first["answer_option_id"] == "A" else "A"}
-    with taking(exam, out) as taker:
+    with taking(quiz, out) as taker:
         assert "item 1 first" in taker.send(2, second).json()["error"] and not out.exists()
         taker.answer([wrong])
         taker.answer([first])
@@ -157,7 +157,7 @@ def test_a_pause_costs_nothing_a_skip_is_wrong_and_a_change_counts_once(dataset,
     assert "unfinished; only the 1 item" in run["warnings"][1]
     out.write_bytes(out.read_bytes() + b'{"format": 1, "id": "env')  # killed while saving
     assert scored(out) == run
-    with taking(exam_of(dataset, "rel_position", count=3), out) as taker:
+    with taking(quiz_of(dataset, "rel_position", count=3), out) as taker:
         assert taker.get(1).json()["given"] == first
         taker.send(2, None)
         assert taker.send(3, third).json()["states"] == ["answered", "skipped", "answered"]
@@ -171,9 +171,9 @@ def test_a_pause_costs_nothing_a_skip_is_wrong_and_a_change_counts_once(dataset,
 
 def test_two_people_of_one_name_in_a_folder_stay_two_runs(dataset, tmp_path):
     for file, answer in (("a", gold), ("b", lambda item: None)):
-        exam = exam_of(dataset, "rel_position,future_view", count=2)
-        with taking(exam, tmp_path / default_path(file)) as taker:
-            taker.answer(map(answer, exam.items))
+        quiz = quiz_of(dataset, "rel_position,future_view", count=2)
+        with taking(quiz, tmp_path / default_path(file)) as taker:
+            taker.answer(map(answer, quiz.items))
     runs = [run.to_json() for run in score_runs([tmp_path])]
     assert [[entry["grounded"] for entry in run["tasks"].values()] for run in runs] == [[1, 1], [0, 0]]
 
@@ -211,7 +211,7 @@ BAD_ANSWERS = {
 
 @pytest.mark.parametrize("task", BAD_ANSWERS)
 def test_bad_answers_are_refused_and_not_saved(dataset, out, task):
-    with taking(exam_of(dataset, task, count=1), out) as taker:
+    with taking(quiz_of(dataset, task, count=1), out) as taker:
         for answer, cause in BAD_ANSWERS[task]:
             assert cause in taker.send(1, answer).json()["error"]
         assert taker.web.post("/api/another/items/1", json={"answer": None, "seconds": 1}).status_code == 409
@@ -220,9 +220,9 @@ def test_bad_answers_are_refused_and_not_saved(dataset, out, task):
 
 
 def test_only_the_same_quiz_resumes_wherever_its_data_is(dataset, out, tmp_path):
-    with taking(exam_of(dataset, "visibility", count=2), out) as taker:
+    with taking(quiz_of(dataset, "visibility", count=2), out) as taker:
         taker.answer([seen(0)])
-        with pytest.raises(InputError, match="another dualcog command"), taking(exam_of(dataset, "visibility"), out):
+        with pytest.raises(InputError, match="another dualcog command"), taking(quiz_of(dataset, "visibility"), out):
             pass
     saved = out.read_bytes()
     for data, task, change, cause in [
@@ -234,22 +234,22 @@ def test_only_the_same_quiz_resumes_wherever_its_data_is(dataset, out, tmp_path)
         (dataset, "future_view", {}, "--task visibility, not future_view"),
         ("sample", "visibility", {}, "other data"),
     ]:
-        with pytest.raises(InputError, match=cause), taking(exam_of(data, task, **{"count": 2} | change), out):
+        with pytest.raises(InputError, match=cause), taking(quiz_of(data, task, **{"count": 2} | change), out):
             pass
-    with taking(exam_of(shutil.copytree(dataset, tmp_path / "moved"), "visibility", count=2), out) as taker:
+    with taking(quiz_of(shutil.copytree(dataset, tmp_path / "moved"), "visibility", count=2), out) as taker:
         assert taker.get(1).json()["given"] == {"visible_count": 0, "visible_intervals_sec": []}
     assert out.read_bytes() == saved
 
 
 def test_other_files_are_left_alone_and_a_damaged_quiz_is_named(dataset, out):
-    exam = exam_of(dataset, "rel_position", count=1)
+    quiz = quiz_of(dataset, "rel_position", count=1)
     for content in ('{"id": "x", "output": "A"}\n', '{"format": 1, "verdict": "keep"}\n', '{"format": 1, "n', "notes"):
         out.write_text(content)
-        with pytest.raises(InputError, match="is not a quiz's file"), taking(exam, out):
+        with pytest.raises(InputError, match="is not a quiz's file"), taking(quiz, out):
             pass
         assert out.read_text() == content
     out.unlink()
-    with taking(exam, out) as taker:
+    with taking(quiz, out) as taker:
         taker.answer([None])
     save = Journal(out, 1).read()[1][1]
     for change in ({"id": "stranger"}, {"output": "A"}, {"seconds": "long"}):
@@ -272,7 +272,7 @@ def test_predictions_are_not_taken_for_a_quiz_and_a_pipe_loses_no_rows(dataset, 
 
 def test_bad_options_are_named_together(dataset):
     with pytest.raises(InputError, match=r"(?s)video=mp4: unknown.*--task where: no such task.*--name 'dualcog/blind'"):
-        exam_of(dataset, "where", video="mp4", name="dualcog/blind")
+        quiz_of(dataset, "where", video="mp4", name="dualcog/blind")
 
 
 def test_help_does_not_load_the_server():

@@ -9,10 +9,10 @@ import pytest
 from dualcog_tasks._io.journal import Journal
 from dualcog_tasks.analysis.report.page import write_report
 from dualcog_tasks.analysis.rescoring import score_runs
-from dualcog_tasks.pages.quiz.sitting import open_sitting
+from dualcog_tasks.pages.quiz.session import open_session
 from dualcog_tasks.tasks import TASKS
 from tests.support.pages import chromium, serving, visiting
-from tests.support.quiz import boxed, exam_of, flown
+from tests.support.quiz import boxed, flown, quiz_of
 from tests.support.release import edit_manifest, write_release
 
 MARKUP = '<img src=x onerror="window.hacked=1"><b>bold</b>'
@@ -59,7 +59,7 @@ def answer_with_the_mouse(tab, item, media):
 
 
 def test_a_quiz_taken_in_the_browser_shows_up_in_a_report(browser, dataset, data, tmp_path):
-    items = exam_of(dataset).items
+    items = quiz_of(dataset).items
     command = ("quiz", dataset, "--items", 6, "--frames", 4, "--name", "Ada L.", "--no-open")
     with serving(*command, cwd=tmp_path) as served, visiting(browser, served.url) as tab:
         assert {found.laddr.ip for found in psutil.Process(served.process.pid).net_connections()} == {"127.0.0.1"}
@@ -93,7 +93,7 @@ def test_the_keyboard_is_enough_text_stays_text_and_a_failed_save_is_shown(brows
     release = write_release(tmp_path / "release", landmarks=1)
     edit_manifest(release, "image", with_markup)
     tasks = ["future_view", "flight_behavior", "visibility"]
-    items = exam_of(release, *tasks, count=3).items
+    items = quiz_of(release, *tasks, count=3).items
     forward = "Shift+ArrowRight"
     keys = {
         "future_view": ["a", "ArrowUp", "c", "ArrowUp", "ArrowRight", "Shift+ArrowDown"],
@@ -138,5 +138,5 @@ def test_the_keyboard_is_enough_text_stays_text_and_a_failed_save_is_shown(brows
         away.rename(out)
         tab.click("#skip")
         tab.wait_for_selector("#tally:has-text('2 answered and 1 skipped')")
-    with open_sitting(exam_of(release, *tasks, count=3, video="native", name=MARKUP), out) as after_the_kill:
+    with open_session(quiz_of(release, *tasks, count=3, video="native", name=MARKUP), out) as after_the_kill:
         assert sorted(after_the_kill.states()) == ["answered", "answered", "skipped"]

@@ -24,23 +24,23 @@ from dualcog_tasks.analysis.runs.quiz_file import (
 from dualcog_tasks.data.item import Item
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.pages.quiz.answers import checked_answer
-from dualcog_tasks.pages.quiz.exam import Exam
+from dualcog_tasks.pages.quiz.draw import Quiz
 from dualcog_tasks.pages.quiz.view import clip_length_s, item_view
 from dualcog_tasks.run.messages import Request
 
 _FREE_TO_CHANGE = {"ids", "data", "package"}  # the digest tells the data, wherever it has moved
 
 
-class Sitting:
+class QuizSession:
     """Items go by their number in the quiz, from 1. Their ids can give the answer away."""
 
-    def __init__(self, exam: Exam, journal: Journal, saved: SavedQuiz | None) -> None:
-        self.plan = saved.plan if saved else exam.plan
-        self._items = exam.items
+    def __init__(self, quiz: Quiz, journal: Journal, saved: SavedQuiz | None) -> None:
+        self.plan = saved.plan if saved else quiz.plan
+        self._items = quiz.items
         self._journal = journal
         self._saves = dict(saved.saves) if saved else {}
         self._has_file = saved is not None
-        self._request = lru_cache(maxsize=4)(exam.request)  # the page fetches each frame apart
+        self._request = lru_cache(maxsize=4)(quiz.request)  # the page fetches each frame apart
         self._lock = threading.RLock()
 
     @property
@@ -97,19 +97,19 @@ def default_path(name: str) -> Path:
 
 
 @contextmanager
-def open_sitting(exam: Exam, path: Path) -> Iterator[Sitting]:
+def open_session(quiz: Quiz, path: Path) -> Iterator[QuizSession]:
     """Start the quiz in `path`, or resume the one that is there."""
     if path.exists() and not is_quiz_file(path) and not (path.is_file() and path.stat().st_size == 0):
         raise InputError(f"{path}: exists and is not a quiz's file; choose another with --out")
     journal = Journal(path, QUIZ_FORMAT)
     with journal.sole_writer():
         saved = read_quiz(path)
-        if saved and (differences := _differences(saved.plan, exam.plan)):
+        if saved and (differences := _differences(saved.plan, quiz.plan)):
             raise InputError(
                 f"{path}: holds a quiz with {'; '.join(differences)}. "
                 "Repeat its settings to resume it, or start another with --out or --name."
             )
-        yield Sitting(exam, journal, saved)
+        yield QuizSession(quiz, journal, saved)
 
 
 def _differences(saved: Plan, asked: Plan) -> list[str]:

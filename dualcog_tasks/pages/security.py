@@ -19,7 +19,7 @@ _HEADERS = {
 }
 
 
-class Guard:
+class SameOriginMiddleware:
     """ASGI middleware that refuses foreign requests, and puts the protective headers on every response."""
 
     def __init__(self, app: ASGIApp) -> None:

@@ -17,7 +17,7 @@ from dualcog_tasks.tasks import TASKS
 
 
 @dataclass(frozen=True, slots=True)
-class Exam:
+class Quiz:
     plan: Plan
     items: Sequence[Item]
     warnings: Sequence[str]
@@ -27,7 +27,7 @@ class Exam:
         return self._evaluations[item.task].request(item)
 
 
-def draw_exam(options: Mapping[str, Any], tasks: Sequence[str], *, count: int, seed: int, name: str) -> Exam:
+def draw_quiz(options: Mapping[str, Any], tasks: Sequence[str], *, count: int, seed: int, name: str) -> Quiz:
     """`options` are those of a model's run. Without `tasks`, it asks all that the data has."""
     problems = Problems()
     data = parse_options(options, problems).data
@@ -49,7 +49,7 @@ def draw_exam(options: Mapping[str, Any], tasks: Sequence[str], *, count: int, s
     warnings = [warning for evaluation in evaluations.values() for warning in evaluation.warnings]
     warnings += [f"There are only {len(items)} items to ask, not {count}."] * (len(items) < count)
     warnings += [repeats_warning(plan)] * (plan.repeated_landmarks > 0)
-    return Exam(plan, items, list(dict.fromkeys(warnings)), evaluations)
+    return Quiz(plan, items, list(dict.fromkeys(warnings)), evaluations)
 
 
 def _tasks_in(data: str | None) -> list[str]:
