@@ -1,8 +1,9 @@
 """The one error that bad input raises."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from importlib.util import find_spec
+from typing import Any
 
 
 class InputError(Exception):
@@ -16,6 +17,11 @@ class InputError(Exception):
         if len(self.problems) == 1:
             return self.problems[0]
         return "\n  - ".join([f"{len(self.problems)} problems:", *self.problems])
+
+
+def field_problems(errors: Iterable[Mapping[str, Any]]) -> list[str]:
+    """Return each of pydantic's validation errors as "field: cause"."""
+    return [f"{'.'.join(map(str, error['loc']))}: {error['msg']}".removeprefix(": ") for error in errors]
 
 
 def require_sim(what: str) -> None:

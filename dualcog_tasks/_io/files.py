@@ -14,7 +14,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from filelock import FileLock
+from filelock import AcquireReturnProxy, FileLock, Timeout
 from platformdirs import user_cache_path
 
 from dualcog_tasks.errors import InputError
@@ -60,18 +60,23 @@ def scratch_folder() -> Iterator[Path]:
         yield folder
 
 
+def lock_at_once(path: Path) -> AcquireReturnProxy:
+    """Take the lock file `path` for a `with` block, or raise filelock's `Timeout` if anyone holds it."""
+    lock = FileLock(path)
+    if lock.is_locked:  # lmms-eval makes every lock of its process shared and reentrant
+        raise Timeout(lock.lock_file)
+    return lock.acquire(blocking=False)
+
+
 @contextmanager
 def _owning(folder: Path) -> Iterator[None]:
-    lock = FileLock(folder.with_suffix(".lock"))
-    if lock.is_locked:  # lmms-eval makes every lock of its process shared and reentrant
-        raise BlockingIOError(lock.lock_file)
-    with lock.acquire(blocking=False):
+    with lock_at_once(lock_path := folder.with_suffix(".lock")):
         try:
             yield
         finally:
             shutil.rmtree(folder, ignore_errors=True)
             with suppress(OSError):
-                Path(lock.lock_file).unlink()
+                lock_path.unlink()
 
 
 @contextmanager

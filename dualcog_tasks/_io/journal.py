@@ -5,15 +5,14 @@ import json
 import logging
 import os
 import threading
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, BinaryIO, NoReturn
 
-from filelock import FileLock, Timeout
+from filelock import AcquireReturnProxy, Timeout
 
 from dualcog_tasks._io.documents import decoded, located, parse_json, read_limited
-from dualcog_tasks._io.files import naming_full_disk, write_atomically
+from dualcog_tasks._io.files import lock_at_once, naming_full_disk, write_atomically
 from dualcog_tasks._io.limits import MAX_JOURNAL_BYTES
 from dualcog_tasks.errors import InputError, Problems
 
@@ -68,22 +67,14 @@ class Journal:
             file.flush()
             os.fsync(file.fileno())
 
-    @contextmanager
-    def sole_writer(self) -> Iterator[None]:
+    def sole_writer(self) -> AcquireReturnProxy:
         """Refuse a second writer. The system frees the lock when its process dies, so none goes stale."""
         target = self.path.resolve()
         target.parent.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(target.with_name(f".{target.name}.lock"))
         try:
-            if lock.is_locked:  # lmms-eval makes every lock of its process shared and reentrant
-                raise Timeout(lock.lock_file)
-            lock.acquire(blocking=False)
+            return lock_at_once(target.with_name(f".{target.name}.lock"))
         except Timeout as error:
             raise InputError(f"{self.path}: another dualcog command is writing to it; stop that one first") from error
-        try:
-            yield
-        finally:
-            lock.release()
 
     def _content(self) -> bytes:
         """As UTF-8, whatever an editor has made of it."""

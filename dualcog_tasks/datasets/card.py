@@ -74,10 +74,7 @@ def front_matter(origin: Origin, **more: Any) -> str:
 
 def render_card(card: Card) -> str:
     tasks = [task for task in TASKS if any(shard.task == task for shard in card.shards)]
-    configs = [
-        _config(card, "all", tasks) | {"default": True},
-        *(_config(card, task, [task]) for task in tasks),
-    ]
+    configs = [_config(card, "all", tasks) | {"default": True}, *(_config(card, task, [task]) for task in tasks)]
     facts = {"format": FORMAT_VERSION, **_CARD_TYPE.dump_python(card, mode="json")}
     counts = {task: sum(shard.items for shard in card.shards if shard.task == task) for task in tasks}
     body = card_body(card.origin, counts, len(card.scenes), card.digest, card.tables)

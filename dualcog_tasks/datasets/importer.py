@@ -4,7 +4,7 @@ import logging
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from dualcog_tasks._io.documents import read_limited
+from dualcog_tasks._io.documents import located, read_limited
 from dualcog_tasks._io.files import check_writable, clear_cache_leftovers
 from dualcog_tasks._io.limits import MAX_CLIP_BYTES
 from dualcog_tasks._io.parallel import map_with_progress
@@ -25,12 +25,7 @@ MediaFiles = dict[str, list[tuple[str, Path]]]
 
 
 def import_release(
-    source: str,
-    out: Path,
-    *,
-    tasks: Collection[str] = (),
-    revision: str | None = None,
-    overwrite: bool = False,
+    source: str, out: Path, *, tasks: Collection[str] = (), revision: str | None = None, overwrite: bool = False
 ) -> Card:
     """Import all that the source has, or the given tasks, beside which the dataset's others are kept."""
     if unknown := [task for task in tasks if task not in TASKS]:
@@ -92,12 +87,10 @@ def import_entries(
 def _prepare(job: tuple[str, Path, bool]) -> Path:
     """The file whose bytes go into the dataset."""
     name, path, is_clip = job
-    try:
+    with located(name):
         if not is_clip:
             return encode_image_file(path)
         if not path.is_file():
             raise InputError("missing file")
         sample_frames(read_limited(path, MAX_CLIP_BYTES, "a clip"), DEFAULT_FRAMES)
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from error
     return path

@@ -105,11 +105,8 @@ class MediaIndex:
         self._by_file: dict[str, list[tuple[list[str], str]]] = defaultdict(list)
         for name in names:
             segments = _segments(name)
-            self._by_file["/".join(segments[-3:])].append((segments, name))
-            if len(segments) > 2:
-                self._by_file["/".join(segments[-2:])].append((segments, name))
-            if len(segments) > 1:
-                self._by_file[segments[-1]].append((segments, name))
+            for ending in {"/".join(segments[-depth:]) for depth in (1, 2, 3)}:
+                self._by_file[ending].append((segments, name))
 
     def find(self, stored: str, manifest: str) -> str | None:
         segments = _segments(stored)

@@ -22,7 +22,7 @@ from dualcog_tasks._io.documents import decoded, parse_json, read_limited
 from dualcog_tasks._io.limits import MAX_MANIFEST_BYTES
 from dualcog_tasks.data.answer import Answer, Box, Event, Interval
 from dualcog_tasks.data.item import Item, Option, Question
-from dualcog_tasks.errors import InputError, Problems
+from dualcog_tasks.errors import InputError, Problems, field_problems
 from dualcog_tasks.tasks import TASKS
 
 logger = logging.getLogger(__name__)
@@ -99,13 +99,7 @@ class _Row(_Storable):
             return None
 
     def _entry(
-        self,
-        question: Question,
-        answer: Answer,
-        pair: str,
-        manifest: str,
-        images: list[str],
-        videos: tuple[str, ...] = (),
+        self, question: Question, answer: Answer, pair: str, manifest: str, images: list[str], *videos: str
     ) -> Entry:
         item = Item(
             id=self.sample_id,
@@ -190,7 +184,7 @@ class _VideoRow(_Row):
         extras = [path for path in (self.overview_image, self.keyframe_board_image) if path.lower() not in ("", "none")]
         videos = tuple(path for path in (self.video_web_path, self.video_path) if path) or ("",)
         pair = f"{self.scene_id}/{self.mission_id}" if self.mission_id else ""
-        return self._entry(question, answer, pair, manifest, extras, videos)
+        return self._entry(question, answer, pair, manifest, extras, *videos)
 
 
 class _BehaviorRow(_VideoRow):
@@ -236,13 +230,8 @@ def entry_from_row(row: Any, manifest: str = "") -> Entry:
         fields = {key: value for key, value in row.items() if value is not None}
         return _ROW_TYPES[spec.answer_form].model_validate(fields).entry(spec.name, manifest)
     except ValidationError as invalid:
-        raise InputError(*map(_describe, invalid.errors())) from invalid
-
-
-def _describe(error: Any) -> str:
-    place = ".".join(map(str, error["loc"]))
-    cause = str(error["msg"]).removeprefix("Value error, ")
-    return f"{place}: {cause}" if place else cause
+        causes = (cause.replace("Value error, ", "", 1) for cause in field_problems(invalid.errors()))
+        raise InputError(*causes) from invalid
 
 
 def read_manifest(path: Path, name: str, problems: Problems) -> list[Entry]:

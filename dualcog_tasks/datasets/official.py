@@ -12,6 +12,7 @@ from pathlib import Path
 
 from PIL import Image
 
+from dualcog_tasks._io.documents import located
 from dualcog_tasks._io.files import scratch_folder
 from dualcog_tasks.data.item import Item, Size
 from dualcog_tasks.data.pictures import sent_size
@@ -105,10 +106,8 @@ class ReleaseSource:
     def _manifests(self, media: Collection[str]) -> list[str]:
         if self.within in self.release.names:
             return [self.within]
-        try:
+        with located(self.name):
             return find_manifests((name for name in self.release.names if name.startswith(self.within)), media)
-        except InputError as error:
-            raise InputError(f"{self.name}: {error}") from error
 
     def _loose_manifests_cover(self, media: Collection[str]) -> bool:
         loose = [name for name in self.release.loose_names if name.startswith(self.within)]

@@ -15,6 +15,7 @@ from dualcog_tasks.errors import InputError
 from dualcog_tasks.tasks import TASKS
 
 MEDIA_COLUMNS = ["images", "video"]
+_LABELS = ("id", "scene", "landmark", "category", "difficulty", "pair")
 
 
 def arrow_schema() -> pa.Schema:
@@ -53,13 +54,7 @@ def with_media_facts(item: Item, media: Media) -> Item:
 def item_to_row(item: Item) -> dict[str, Any]:
     question = item.question
     return {
-        "id": item.id,
-        "task": item.task,
-        "scene": item.scene,
-        "landmark": item.landmark,
-        "category": item.category,
-        "difficulty": item.difficulty,
-        "pair": item.pair,
+        **{name: getattr(item, name) for name in ("task", *_LABELS)},
         "system_prompt": question.system_prompt,
         "prompt": question.prompt,
         "duration_s": question.duration_s,
@@ -82,7 +77,6 @@ def item_from_row(row: dict[str, Any]) -> Item:
             image_sizes=tuple((width, height) for width, height in row["image_sizes"]),
             duration_s=row["duration_s"],
         )
-        labels = {name: row[name] for name in ("id", "scene", "landmark", "category", "difficulty", "pair")}
         box = row["reference_box"]
         return Item(
             question=question,
@@ -90,7 +84,7 @@ def item_from_row(row: dict[str, Any]) -> Item:
             reference_box=(box[0], box[1], box[2], box[3]) if box else None,
             media_sha256=row["media_sha256"],
             video_sha256=row.get("video_sha256", ""),  # it only speeds up a look-up, and early datasets lack it
-            **labels,
+            **{name: row[name] for name in _LABELS},
         )
     except (KeyError, TypeError, ValueError, IndexError, AttributeError) as error:
         raise InputError(f"not a valid item ({type(error).__name__}: {error})") from error

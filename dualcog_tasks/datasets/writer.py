@@ -3,7 +3,6 @@
 import logging
 import re
 import shutil
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -98,11 +97,8 @@ def _with_other_tasks(
     if elsewhere := {task: source for task, source in sources.items() if source != origin.source}:
         origin = replace(origin, details=origin.details | {"sources": elsewhere})
         logger.warning("%s: keeps %s from another source than %s.", out, ", ".join(elsewhere), origin.source)
-    return (
-        {"test": [*items, *stored.items]},
-        lambda item: (stored.media if item.task in others else media)(item),
-        origin,
-    )
+    splits = {"test": [*items, *stored.items]}
+    return splits, lambda item: (stored.media if item.task in others else media)(item), origin
 
 
 def _write(
@@ -134,17 +130,11 @@ def _write(
 
 def _shards(splits: Mapping[str, Sequence[Item]], digest: str) -> Iterator[tuple[Shard, list[Item]]]:
     for split, items in splits.items():
-        by_task = defaultdict(list)
-        for item in items:
-            by_task[item.task].append(item)
         for task, spec in TASKS.items():
-            size = _SHARD_ITEMS[spec.medium]
-            for number, start in enumerate(range(0, len(by_task[task]), size)):
-                members = by_task[task][start : start + size]
-                yield (
-                    Shard(f"data/{task}/{split}-{digest}-{number:05}.parquet", task, split, len(members)),
-                    members,
-                )
+            of_task, size = [item for item in items if item.task == task], _SHARD_ITEMS[spec.medium]
+            for number, start in enumerate(range(0, len(of_task), size)):
+                members = of_task[start : start + size]
+                yield Shard(f"data/{task}/{split}-{digest}-{number:05}.parquet", task, split, len(members)), members
 
 
 def _write_shard(file: BinaryIO, items: Sequence[Item], media: Callable[[Item], Media]) -> None:

@@ -6,8 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from dualcog_tasks._io.files import naming_interruption
-
-FormatName = Literal["trl", "sharegpt"]
+from dualcog_tasks.export.folder import FormatName
 
 
 def export(

@@ -1,6 +1,7 @@
 """Check what is to be exported, and stream it through one format's writer."""
 
 import hashlib
+import json
 import logging
 import os
 from collections import Counter
@@ -10,6 +11,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from dualcog_tasks._io.documents import located
 from dualcog_tasks._io.files import check_writable
 from dualcog_tasks._io.progress import progress
 from dualcog_tasks.data.frames import DEFAULT_FRAMES
@@ -18,8 +20,7 @@ from dualcog_tasks.datasets import rows
 from dualcog_tasks.datasets.loading import data_name, find_dataset, load_in_parts
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.export import sharegpt, trl
-from dualcog_tasks.export.command import FormatName
-from dualcog_tasks.export.folder import EXPORT_FORMAT, check_replaceable, replacing, write_record
+from dualcog_tasks.export.folder import EXPORT_FORMAT, RECORD, FormatName, check_replaceable, replacing
 from dualcog_tasks.run.evaluation import request_for
 from dualcog_tasks.run.messages import Request
 from dualcog_tasks.tasks import RELEASE_SCENES, TASKS
@@ -65,7 +66,7 @@ def export_split(
     }
     with replacing(out) as temporary:
         _WRITERS[format_name](temporary, _examples(name, counts, split, frames), record)
-        write_record(temporary, record)
+        (temporary / RECORD).write_text(json.dumps(record, indent=1), encoding="utf-8")
     return record
 
 
@@ -119,8 +120,6 @@ def _examples(name: str, counts: dict[str, int], split: str, frames: int) -> Ite
                 items = part.items[start : start + _AHEAD]
                 requests = [pool.submit(request_for, item, part, frames) for item in items]
                 for item, request in zip(items, requests, strict=True):
-                    try:
+                    with located(f"{name}, item {item.id}"):
                         yield item, request.result()
-                    except InputError as error:
-                        raise InputError(f"{name}, item {item.id}: {error}") from error
                     advance()

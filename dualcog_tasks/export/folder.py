@@ -5,19 +5,17 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Literal
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
+from dualcog_tasks._io.files import lock_at_once
 from dualcog_tasks.errors import InputError
 
+FormatName = Literal["trl", "sharegpt"]
 EXPORT_FORMAT = 1
 RECORD = ".dualcog-export.json"  # hidden, or `datasets` would take it for data
 _OURS = {RECORD, "README.md", "data", "images", "dualcog.jsonl", "dataset_info.json"}
-
-
-def write_record(folder: Path, record: dict[str, Any]) -> None:
-    (folder / RECORD).write_text(json.dumps(record, indent=1), encoding="utf-8")
 
 
 def check_replaceable(out: Path, data: str, layout: str, overwrite: bool) -> None:
@@ -50,7 +48,7 @@ def replacing(out: Path) -> Iterator[Path]:
     out.parent.mkdir(parents=True, exist_ok=True)
     temporary, earlier, lock_path = (out.with_name(f".{out.name}.{end}") for end in ("tmp", "old", "lock"))
     try:
-        lock = FileLock(lock_path).acquire(timeout=0)
+        lock = lock_at_once(lock_path)
     except Timeout:
         raise InputError(f"{out}: another export is writing it; wait for that, or choose another --out") from None
     with lock:

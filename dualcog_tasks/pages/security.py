@@ -45,12 +45,9 @@ def _foreign(scope: Scope) -> tuple[int, str] | None:
     if headers.get("origin", f"http://{host}") != f"http://{host}":
         return 403, "Requests from other origins are refused."
     fetch = (scope["method"], headers.get("sec-fetch-mode"), headers.get("sec-fetch-dest"))
+    follows_link = fetch == ("GET", "navigate", "document")
     # "same-site" is foreign too: it is what a page on another port of this machine sends.
-    if headers.get("sec-fetch-site", "none") not in ("none", "same-origin") and fetch != (
-        "GET",
-        "navigate",
-        "document",
-    ):
+    if headers.get("sec-fetch-site", "none") not in ("none", "same-origin") and not follows_link:
         return 403, "Requests from other sites are refused."
     return None
 

@@ -11,7 +11,7 @@ from dualcog_tasks._io.journal import Journal
 from dualcog_tasks._io.limits import MAX_FILE_DEPTH
 from dualcog_tasks.analysis.runs.identities import of_settings
 from dualcog_tasks.analysis.runs.part import Part, Response
-from dualcog_tasks.errors import InputError, Problems
+from dualcog_tasks.errors import InputError, Problems, field_problems
 from dualcog_tasks.scorers.reply import Reply
 
 QUIZ_FORMAT = 1
@@ -102,7 +102,7 @@ def _validated(model: type[_Record], path: Path, number: int, record: dict[str, 
     try:
         return model.model_validate(record)
     except ValidationError as invalid:
-        causes = "; ".join(f"{'.'.join(map(str, found['loc']))}: {found['msg']}" for found in invalid.errors())
+        causes = "; ".join(field_problems(invalid.errors()))
         raise InputError(f"{path}, line {number}: is not a quiz's {model.__name__.lower()} ({causes})") from invalid
 
 

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from dualcog_tasks.data.answer import Answer, Event, Interval
 from dualcog_tasks.data.item import Question
-from dualcog_tasks.errors import InputError
+from dualcog_tasks.errors import InputError, field_problems
 from dualcog_tasks.tasks import TASKS
 
 _Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
@@ -69,8 +69,7 @@ def checked_answer(fields: dict[str, Any], question: Question, length_s: float) 
     try:
         return _FORMS[TASKS[question.task].answer_form].model_validate(fields).answer(question, length_s)
     except ValidationError as invalid:
-        causes = (f"{'.'.join(map(str, found['loc']))}: {found['msg']}" for found in invalid.errors())
-        raise InputError(*causes) from invalid
+        raise InputError(*field_problems(invalid.errors())) from invalid
 
 
 def _offered(letter: str, question: Question) -> str:

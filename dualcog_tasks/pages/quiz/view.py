@@ -5,7 +5,7 @@ from typing import Any
 
 import av
 
-from dualcog_tasks.data.item import Question, option_lines
+from dualcog_tasks.data.item import Question, around_options, option_lines
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.run.messages import File, Request
 from dualcog_tasks.tasks import TASKS
@@ -31,9 +31,7 @@ def item_view(question: Question, request: Request) -> dict[str, Any]:
 def _prompt_and_options(question: Question) -> dict[str, Any]:
     """The options take the place of their lines in the prompt. A label that the prompt lacks is not shown."""
     listed = bool(question.options) and option_lines(question.options) in question.prompt
-    before, _, after = (
-        question.prompt.rpartition(option_lines(question.options)) if listed else (question.prompt, "", "")
-    )
+    before, after = around_options(question) if listed else (question.prompt, "")
     task = TASKS[question.task]
     options = [
         {"id": option.id, "label": option.label if listed else "", "boxed_image": task.boxed_picture(place)}
