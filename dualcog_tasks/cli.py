@@ -40,6 +40,7 @@ app.command()(data.push)
 
 
 def main() -> None:
+    """Run the command line. Bad input ends it with a message and status 1, without a traceback."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name that the terminal cannot show must not end the command
         sys.stdout.reconfigure(errors="backslashreplace")
     logging.basicConfig(format="warning: %(message)s", level=logging.WARNING)

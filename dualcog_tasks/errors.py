@@ -1,4 +1,4 @@
-"""The one error that bad input raises."""
+"""The error that bad input raises, and helpers that collect and word its messages."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -7,7 +7,7 @@ from typing import Any
 
 
 class InputError(Exception):
-    """Everything found wrong with the input. Each problem names its file, place and cause."""
+    """One or more problems with the user's input. Each message names its file, place and cause."""
 
     def __init__(self, *problems: str) -> None:
         self.problems = tuple(dict.fromkeys(problems))
@@ -25,25 +25,29 @@ def field_problems(errors: Iterable[Mapping[str, Any]]) -> list[str]:
 
 
 def require_sim(what: str) -> None:
+    """Refuse the command `what`, with the install command, unless the sim extra is installed."""
     if not all(map(find_spec, ("numba", "distributed", "laspy", "trimesh", "mapbox_earcut", "msgpack", "gymnasium"))):
         raise InputError(f'`{what}` needs the sim extra. In the clone, run: pip install ".[sim]"')
 
 
 def require_hf(what: str) -> None:
+    """Refuse `what`, with the install command, unless the hf extra is installed."""
     if not all(map(find_spec, ("torch", "torchvision", "transformers", "accelerate", "peft"))):
         raise InputError(f'{what} needs the hf extra. In the clone, run: pip install ".[hf]"')
 
 
 class Problems(list[str]):
-    """Collects problems, so that the user can mend them all before the next try."""
+    """A list of problems with the input, collected so that the user can fix them all before the next try."""
 
     @contextmanager
     def collect(self, place: str = "") -> Iterator[None]:
+        """Catch an InputError from the block and add its problems to the list, each with `place` in front."""
         try:
             yield
         except InputError as error:
             self.extend(f"{place}: {problem}" if place else problem for problem in error.problems)
 
     def check(self) -> None:
+        """Raise an InputError with all the collected problems, if there are any."""
         if self:
             raise InputError(*self)

@@ -1,1 +1,1 @@
-"""Reading and writing files, limits on input, and progress bars. Nothing here knows of drones."""
+"""Reading and writing files, limits on input, and progress bars. Nothing here is particular to the benchmark."""

@@ -1,4 +1,4 @@
-"""Read users' files within the limits. Errors get the file's name from `located` or `Problems.collect`."""
+"""Read users' files as text, JSON or YAML, within the limits. Wrap a call in `located` to name the file in errors."""
 
 import io
 import json
@@ -20,12 +20,15 @@ _NOT_A_BRACKET = re.compile(r'(?:"(?:[^"\\]++|\\.)*+"|[^\[\]{}"]++)++')
 
 
 class TooDeep(ValueError):
+    """A JSON or YAML document is nested deeper than its limit."""
+
     def __init__(self, limit: int) -> None:
         super().__init__(f"is nested deeper than the limit of {limit} levels")
 
 
 @contextmanager
 def located(place: Path | str) -> Iterator[None]:
+    """Put `place` in front of each problem of an InputError that the block raises."""
     problems = Problems()
     with problems.collect(str(place)):
         yield
@@ -33,6 +36,7 @@ def located(place: Path | str) -> Iterator[None]:
 
 
 def read_limited(path: Path, max_bytes: int, what: str) -> bytes:
+    """Return a file's bytes, or refuse one of more than `max_bytes`. `what` names its kind, such as "an image"."""
     content = io.BytesIO()
     try:
         size = path.stat().st_size
@@ -71,7 +75,10 @@ def decoded(content: bytes) -> str:
 
 
 def decode_json(text: str, max_depth: int, decoder: json.JSONDecoder = _STRICT) -> Any:
-    """Decode JSON, and refuse it past `max_depth`. Python's own limit differs with its version and the stack."""
+    """Return the value of a JSON text, or raise TooDeep if it is nested deeper than `max_depth`.
+
+    The depth is counted here because Python's own limit differs with its version and the depth of the stack.
+    """
     try:
         value = decoder.decode(text)
     except RecursionError:
@@ -84,6 +91,7 @@ def decode_json(text: str, max_depth: int, decoder: json.JSONDecoder = _STRICT) 
 
 
 def parse_json(text: str, decoder: json.JSONDecoder = _STRICT) -> Any:
+    """Return the value of a file's JSON text, or raise an InputError if it is invalid or too deep."""
     try:
         return decode_json(text, MAX_FILE_DEPTH, decoder)
     except TooDeep as error:
@@ -95,7 +103,7 @@ def parse_json(text: str, decoder: json.JSONDecoder = _STRICT) -> Any:
 
 
 class LimitedLoader(yaml.SafeLoader):
-    """Refuses deep nesting, and aliases that would blow a small file up."""
+    """A safe YAML loader that refuses deep nesting, and aliases that expand a small file into a huge one."""
 
     def compose_document(self) -> yaml.Node | None:
         self._depth = self._values = 0
@@ -103,6 +111,7 @@ class LimitedLoader(yaml.SafeLoader):
         return super().compose_document()
 
     def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
+        """Parse one node, counting its depth and its values. An alias counts as all that it repeats."""
         event: Any = self.peek_event()  # type: ignore[no-untyped-call]
         before, mark = self._values, event.start_mark
         self._depth += 1

@@ -1,4 +1,4 @@
-"""Atomic writes and the cache folder."""
+"""Atomic writes, locks and the cache folder."""
 
 import errno
 import glob
@@ -29,7 +29,7 @@ def _cache_root() -> Path:
 
 
 def cache_dir(name: str) -> Path:
-    """A folder for things that can be made again. DUALCOG_CACHE moves it."""
+    """Return the cache's folder `name`, creating it if needed. DUALCOG_CACHE says where the cache is."""
     folder = _cache_root() / name
     folder.mkdir(parents=True, exist_ok=True)
     return folder
@@ -41,7 +41,7 @@ def cache_key(*inputs: object) -> str:
 
 
 def clear_cache_leftovers() -> None:
-    """Old ones only, because other commands share the cache."""
+    """Delete the temporary files that killed commands left in the cache. Recent ones may be in use, and stay."""
     for temporary in _cache_root().glob(f"*/.*{_TEMPORARY_END}"):
         with suppress(OSError):
             if temporary.stat().st_mtime < time.time() - _ABANDONED_S:
@@ -50,7 +50,10 @@ def clear_cache_leftovers() -> None:
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
-    """In the cache, as the system's temporary folder is often too small. Those of killed commands are cleared."""
+    """Yield an empty folder that is deleted afterwards, and delete those that killed commands left.
+
+    It lies in the cache, because the system's temporary folder is often too small for an unpacked archive.
+    """
     root = cache_dir("unpacking")
     for other in filter(Path.is_dir, list(root.iterdir())):
         with suppress(OSError), _owning(other):  # a lock's time-out is an OSError
@@ -70,6 +73,7 @@ def lock_at_once(path: Path) -> AcquireReturnProxy:
 
 @contextmanager
 def _owning(folder: Path) -> Iterator[None]:
+    """Lock `folder` for the block, and then delete it. Raises `Timeout` if a running command holds it."""
     with lock_at_once(lock_path := folder.with_suffix(".lock")):
         try:
             yield
@@ -81,7 +85,7 @@ def _owning(folder: Path) -> Iterator[None]:
 
 @contextmanager
 def naming_full_disk(path: Path) -> Iterator[None]:
-    """The system's error for a failed write names no file."""
+    """Add `path` to the error of a write that finds the disk full. The system's error names no file."""
     try:
         yield
     except OSError as error:
@@ -92,7 +96,10 @@ def naming_full_disk(path: Path) -> Iterator[None]:
 
 @contextmanager
 def atomic_files() -> Iterator[Callable[[Path], AbstractContextManager[BinaryIO]]]:
-    """Gives a function that opens a file. The files replace their paths, in order, only once all are complete."""
+    """Yield a function that opens a file for writing, so that several files are replaced together.
+
+    Each is written under a hidden temporary name. They are renamed, in order, only once all are complete.
+    """
     temporaries: dict[Path, Path] = {}
 
     @contextmanager
@@ -121,6 +128,7 @@ def atomic_file(path: Path) -> Iterator[BinaryIO]:
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:
+    """Replace `path` with `content`, whole or not at all. Text is written as UTF-8."""
     with atomic_file(path) as file:
         file.write(content.encode() if isinstance(content, str) else content)
 
@@ -131,7 +139,7 @@ def check_writable(out: Path) -> None:
 
 
 def prepare_file(out: Path) -> None:
-    """Refuse, before long work, a file that cannot be written, and clear the temporaries that a kill left of it."""
+    """Refuse, before long work, a file that cannot be written. Also delete temporary files that a kill left of it."""
     _check_folder(out.parent, out)
     if out.exists() and not out.is_file():  # a rename would replace a device or a pipe, not write to it
         raise InputError(f"{out}: is not a plain file; choose another file to write")
@@ -140,6 +148,7 @@ def prepare_file(out: Path) -> None:
 
 
 def _check_folder(folder: Path, out: Path) -> None:
+    """Refuse `out` unless a file can be created in `folder`, or in its nearest parent that exists."""
     nearest = next(path for path in (folder.absolute(), *folder.absolute().parents) if os.path.lexists(path))
     try:
         tempfile.TemporaryFile(dir=nearest).close()  # permissions alone do not tell, on network disks or for root
@@ -151,7 +160,7 @@ def _check_folder(folder: Path, out: Path) -> None:
 
 @contextmanager
 def naming_interruption(out: Path | None) -> Iterator[None]:
-    """For a command's work up to the writing of `out`."""
+    """On Ctrl-C in the block, say that `out` was not written and exit with status 130."""
     try:
         yield
     except KeyboardInterrupt:

@@ -1,4 +1,4 @@
-"""An append-only log of JSON lines that survives a kill."""
+"""An append-only log of JSON lines that stays readable if its writer is killed."""
 
 import codecs
 import json
@@ -23,7 +23,10 @@ _log = logging.getLogger(__name__)
 
 
 class Journal:
-    """The records in `path`. `version` is the format that is written, and the newest that is read."""
+    """A file with one JSON record on each line.
+
+    `version` is the format that is written, and the newest that is read.
+    """
 
     def __init__(self, path: Path, version: int) -> None:
         self.path = path
@@ -31,7 +34,10 @@ class Journal:
         self._appending = threading.Lock()
 
     def read(self) -> list[tuple[int, dict[str, Any]]]:
-        """Each record after its line number, oldest first. A file that does not exist has none."""
+        """Return (line number, record) pairs, oldest first.
+
+        A missing file has none, and a cut-off last line is skipped.
+        """
         if not self.path.exists():
             return []
         content = self._content()
@@ -49,7 +55,7 @@ class Journal:
         return records
 
     def append(self, record: Mapping[str, Any]) -> None:
-        """The record is on the disk when this returns. A torn last line, which was never confirmed, gives way to it."""
+        """Add a record, and return once it is on the disk. It replaces a last line that a kill cut off."""
         fields = {name: value for name, value in record.items() if name != "format"}
         line = json.dumps({"format": self.version} | fields, allow_nan=False).encode() + b"\n"
         self.path.parent.mkdir(parents=True, exist_ok=True)
@@ -68,7 +74,10 @@ class Journal:
             os.fsync(file.fileno())
 
     def sole_writer(self) -> AcquireReturnProxy:
-        """Refuse a second writer. The system frees the lock when its process dies, so none goes stale."""
+        """Lock the journal for a `with` block, or refuse if another command is writing to it.
+
+        The system frees the lock when its process dies, so no lock goes stale.
+        """
         target = self.path.resolve()
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
@@ -77,12 +86,13 @@ class Journal:
             raise InputError(f"{self.path}: another dualcog command is writing to it; stop that one first") from error
 
     def _content(self) -> bytes:
-        """As UTF-8, whatever an editor has made of it."""
+        """Return the file as UTF-8 without a byte-order mark, even if an editor saved it as UTF-16."""
         with located(self.path):
             content = read_limited(self.path, MAX_JOURNAL_BYTES, "a quiz or a review's log")
             return decoded(content).encode() if content.startswith(_UTF_16) else content.removeprefix(codecs.BOM_UTF8)
 
     def _opened(self) -> BinaryIO:
+        """Open the file for appending, after converting it to UTF-8 if an editor saved it as UTF-16."""
         with self.path.open("a+b") as file:
             file.seek(0)
             is_utf_16 = file.read(2) in _UTF_16
@@ -91,6 +101,7 @@ class Journal:
         return self.path.open("a+b")
 
     def _record(self, line: bytes) -> dict[str, Any]:
+        """Parse one line, and refuse it if it states no format or a newer one."""
         record = _parse(line)
         if not isinstance(record, dict):
             raise InputError("is not a JSON object")
@@ -114,11 +125,15 @@ def _refuse_constant(name: str) -> NoReturn:
 
 
 def _unfinished_line(content: bytes) -> bytes:
+    """Return the bytes after the last line end."""
     return content[max(content.rfind(b"\n"), content.rfind(b"\r")) + 1 :]
 
 
 def _is_torn(unfinished: bytes) -> bool:
-    """Only the start of one of our own lines counts, so that nobody else's text is ever dropped."""
+    """Whether the last line is one of our records, cut off while it was being written.
+
+    Only a line that starts like ours counts, so that text from anyone else is never dropped.
+    """
     start = unfinished.rstrip(b"\0")[: len(_OPENING)]  # a power cut can leave zeros in place of the data
     if not unfinished or not _OPENING.startswith(start):
         return False

@@ -1,4 +1,4 @@
-"""The most that dualcog reads, far above real use. docs/limits.md states these."""
+"""The largest inputs that dualcog reads, all far above real use. docs/limits.md states them for users."""
 
 MAX_REPLY_CHARS = 4_000_000  # about a million tokens
 MAX_REPLY_DEPTH = 950  # the official parser gives up a little deeper, at Python 3.11's recursion limit

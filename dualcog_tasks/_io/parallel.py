@@ -15,9 +15,10 @@ Result = TypeVar("Result")
 def map_with_progress(
     work: Callable[[Job], Result], jobs: Iterable[Job], title: str, problems: Problems, threads: int = 0
 ) -> dict[Job, Result]:
-    """Do each distinct job once. One that meets bad input joins `problems` and has no result.
+    """Call `work` once on each distinct job, in threads, and return the results by job.
 
-    Threads are enough, because Pillow, PyAV and hashlib release the interpreter lock.
+    A job that raises an InputError has no result, and its error is added to `problems`. Threads are enough, because
+    Pillow, PyAV and hashlib release the interpreter lock.
     """
     results: dict[Job, Result] = {}
     pool = ThreadPoolExecutor(threads or os.cpu_count())

@@ -1,4 +1,4 @@
-"""Progress on standard error: a bar in a terminal, and a line now and then in a log."""
+"""Show progress on standard error: as a bar in a terminal, and as a line every 30 seconds in a log."""
 
 import time
 from collections.abc import Callable, Collection, Iterator
@@ -14,7 +14,10 @@ _LOG_EVERY_S = 30
 
 @contextmanager
 def progress(title: str, total: int, resumed: int = 0, *, announce: bool = True) -> Iterator[Callable[[], None]]:
-    """Yields the function to call after each step."""
+    """Show the progress of `total` steps, and yield the function to call after each one.
+
+    `resumed` steps count as done already. With `announce`, a first line gives the title and the total.
+    """
     console, done = Console(stderr=True, highlight=False), resumed
     if announce:
         console.print(f"{title}: {total}" + (f", of which {resumed} resumed from an earlier run" if resumed else ""))
@@ -33,7 +36,7 @@ def progress(title: str, total: int, resumed: int = 0, *, announce: bool = True)
 
 
 def tracked(steps: Collection[Step], title: str) -> Iterator[Step]:
-    """For loops that are often short: it leaves no trace unless it takes a while."""
+    """Yield `steps` while showing progress. A loop that ends quickly leaves no output behind."""
     with progress(title, len(steps), announce=False) as advance:
         for step in steps:
             yield step

@@ -1,1 +1,1 @@
-"""The records that all else passes around: items, answers, pictures and frames."""
+"""The records that the rest of the package uses: items, answers, pictures and video frames."""

@@ -1,4 +1,4 @@
-"""An answer, gold or predicted, and its JSON form: the reply that the prompts ask for."""
+"""An answer, ground truth or predicted, and its JSON form, which is the reply that the prompts ask for."""
 
 import json
 import math
@@ -22,7 +22,10 @@ class Event:
 
 @dataclass(frozen=True, slots=True)
 class Answer:
-    """Image tasks use `option_ids` and `box`, behaviour `events`, visibility `count` and `intervals`."""
+    """The ground truth of an item, or a model's prediction. It is false if no field is set.
+
+    Image tasks use `option_ids` and `box`, behaviour tasks `events`, and visibility `count` and `intervals`.
+    """
 
     option_ids: tuple[str, ...] = ()
     box: Box | None = None
@@ -35,7 +38,7 @@ class Answer:
 
     @property
     def chosen_ids(self) -> set[str]:
-        """The options that it names, in an image task or a behaviour task."""
+        """The ids of the options that the answer names, in an image task or a behaviour task."""
         return {*self.option_ids, *(event.option_id for event in self.events)}
 
     def to_json(self) -> dict[str, Any] | None:
@@ -53,15 +56,17 @@ class Answer:
         return {"answer_option_id": next(iter(self.option_ids), None), "bbox_xyxy_norm": box}
 
     def to_text(self) -> str:
+        """Return the answer as compact JSON text, as datasets store it and as an ideal reply gives it."""
         return json.dumps(self.to_json(), separators=(",", ":"))
 
     @classmethod
     def from_text(cls, text: str) -> "Answer":
-        """Undo `to_text`. This is for stored answers; replies go through the scorers' readers."""
+        """Return the answer that `to_text` wrote. This is for stored answers; the scorers read models' replies."""
         return cls.from_json(json.loads(text))
 
     @classmethod
     def from_json(cls, fields: dict[str, Any] | None) -> "Answer":
+        """Return the answer that `to_json` gave. None gives an empty answer."""
         fields = fields or {}
         single = [fields["answer_option_id"]] if fields.get("answer_option_id") else []
         box = fields.get("bbox_xyxy_norm")

@@ -1,4 +1,4 @@
-"""The one frame sampler: evenly spaced frames, each with the time at which it is shown."""
+"""Sample evenly spaced frames from a clip, each with the time at which it is shown."""
 
 import hashlib
 import io
@@ -20,31 +20,35 @@ _CODE = cache_key(Path(__file__).read_bytes())
 
 @dataclass(frozen=True, slots=True)
 class Frame:
+    """One sampled frame: its time from the first frame, and the JPEG that a model gets."""
+
     time_s: float
     jpeg: bytes
 
 
 def sampled_indices(total: int, count: int) -> list[int]:
+    """Return up to `count` evenly spaced indices into `total` frames, from the first to the last."""
     return [int(index) for index in np.linspace(0, total - 1, min(count, total)).round()]
 
 
 def _cached(clip_sha256: str, count: int) -> Path:
+    """Return the cache file of a clip's frames. Its name depends on every setting and library that shapes them."""
     key = cache_key(clip_sha256, count, encoding_inputs(), av.__version__, av.library_versions, _CODE)
     return cache_dir("frames") / f"{key}.zip"
 
 
 def cached_frames(clip_sha256: str, count: int) -> list[Frame]:
-    """Empty unless `sample_frames` has seen this clip."""
+    """Return the frames that `sample_frames` has cached for this clip and count, or an empty list."""
     with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(_cached(clip_sha256, count)) as archive:
         return [Frame(float(name.removesuffix(".jpg")), archive.read(name)) for name in archive.namelist()]
     return []
 
 
 def sample_frames(clip: bytes, count: int) -> list[Frame]:
-    """`count` frames from the first to the last, or every frame of a shorter clip.
+    """Return `count` frames from the first to the last, or every frame of a shorter clip.
 
-    The whole clip is decoded, so this also proves it sound. Decoding costs far more than a request,
-    hence the cache.
+    The whole clip is decoded, so a corrupt one is refused. The result is cached, because decoding takes far longer than
+    building a request.
     """
     clip_sha256 = hashlib.sha256(clip).hexdigest()
     if frames := cached_frames(clip_sha256, count):
@@ -61,6 +65,7 @@ def sample_frames(clip: bytes, count: int) -> list[Frame]:
 
 
 def _frame_count(clip: bytes) -> int:
+    """Count a clip's frames without decoding them, and refuse a clip that is cut short or too large."""
     with av.open(io.BytesIO(clip), "r") as container:
         if not container.streams.video:
             raise InputError("corrupt video (no video stream)")

@@ -16,6 +16,8 @@ Size = tuple[int, int]
 
 @dataclass(frozen=True, slots=True)
 class Option:
+    """One choice of a multiple-choice question, such as Option("A", "Front")."""
+
     id: str
     label: str
 
@@ -26,13 +28,13 @@ def lettered(labels: Iterable[str]) -> tuple[Option, ...]:
 
 
 def option_lines(options: Sequence[Option]) -> str:
-    """How a prompt lists its options. The probes find and replace these lines."""
+    """Return the options as a prompt lists them, one "A. label" on each line. Probes find and replace these lines."""
     return "\n".join(f"{option.id}. {option.label}" for option in options)
 
 
 @dataclass(frozen=True, slots=True)
 class Question:
-    """The view of an item that has no answer. Messages and readings are made from it alone."""
+    """What an item asks, without its answer. Requests are built and replies are read from this alone."""
 
     task: str
     system_prompt: str = ""
@@ -58,6 +60,8 @@ def around_options(question: Question) -> tuple[str, str]:
 
 @dataclass(frozen=True, slots=True)
 class Item:
+    """One benchmark item: its question, its ground truth, and the labels by which results are grouped."""
+
     id: str
     question: Question
     answer: Answer
@@ -77,13 +81,13 @@ class Item:
 
     @property
     def cluster(self) -> str:
-        """Items of one landmark are not independent, so standard errors group them by this key."""
+        """The key by which standard errors group items: their landmark, as items of one landmark are not independent."""
         return f"{self.scene}/{self.landmark}" if self.landmark else self.id
 
 
 @dataclass(frozen=True, slots=True)
 class Media:
-    """JPEG images, reference first, and the MP4 clip of a video task: the very bytes that are sent."""
+    """An item's JPEG images, the reference first, and the MP4 clip of a video task. These exact bytes are sent."""
 
     images: tuple[bytes, ...] = ()
     video: bytes | None = None

@@ -1,4 +1,4 @@
-"""Images as the official runner sends them."""
+"""Shrink and encode images in the way that the official runner does before it sends them."""
 
 import hashlib
 import io
@@ -25,17 +25,19 @@ def encoding_inputs() -> tuple[object, ...]:
 
 
 def sent_size(size: Size) -> Size:
+    """Return the size at which an image is sent: scaled down to fit MAX_SIZE, and never scaled up."""
     scale = min(MAX_SIZE[0] / size[0], MAX_SIZE[1] / size[1], 1)
     return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
 
 
 def check_pixels(size: Size) -> None:
+    """Refuse an image or a frame of more than MAX_PIXELS."""
     if size[0] * size[1] > MAX_PIXELS:
         raise InputError(f"is {size[0]}x{size[1]}, over the limit of {MAX_PIXELS:,} pixels")
 
 
 def encode_image(image: Image.Image) -> bytes:
-    """Shrink to fit MAX_SIZE, without padding or cropping, so that fractional boxes stay true."""
+    """Return the JPEG that is sent: shrunk to fit MAX_SIZE, without padding or cropping, so that boxes stay true."""
     image = image.convert("RGB")
     if (size := sent_size(image.size)) != image.size:
         image = image.resize(size, RESAMPLING)
@@ -45,7 +47,7 @@ def encode_image(image: Image.Image) -> bytes:
 
 
 def encode_image_file(path: Path) -> Path:
-    """Encode a file into the cache, where other tasks and a repeated import find it."""
+    """Encode an image file and return the JPEG's path in the cache, where other tasks and imports reuse it."""
     original = read_limited(path, MAX_IMAGE_BYTES, "an image")
     cached = cache_dir("images") / f"{cache_key(hashlib.sha256(original).hexdigest(), encoding_inputs())}.jpg"
     if not cached.exists():

@@ -25,7 +25,10 @@ _DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOF
 
 
 def archive_of(name: str) -> tuple[str, str] | None:
-    """For an archive or one piece of a split archive: the whole's name, with and without its suffix."""
+    """Return an archive's name with and without its suffix, or None if `name` is not an archive's.
+
+    A piece of a split archive gives the name of the whole: "a.tar.gz.001" gives ("a.tar.gz", "a").
+    """
     match = _NAME.fullmatch(name)
     return (match["whole"], match["stem"]) if match else None
 
@@ -37,17 +40,23 @@ def pieces_of(path: Path) -> list[Path]:
 
 
 def is_archive(path: Path) -> bool:
+    """Whether `path` is a file that is named like an archive, or is a zip under any other name but *.json."""
     return path.is_file() and path.suffix != ".json" and (archive_of(path.name) is not None or zipfile.is_zipfile(path))
 
 
 def _openers(archive: zipfile.ZipFile | tarfile.TarFile) -> Iterator[tuple[str, Callable[[], IO[bytes] | None]]]:
-    """In stored order, because a compressed tar cannot seek backwards. Nor by name, for which it searches its list."""
+    """Yield each member's name and a function that opens it, in stored order.
+
+    A compressed tar cannot seek backwards, and to open a member by name would search the whole list each time.
+    """
     if isinstance(archive, zipfile.ZipFile):
         return ((info.filename, partial(archive.open, info)) for info in archive.infolist())
     return ((info.name, partial(archive.extractfile, info)) for info in archive.getmembers())
 
 
 class Archive:
+    """A zip or tar archive. The pieces of a split one are first joined into one file in `scratch`."""
+
     def __init__(self, name: str, pieces: Sequence[Path], scratch: Path) -> None:
         self.name, self._scratch = name, scratch
         self._path = pieces[0] if len(pieces) == 1 else self._joined(pieces)
@@ -55,12 +64,15 @@ class Archive:
         self._packed_bytes = self._path.stat().st_size
 
     def members(self) -> list[str]:
-        """Neither format unpacks a member past the size that it states, so the limits are checked here."""
+        """Return the names of the archive's files, or refuse an archive that is past the limits.
+
+        The sizes that it states can be trusted, because neither format unpacks a member past its stated size.
+        """
         with self._naming_damage(self.name):
             return self._zip_members() if self._is_zip else self._tar_members()
 
     def extract(self, members: Collection[str], problems: Problems) -> dict[str, Path]:
-        """Copy members to scratch files that have names of our own."""
+        """Copy `members` to scratch files with random names, and return the path of each. Damage goes to `problems`."""
         paths = {}
         with zipfile.ZipFile(self._path) if self._is_zip else tarfile.open(self._path) as archive:
             for member, open_member in _openers(archive):
@@ -90,6 +102,7 @@ class Archive:
         return names
 
     def _check(self, members: int, unpacked_bytes: int) -> None:
+        """Refuse the archive if this many members or unpacked bytes are past a limit."""
         if members > MAX_ARCHIVE_MEMBERS:
             cause = f"has more members than the limit of {MAX_ARCHIVE_MEMBERS:,}"
         elif unpacked_bytes > MAX_ARCHIVE_BYTES:
@@ -115,6 +128,7 @@ class Archive:
     @staticmethod
     @contextmanager
     def _naming_damage(place: str) -> Iterator[None]:
+        """Turn the errors of a damaged archive into an InputError that names `place`."""
         try:
             yield
         except (*_DAMAGE, OSError) as error:

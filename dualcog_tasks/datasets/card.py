@@ -1,4 +1,4 @@
-"""The dataset card. It lists the data files, so replacing it switches the whole dataset at once."""
+"""Write and read the dataset card, README.md. It lists the data files, so replacing it switches the whole dataset."""
 
 import re
 from collections.abc import Sequence
@@ -21,6 +21,8 @@ CARD = "README.md"
 
 @dataclass(frozen=True, slots=True)
 class Origin:
+    """Where a dataset came from: an import of a release, or a build."""
+
     kind: str  # names the card's template
     source: str
     details: dict[str, Any] = field(default_factory=dict)
@@ -28,6 +30,8 @@ class Origin:
 
 @dataclass(frozen=True, slots=True)
 class Shard:
+    """One Parquet file of a dataset, with the items of one task and split."""
+
     path: str
     task: str
     split: str
@@ -36,6 +40,8 @@ class Shard:
 
 @dataclass(frozen=True, slots=True)
 class Card:
+    """The facts that a dataset's card holds in its front matter."""
+
     origin: Origin
     digest: str
     scenes: tuple[str, ...]
@@ -44,6 +50,7 @@ class Card:
 
     @property
     def paths(self) -> list[str]:
+        """The paths of all the dataset's data files, relative to its folder."""
         return [*(shard.path for shard in self.shards), *self.tables]
 
 
@@ -54,6 +61,7 @@ _LICENCES = {"import": "cc-by-4.0", "build": "mit"}
 def card_body(
     origin: Origin, counts: dict[str, int], scenes: int, digest: str | None, tables: Sequence[str] = ()
 ) -> str:
+    """Return the Markdown of a card, from the template for its origin. `counts` has the items of each task."""
     loader = PackageLoader("dualcog_tasks.datasets", "cards")
     templates = Environment(loader=loader, undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
     template = templates.get_template(f"{origin.kind}.md.jinja")
@@ -61,6 +69,7 @@ def card_body(
 
 
 def front_matter(origin: Origin, **more: Any) -> str:
+    """Return the YAML block that opens a card, with the fields of the Hub and those of `more`."""
     fields = {
         "pretty_name": "UAV-DualCog" if origin.kind == "import" else "A dualcog build",
         "license": "other" if origin.details.get("places") or origin.details.get("assets") else _LICENCES[origin.kind],
@@ -73,6 +82,7 @@ def front_matter(origin: Origin, **more: Any) -> str:
 
 
 def render_card(card: Card) -> str:
+    """Return the whole README.md, with one `datasets` config for each task and one for all."""
     tasks = [task for task in TASKS if any(shard.task == task for shard in card.shards)]
     configs = [_config(card, "all", tasks) | {"default": True}, *(_config(card, task, [task]) for task in tasks)]
     facts = {"format": FORMAT_VERSION, **_CARD_TYPE.dump_python(card, mode="json")}
@@ -82,6 +92,7 @@ def render_card(card: Card) -> str:
 
 
 def _config(card: Card, name: str, tasks: list[str]) -> dict[str, Any]:
+    """Return the `datasets` config `name`, which lists the data files of `tasks` by split."""
     splits: dict[str, list[str]] = {}
     for shard in card.shards:
         if shard.task in tasks:
@@ -92,7 +103,7 @@ def _config(card: Card, name: str, tasks: list[str]) -> dict[str, Any]:
 
 
 def read_card(folder: Path) -> Card | None:
-    """The card of one of our datasets, or None if the folder is not one."""
+    """Return the card of the dualcog dataset in `folder`, or None if it holds none. A broken card is refused."""
     path = folder / CARD
     with located(path):
         content = read_limited(path, MAX_CARD_BYTES, "a dataset card") if path.is_file() else b""

@@ -1,4 +1,4 @@
-"""The Hugging Face Hub, through its own client, which resumes and retries."""
+"""Download from the Hugging Face Hub through its own client, which resumes and retries."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -16,6 +16,7 @@ OFFICIAL_REVISION = "b29cc248678386149c87100a94c961ccfb82d819"
 
 @contextmanager
 def naming_hub_errors(place: str) -> Iterator[None]:
+    """Turn any error of the Hub's client into a one-line InputError that starts with `place`."""
     try:
         yield
     except InputError:
@@ -34,6 +35,7 @@ class HubFiles:
             self.names = sorted(HfApi().list_repo_files(repo, repo_type="dataset", revision=self.commit))
 
     def fetch(self, names: Sequence[str], problems: Problems) -> dict[str, Path]:
+        """Download the named files into the Hub's cache, and return their paths. Failures go to `problems`."""
         if len(names) == 1:  # the client's own bar shows bytes, which suits one large file
             return map_with_progress(self._download, names, "Downloading", problems)
         with disable_progress_bars():

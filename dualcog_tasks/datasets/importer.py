@@ -27,7 +27,10 @@ MediaFiles = dict[str, list[tuple[str, Path]]]
 def import_release(
     source: str, out: Path, *, tasks: Collection[str] = (), revision: str | None = None, overwrite: bool = False
 ) -> Card:
-    """Import all that the source has, or the given tasks, beside which the dataset's others are kept."""
+    """Convert a release into a dataset in `out`, and return its card.
+
+    With `tasks`, only those are imported, and the other tasks already in `out` are kept.
+    """
     if unknown := [task for task in tasks if task not in TASKS]:
         raise InputError(*(f"unknown task {task!r}; choose from {', '.join(TASKS)}" for task in unknown))
     check_writable(out)
@@ -62,7 +65,7 @@ def import_entries(
     *,
     keep_other_tasks: bool = False,
 ) -> Card:
-    """Check and convert every file, then write the dataset if nothing at all was wrong."""
+    """Check and convert every media file, and write the dataset. Nothing is written if there is any problem."""
     problems.extend(
         f"{e.manifest}: sample {e.item.id} has no prompt_text" for e in entries if not e.item.question.prompt
     )
@@ -85,7 +88,7 @@ def import_entries(
 
 
 def _prepare(job: tuple[str, Path, bool]) -> Path:
-    """The file whose bytes go into the dataset."""
+    """Check one media file, and return the file to store: an image's encoded copy, or the clip itself."""
     name, path, is_clip = job
     with located(name):
         if not is_clip:

@@ -1,4 +1,4 @@
-"""Find manifests and media in a list of names, under any of the layouts that the release is known in."""
+"""Find manifests and media in a list of file names, in any of the known layouts of the release."""
 
 import logging
 import re
@@ -23,30 +23,32 @@ _MEDIUM_WORDS = {
 
 
 def _segments(path: str) -> list[str]:
+    """Split a path into its parts, so that old and new folder names and all image suffixes compare equal."""
     return [_OLD_FOLDERS.get(segment, segment) for segment in split_path(_IMAGE_SUFFIX.sub(".image", path))]
 
 
 def _scene_at(segments: Sequence[str]) -> int | None:
+    """Return the index of the scene's folder among a path's parts, or None."""
     folders = [index for index, segment in enumerate(segments[:-1]) if segment.startswith("airsim_")]
     return folders[-1] if folders else None
 
 
 def _benchmark(name: str) -> str:
-    """The folder that holds a file's scene. It tells the benchmark from a training set beside it."""
+    """Return the name of the folder above a file's scene, or "". It tells the benchmark from a training set."""
     segments = split_path(name)
     scene = _scene_at(segments)
     return segments[scene - 1] if scene and segments[scene - 2 : scene - 1] == ["task_pipeline_data"] else ""
 
 
 def may_hold(archive: str, media: Collection[str]) -> bool:
-    """False if an archive's name says that it holds nothing for these media ("image", "video")."""
+    """Whether an archive may hold files of these media ("image", "video"), to judge by its name."""
     words = f" {' '.join(re.findall('[a-z0-9]+', archive.lower()))} "
     named = {medium for medium, hints in _MEDIUM_WORDS.items() if any(f" {hint} " in words for hint in hints)}
     return not named or not named.isdisjoint(media)
 
 
 def find_manifests(names: Iterable[str], media: Collection[str]) -> list[str]:
-    """One manifest for each scene and medium."""
+    """Return the current manifest of each scene, for each of `media`."""
     by_folder: dict[str, list[str]] = defaultdict(list)
     strays = []
     for name in names:
@@ -64,6 +66,7 @@ def find_manifests(names: Iterable[str], media: Collection[str]) -> list[str]:
 
 
 def _current(manifests: list[str]) -> list[str]:
+    """Return the latest of the manifests in one folder."""
     if latest := [name for name in manifests if name.endswith("latest_manifest.json")]:
         return latest
     # File times do not survive a download, so go by the date in the name.
@@ -74,6 +77,7 @@ def _current(manifests: list[str]) -> list[str]:
 
 
 def _of_one_benchmark(manifests: list[str]) -> list[str]:
+    """Keep the manifests of the official benchmark if they belong to several. Refuse if it is not among them."""
     benchmarks = sorted({_benchmark(name) for name in manifests} - {""})
     if len(benchmarks) < 2:
         return manifests
@@ -84,7 +88,7 @@ def _of_one_benchmark(manifests: list[str]) -> list[str]:
 
 
 def warn_of_lost_manifests(names: Iterable[str], manifests: Collection[str], media: Collection[str]) -> None:
-    """A scene whose manifest is gone would otherwise drop out of the data without a word."""
+    """Warn of each scene that has files but no manifest, as its items would be left out unnoticed."""
 
     def task_folder(name: str) -> tuple[str, ...]:
         segments = _segments(name)
@@ -99,7 +103,7 @@ def warn_of_lost_manifests(names: Iterable[str], manifests: Collection[str], med
 
 
 class MediaIndex:
-    """Matches a stored path by its part from the scene's folder on, whatever lies above that."""
+    """Finds the file that a manifest's path means, by the part of the path from the scene's folder on."""
 
     def __init__(self, names: Iterable[str]) -> None:
         self._by_file: dict[str, list[tuple[list[str], str]]] = defaultdict(list)
@@ -109,6 +113,7 @@ class MediaIndex:
                 self._by_file[ending].append((segments, name))
 
     def find(self, stored: str, manifest: str) -> str | None:
+        """Return the name of the file that `stored` means, or None. Of several, the nearest to `manifest` wins."""
         segments = _segments(stored)
         tail = segments[_scene_at(segments) :]
         benchmarks = {"", _benchmark(manifest), _benchmark(stored)}
@@ -122,5 +127,6 @@ class MediaIndex:
 
 
 def _shared_depth(a: str, b: str) -> int:
+    """Return how many folders two paths share before they differ."""
     differing = (depth for depth, (x, y) in enumerate(zip(a.split("/"), b.split("/"), strict=False)) if x != y)
     return next(differing, 0)

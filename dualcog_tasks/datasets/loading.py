@@ -32,6 +32,8 @@ Select = Callable[[Sequence[Item]], Sequence[Item]]
 
 @dataclass(frozen=True, slots=True)
 class Data:
+    """Loaded items, with the name of their source and access to their media."""
+
     name: str
     items: Sequence[Item]
     _stored: StoredDataset | None = None
@@ -39,18 +41,22 @@ class Data:
 
     @property
     def warnings(self) -> list[str]:
-        """What anyone who reads a score on this data must be told."""
+        """The warnings to show with any score on this data."""
         sample = "This is the built-in sample, a few generated items. Its scores are not the leaderboard's."
         return [f"{sample} {_HOW_TO_IMPORT}"] if self.name == "sample" else []
 
     def media(self, item: Item, *, video: bool = True) -> Media:
+        """Return an item's images and, unless `video` is false, its clip."""
         if self._stored is None:
             raise InputError(f"{self.name}: was loaded without its media")
         return self._stored.media(item, video=video)
 
 
 def data_name(data: str | None = None) -> str:
-    """What `data` stands for: "sample", "official", a Hub id or an absolute path."""
+    """Resolve the `data` option to "sample", "official", a Hub id or an absolute path.
+
+    Without `data`, it takes DUALCOG_DATA, then ./uav-dualcog, and then the built-in sample.
+    """
     data = data or os.environ.get("DUALCOG_DATA") or (DEFAULT_FOLDER if Path(DEFAULT_FOLDER).exists() else "sample")
     if data == "sample":
         return data
@@ -67,7 +73,11 @@ def data_name(data: str | None = None) -> str:
 def load_data(
     data: str | None = None, tasks: Collection[str] = TASKS, *, media: bool = True, select: Select = list
 ) -> Data:
-    """The test items of `tasks` that `select` keeps. With `media`, every image and clip is checked first."""
+    """Load the test items of `tasks` from a dataset, a Hub id, or a release in the official layout.
+
+    `select` is given all those items, and returns the ones to keep. With `media`, every image and clip is checked
+    first, so that a run does not fail halfway.
+    """
     name = data_name(data)
     if found := find_dataset(name, tasks, "test"):
         return _load_stored(name, *found, tasks, "test", media, select)
@@ -75,7 +85,7 @@ def load_data(
 
 
 def load_in_parts(name: str, tasks: Collection[str], split: str, *, media: bool = True) -> Iterator[Data]:
-    """One data file at a time, so that memory does not grow with the dataset. A release has a test split only."""
+    """Yield a split one data file at a time, so that memory stays flat. A release has a test split only."""
     if found := find_dataset(name, tasks, split):
         folder, card = found
         for shard in card.shards:
@@ -86,7 +96,7 @@ def load_in_parts(name: str, tasks: Collection[str], split: str, *, media: bool 
 
 
 def find_dataset(name: str, tasks: Collection[str], split: str) -> tuple[Path, Card] | None:
-    """The folder and card of one of our datasets, fetched if need be, or None for a release in the official layout."""
+    """Return the folder and card of a dualcog dataset, downloaded if needed, or None for the official layout."""
     if name == "official":
         return None
     folder = SAMPLE_FOLDER if name == "sample" else Path(name)
@@ -114,12 +124,14 @@ def _load_stored(
 
 
 def _selected(items: Sequence[Item], select: Select, problems: Problems) -> Sequence[Item]:
+    """Return the items that `select` keeps. If it refuses, return none and add its error to `problems`."""
     with problems.collect():
         return select(items)
     return []
 
 
 def _download(hub_id: str, tasks: Collection[str], split: str) -> Path:
+    """Download a Hub dataset's card and the files of `tasks` and `split`, and return their folder."""
     problems = Problems()
     repo, _, revision = hub_id.partition("@")
     try:
@@ -136,7 +148,10 @@ def _download(hub_id: str, tasks: Collection[str], split: str) -> Path:
 
 
 def _load_release(name: str, tasks: Collection[str], media: bool, select: Select) -> Data:
-    """A release is imported into the cache, once for each state of its files."""
+    """Load a release in the official layout, by importing it into the cache.
+
+    It is imported again whenever its files, the selected items or the encoding of images change.
+    """
     problems = Problems()
     with open_source(name) as source:
         entries = source.entries(tasks, problems)

@@ -41,6 +41,7 @@ class Entry:
 
 
 def _pair_of(value: Any) -> Any:
+    """Return an interval as a pair, if the manifest gives it as an object with a start and an end."""
     if isinstance(value, dict):
         return value.get("start_sec", value.get("start")), value.get("end_sec", value.get("end"))
     return value
@@ -55,6 +56,8 @@ def _ordered(spans: list[Interval]) -> tuple[Interval, ...]:
 
 
 class _Storable(BaseModel):
+    """A model whose text fields must be valid Unicode, so that a dataset can store them."""
+
     @field_validator("*")
     @classmethod
     def _is_unicode(cls, value: Any) -> Any:
@@ -75,7 +78,7 @@ class _GoldEvent(BaseModel):
 
 
 class _Row(_Storable):
-    """What scoring does not need is optional, so that rows without prompts or media can be scored against."""
+    """The fields that all tasks' rows have. Prompts and media are optional, because scoring does not need them."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
@@ -92,7 +95,7 @@ class _Row(_Storable):
     @field_validator("reference_bbox_xyxy_norm", mode="wrap")
     @classmethod
     def _is_optional(cls, box: Any, validate: Callable[[Any], Box | None]) -> Box | None:
-        """No score depends on it, so an odd one must not stop an import."""
+        """Drop an invalid reference box. No score depends on it, so it must not stop an import."""
         try:
             return validate(box)
         except ValidationError:
@@ -116,6 +119,7 @@ class _Row(_Storable):
 
 
 def _check_gold_is_offered(gold_ids: list[str], choices: list[_Choice]) -> None:
+    """Refuse a row whose options repeat a letter, or whose ground truth is missing or not an option."""
     offered = [choice.option_id for choice in choices]
     if len(set(offered)) < len(offered):
         raise ValueError(f"two options share a letter: {', '.join(offered)}")
@@ -220,6 +224,7 @@ _ROW_TYPES: dict[str, type[_ImageRow | _BehaviorRow | _VisibilityRow]] = {
 
 
 def entry_from_row(row: Any, manifest: str = "") -> Entry:
+    """Convert one row of a manifest, or raise an InputError that names each bad field."""
     if not isinstance(row, dict):
         raise InputError("is not a JSON object")
     official_id = row.get("task_type") or row.get("form") or row.get("task_name")
@@ -235,7 +240,7 @@ def entry_from_row(row: Any, manifest: str = "") -> Entry:
 
 
 def read_manifest(path: Path, name: str, problems: Problems) -> list[Entry]:
-    """The sound rows of a manifest. What is wrong with the others joins `problems`, under `name`."""
+    """Return the entries of a manifest's valid rows. The errors of the others go to `problems`, under `name`."""
     entries, rows = [], []
     with problems.collect(name):
         rows = _rows(path)

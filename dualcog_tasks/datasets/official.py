@@ -29,6 +29,8 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True, slots=True)
 class ReleaseSource:
+    """An opened release: finds its manifests and media, and opens only the archives that they need."""
+
     name: str
     release: Release
     local: bool  # a folder of the user's, whose manifests may point at any file of theirs
@@ -36,6 +38,7 @@ class ReleaseSource:
     within: str = ""  # only manifests at or under this name count
 
     def entries(self, tasks: Collection[str], problems: Problems) -> list[Entry]:
+        """Read the manifests, and return the entries of `tasks`. Bad rows and duplicates go to `problems`."""
         media = {TASKS[task].medium for task in tasks}
         for archive in list(self.release.closed_archives):
             # Scene data is large and holds no manifest, so it waits until an image in it is needed.
@@ -59,7 +62,10 @@ class ReleaseSource:
         return [entry for entry in _paired(_unique(entries, problems)) if entry.item.task in tasks]
 
     def media(self, entries: Sequence[Entry], problems: Problems) -> dict[str, list[tuple[str, Path]]]:
-        """The names and paths of each item's images and then its clip. A file that cannot be had has no name."""
+        """Fetch the media, and return the (name, path) of each item's images and then its clip, by item id.
+
+        A file that is missing has the name "", and is listed in `problems`.
+        """
         names = self._locate(entries)
         media = {TASKS[entry.item.task].medium for entry in entries}
         for archive in sorted(self.release.closed_archives, key=lambda name: not may_hold(name, media)):
@@ -85,7 +91,7 @@ class ReleaseSource:
         }
 
     def with_image_sizes(self, entries: Sequence[Entry]) -> list[Item]:
-        """The items, knowing the size at which each image is sent if a look at a local file's header tells."""
+        """Return the items with the sizes at which their images are sent, where local files' headers give them."""
         names, loose = self._locate(entries) if self.local else {}, set(self.release.loose_names)
 
         @cache
@@ -110,6 +116,7 @@ class ReleaseSource:
             return find_manifests((name for name in self.release.names if name.startswith(self.within)), media)
 
     def _loose_manifests_cover(self, media: Collection[str]) -> bool:
+        """Whether each of `media` has a manifest outside the archives, so that none must be opened."""
         loose = [name for name in self.release.loose_names if name.startswith(self.within)]
         return self.within in loose or all(
             any(f"/{folder}/" in name and name.endswith(".json") for name in loose)
@@ -117,7 +124,7 @@ class ReleaseSource:
         )
 
     def _locate(self, entries: Sequence[Entry]) -> dict[str, list[str]]:
-        """The name of each item's every file; "" where it is missing."""
+        """Return the names of each item's images and clip, by item id, with "" for a missing file."""
         index = MediaIndex(self.release.names)
 
         def find(stored: str, manifest: str) -> str:
@@ -137,7 +144,7 @@ class ReleaseSource:
 
 @contextmanager
 def open_source(source: str, revision: str | None = None) -> Iterator[ReleaseSource]:
-    """`source` is "official", an archive, a folder in the official layout, or one manifest."""
+    """Open a release: "official" for the Hub's copy, an archive, a folder in the official layout, or one manifest."""
     if revision and source != "official":
         raise InputError(f"--revision applies to the source 'official', not to {source}")
     path = Path(source).expanduser().absolute()
@@ -158,12 +165,12 @@ def open_source(source: str, revision: str | None = None) -> Iterator[ReleaseSou
 
 
 def _name(path: Path) -> str:
-    """As text that a card can hold, even if the name's bytes are not in the locale's encoding."""
+    """Return a file's name as text that a card can hold, even if its bytes are not in the locale's encoding."""
     return os.fsencode(path.name).decode(errors="replace") if re.search("[\udc80-\udcff]", path.name) else path.name
 
 
 def _folder_source(path: Path, scratch: Path) -> ReleaseSource:
-    """Stored paths start above task_pipeline_data, so media are sought from there."""
+    """Open a local folder or manifest. Media are sought from above task_pipeline_data, where stored paths start."""
     tops = [folder.parent for folder in (path, *path.parents) if folder.name == "task_pipeline_data"]
     root = tops[0] if tops else path if path.is_dir() else path.parent
     within = "" if root == path else path.relative_to(root).as_posix() + ("/" if path.is_dir() else "")
@@ -176,6 +183,7 @@ def _folder_source(path: Path, scratch: Path) -> ReleaseSource:
 
 
 def _unique(entries: Sequence[Entry], problems: Problems) -> list[Entry]:
+    """Return the first entry of each id, and add each duplicate to `problems`."""
     first: dict[str, Entry] = {}
     for entry in entries:
         if (earlier := first.setdefault(entry.item.id, entry)) is not entry:

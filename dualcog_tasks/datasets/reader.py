@@ -18,6 +18,8 @@ from dualcog_tasks.tasks import TASKS
 
 
 class StoredDataset:
+    """The items of `tasks` and `splits` in a dataset's folder. Damaged files and rows go to `problems`."""
+
     def __init__(
         self, folder: Path, card: Card, tasks: Collection[str], problems: Problems, splits: Collection[str] = ("test",)
     ) -> None:
@@ -32,6 +34,7 @@ class StoredDataset:
                     self._read_shard(folder / shard.path, problems)
 
     def media(self, item: Item, *, video: bool = True) -> Media:
+        """Read an item's images and, unless `video` is false, its clip. Threads may call this at once."""
         path, group, row = self._places[item.id]
         columns = rows.MEDIA_COLUMNS if video and TASKS[item.task].medium == "video" else rows.MEDIA_COLUMNS[:1]
         with self._lock, _naming_damage(path):
@@ -41,7 +44,10 @@ class StoredDataset:
             return rows.media_from_row(self._last_group[1].slice(row, 1).to_pylist()[0])
 
     def check_media(self, items: Sequence[Item], problems: Problems) -> None:
-        """Check the files that hold these items, but not one that has passed and has not been touched since."""
+        """Compare the media in these items' data files with their checksums, and add damage to `problems`.
+
+        A file that has passed before and has not changed since is skipped.
+        """
         for path in dict.fromkeys(self._places[item.id][0] for item in items):
             if is_marked_intact(path):
                 continue
@@ -73,11 +79,13 @@ class StoredDataset:
 
 
 def _marker(path: Path) -> Path:
+    """Return the cache file whose existence says that the data file, in its present state, has passed its check."""
     facts = path.stat()
     return cache_dir("checked") / cache_key(path.resolve(), facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns)
 
 
 def mark_intact(path: Path) -> None:
+    """Record that a data file's media match their checksums, so that they are not checked again."""
     with suppress(OSError):  # without a cache, the check is only repeated
         _marker(path).touch()
 
@@ -90,6 +98,7 @@ def is_marked_intact(path: Path) -> bool:
 
 @contextmanager
 def _naming_damage(path: Path) -> Iterator[None]:
+    """Turn the errors of a missing or corrupt Parquet file into an InputError that names it."""
     try:
         yield
     except FileNotFoundError as error:

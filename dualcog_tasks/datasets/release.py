@@ -11,12 +11,16 @@ from dualcog_tasks.errors import Problems
 
 
 class Files(Protocol):
+    """A list of files that can be fetched by name: a local folder, or a repository on the Hub."""
+
     names: list[str]
 
     def fetch(self, names: Sequence[str], problems: Problems) -> dict[str, Path]: ...
 
 
 class LocalFiles:
+    """The files under `root`, or only those of `names`."""
+
     def __init__(self, root: Path, names: Iterable[str] | None = None) -> None:
         self.root = root
         self.names = sorted(_walk(root) if names is None else names)
@@ -26,7 +30,7 @@ class LocalFiles:
 
 
 def _walk(root: Path) -> Iterator[str]:
-    """Links are followed, because large trees are often spread over disks."""
+    """Yield the relative path of each file under `root`. Links are followed, as large trees often span disks."""
     for folder, subfolders, files in os.walk(root, followlinks=True):
         here = Path(folder)
         subfolders[:] = [
@@ -38,11 +42,12 @@ def _walk(root: Path) -> Iterator[str]:
 
 
 def split_path(path: str) -> list[str]:
+    """Split a path at either kind of slash, and drop empty parts and "."."""
     return [segment for segment in path.replace("\\", "/").split("/") if segment not in ("", ".")]
 
 
 class Release:
-    """One flat list of names. An opened archive reads like a folder named after it."""
+    """The files of a release as one list of names. An opened archive appears as a folder named after it."""
 
     def __init__(self, files: Files, scratch: Path) -> None:
         self._files, self._scratch = files, scratch
@@ -57,6 +62,7 @@ class Release:
         self.names = list(self.loose_names)
 
     def open_archive(self, name: str, problems: Problems) -> None:
+        """Fetch an archive and add its members to `names`, without extracting them."""
         pieces = self.closed_archives.pop(name)
         pieces = [name] if name in pieces else pieces
         paths = self._files.fetch(pieces, problems)
@@ -75,7 +81,7 @@ class Release:
         self.names = list(dict.fromkeys([*self.loose_names, *self._members]))
 
     def fetch(self, names: Iterable[str], problems: Problems) -> dict[str, Path]:
-        """Local paths of the named files. One that cannot be had joins `problems`."""
+        """Return the local path of each named file, downloaded or extracted if needed. Failures go to `problems`."""
         loose: list[str] = []
         packed: dict[Archive, dict[str, str]] = defaultdict(dict)
         for name in dict.fromkeys(names):

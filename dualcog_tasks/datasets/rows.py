@@ -1,4 +1,4 @@
-"""The dataset's one schema: items as rows, rows as items, and digests of both."""
+"""The schema of a dataset: convert items to rows and back, and compute the digests that identify them."""
 
 import hashlib
 import json
@@ -19,6 +19,7 @@ _LABELS = ("id", "scene", "landmark", "category", "difficulty", "pair")
 
 
 def arrow_schema() -> pa.Schema:
+    """Return the schema of the Parquet files, with the metadata by which `datasets` decodes images."""
     from datasets import Features, Image, List, Value, Video  # slow to import, and only writing needs it
 
     text = Value("string")
@@ -40,18 +41,20 @@ def arrow_schema() -> pa.Schema:
 
 
 def media_sha256(media: Media) -> str:
+    """Return one checksum over an item's images and clip."""
     files = [*media.images, media.video or b""]
     return hashlib.sha256(b"".join(hashlib.sha256(file).digest() for file in files)).hexdigest()
 
 
 def with_media_facts(item: Item, media: Media) -> Item:
-    """The item, knowing what scoring needs of its media."""
+    """Return the item with its images' sizes and its media's checksums filled in."""
     question = replace(item.question, image_sizes=tuple(map(image_size, media.images)))
     video_sha256 = hashlib.sha256(media.video).hexdigest() if media.video else ""
     return replace(item, question=question, media_sha256=media_sha256(media), video_sha256=video_sha256)
 
 
 def item_to_row(item: Item) -> dict[str, Any]:
+    """Return an item's columns, all but the media."""
     question = item.question
     return {
         **{name: getattr(item, name) for name in ("task", *_LABELS)},
@@ -68,6 +71,7 @@ def item_to_row(item: Item) -> dict[str, Any]:
 
 
 def item_from_row(row: dict[str, Any]) -> Item:
+    """Return the item of a dataset's row, or raise an InputError if the row is not valid."""
     try:
         question = Question(
             task=TASKS[row["task"]].name,
@@ -102,7 +106,10 @@ def media_from_row(row: dict[str, Any]) -> Media:
 
 
 def digest(items: Iterable[Item]) -> str:
-    """`<questions and answers>-<media>`. Items loaded without their media have the first half alone."""
+    """Return the digest that identifies these items, as `<hash of questions and answers>-<hash of media>`.
+
+    Items that were loaded without their media give the first half alone.
+    """
     texts, media, has_media = hashlib.sha256(), hashlib.sha256(), True
     for item in sorted(items, key=lambda item: item.id):
         row = item_to_row(item)
@@ -114,4 +121,5 @@ def digest(items: Iterable[Item]) -> str:
 
 
 def same_data(digest_a: str, digest_b: str) -> bool:
+    """Whether two digests identify the same items. One without the media's half matches on the first half."""
     return digest_a.startswith(digest_b) or digest_b.startswith(digest_a)

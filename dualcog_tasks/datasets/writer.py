@@ -1,4 +1,4 @@
-"""Write a dataset, so that a reader sees the old one whole or the new one whole."""
+"""Write a dataset atomically: a reader sees either the whole old one or the whole new one."""
 
 import logging
 import re
@@ -31,7 +31,7 @@ _ROW_GROUP_BYTES = 1 << 20  # small, because an item is read by reading its whol
 
 
 def is_our_file(path: Path) -> bool:
-    """A data file, or the temporary of one or of the card."""
+    """Whether `path` is named like one of our data files, or like a temporary copy of one or of the card."""
     return _OUR_FILE.fullmatch(path.name) is not None
 
 
@@ -60,9 +60,10 @@ def write_dataset(
     *,
     keep_other_tasks: bool = False,
 ) -> Card:
-    """Write items that know their media (see `rows.with_media_facts`). Files that are not ours are left alone.
+    """Write `splits` as a dataset in `out`, and return its card. Files that are not ours are left alone.
 
-    Each of `tables` writes a Parquet file that is kept beside the items.
+    The items must have been through `rows.with_media_facts`. Each of `tables` writes a Parquet file that is kept beside
+    the items. With `keep_other_tasks`, the tasks that `out` holds and `splits` lacks stay in the dataset.
     """
     if out.exists() and not out.is_dir():
         raise InputError(f"{out}: is a file; choose another --out")
@@ -87,6 +88,7 @@ def write_dataset(
 def _with_other_tasks(
     out: Path, old: Card, items: Sequence[Item], media: Callable[[Item], Media], origin: Origin
 ) -> tuple[dict[str, list[Item]], Callable[[Item], Media], Origin]:
+    """Return the splits, media and origin of a dataset with `items` and the other tasks already in `out`."""
     others = {shard.task for shard in old.shards} - {item.task for item in items}
     problems = Problems()
     stored = StoredDataset(out, old, others, problems)
@@ -108,6 +110,7 @@ def _write(
     origin: Origin,
     tables: Mapping[str, Callable[[BinaryIO], None]],
 ) -> Card:
+    """Write the data files and the card under temporary names, and then rename them all."""
     items = [item for split in splits.values() for item in split]
     digest = rows.digest(items)
     shards = dict(_shards(splits, digest))
@@ -129,6 +132,7 @@ def _write(
 
 
 def _shards(splits: Mapping[str, Sequence[Item]], digest: str) -> Iterator[tuple[Shard, list[Item]]]:
+    """Divide the items into data files, by split and task, and yield each file with its items."""
     for split, items in splits.items():
         for task, spec in TASKS.items():
             of_task, size = [item for item in items if item.task == task], _SHARD_ITEMS[spec.medium]
@@ -153,6 +157,7 @@ def _write_shard(file: BinaryIO, items: Sequence[Item], media: Callable[[Item], 
 
 
 def _remove_ours(out: Path, is_unwanted: Callable[[Path], bool]) -> None:
+    """Delete those of our files in `out` that `is_unwanted` picks, and the folders that this leaves empty."""
     for path in [*out.glob("data/*/*"), *out.glob(f".{CARD}.*")]:
         if is_our_file(path) and is_unwanted(path):
             path.unlink()

@@ -1,1 +1,1 @@
-"""Items as training data."""
+"""Export items as training data."""

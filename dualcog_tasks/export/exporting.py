@@ -43,7 +43,10 @@ def export_split(
     allow_test: bool = False,
     overwrite: bool = False,
 ) -> dict[str, Any]:
-    """Returns the record that the folder keeps of what it holds."""
+    """Write one split of `data` to `out` as training data, and return the record that is saved with it.
+
+    The record holds the items' counts, their scenes, and the scenes that they share with test data.
+    """
     if split == "test" and not allow_test:
         raise InputError("a model trained on a test split can no longer be measured on it; to go on, pass --allow-test")
     if unknown := [task for task in tasks if task not in TASKS]:
@@ -71,7 +74,7 @@ def export_split(
 
 
 def _survey(name: str, tasks: Collection[str], split: str) -> tuple[dict[str, int], set[str], str]:
-    """The items of each task, their scenes, and a digest of them."""
+    """Return the number of items of each task, their scenes and their digest. An empty selection is refused."""
     counts, scenes, digest = Counter[str](), set[str](), hashlib.sha256()
     for part in load_in_parts(name, tasks or TASKS, split, media=False):
         counts.update(item.task for item in part.items)
@@ -87,7 +90,10 @@ def _survey(name: str, tasks: Collection[str], split: str) -> tuple[dict[str, in
 
 
 def _shared_scenes(scenes: set[str], name: str, against: Sequence[str]) -> dict[str, list[str]]:
-    """With its own test split, that of the data which a run here would use, the official one, and any others named."""
+    """Return which of `scenes` are also in each test split, and warn of them, as they would inflate scores.
+
+    It checks the exported dataset itself, those in `against`, the official release and the default data.
+    """
     tested = {other: _test_scenes(other) for other in (name, *map(data_name, against), "official")}
     try:
         if (default := data_name()) not in tested:
@@ -114,6 +120,7 @@ def _test_scenes(name: str) -> set[str]:
 
 
 def _examples(name: str, counts: dict[str, int], split: str, frames: int) -> Iterator[tuple[Item, Request]]:
+    """Yield each item with the request that evaluation would send. Threads decode the clips a little ahead."""
     with ThreadPoolExecutor(_THREADS) as pool, progress("Exporting", sum(counts.values())) as advance:
         for part in load_in_parts(name, counts, split):
             for start in range(0, len(part.items), _AHEAD):

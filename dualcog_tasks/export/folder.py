@@ -1,4 +1,4 @@
-"""An export's folder: made beside its place, and moved there when it is whole."""
+"""Replace an export's folder safely: it is written under a hidden name, and renamed once it is complete."""
 
 import json
 import shutil
@@ -19,7 +19,10 @@ _OURS = {RECORD, "README.md", "data", "images", "dualcog.jsonl", "dataset_info.j
 
 
 def check_replaceable(out: Path, data: str, layout: str, overwrite: bool) -> None:
-    """Replacing deletes the folder, so not even --overwrite touches one that holds anything else."""
+    """Refuse an `out` that holds anything but an earlier export of the same data and layout.
+
+    `overwrite` allows any earlier export, but never other files, because replacing deletes the whole folder.
+    """
     if not out.exists() or (out.is_dir() and not any(out.iterdir())):
         return
     if not (out / RECORD).is_file():
@@ -41,7 +44,7 @@ def check_replaceable(out: Path, data: str, layout: str, overwrite: bool) -> Non
 
 @contextmanager
 def replacing(out: Path) -> Iterator[Path]:
-    """What a killed export leaves is hidden, and the next one clears it away."""
+    """Yield an empty hidden folder that replaces `out` if the block succeeds. What a killed export left is cleared."""
     out = out.resolve()
     if Path.cwd().is_relative_to(out):
         raise InputError(f"{out}: is the current folder, or holds it; choose another --out")

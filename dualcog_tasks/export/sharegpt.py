@@ -27,6 +27,7 @@ _DATASET_INFO = {
 
 
 def write(folder: Path, examples: Iterator[tuple[Item, Request]], record: dict[str, Any]) -> None:
+    """Write dualcog.jsonl, its images, and the dataset_info.json that LLaMA-Factory needs."""
     with (folder / "dualcog.jsonl").open("w", encoding="utf-8") as lines:
         for item, request in examples:
             print(json.dumps(_row(folder, item, request)), file=lines)
@@ -49,7 +50,10 @@ def _row(folder: Path, item: Item, request: Request) -> dict[str, Any]:
 
 
 def _stored(folder: Path, jpeg: bytes) -> str:
-    """Named after its content, so that items share it and its name gives nothing away."""
+    """Save an image and return its relative path.
+
+    It is named by its hash, so items share it and it hints at nothing.
+    """
     digest = hashlib.sha256(jpeg).hexdigest()
     name = f"images/{digest[:2]}/{digest[2:24]}.jpg"
     if not (folder / name).exists():

@@ -33,6 +33,7 @@ or `"grpo"` for the prompts alone. The licence of that dataset applies.
 
 
 def write(folder: Path, examples: Iterator[tuple[Item, Request]], record: dict[str, Any]) -> None:
+    """Write the examples as Parquet files, with a card that defines the two configs."""
     schema, rows, paths = Features(_FEATURES).arrow_schema, (_row(*example) for example in examples), list[str]()
     (folder / "data").mkdir()
     for first in rows:
@@ -57,7 +58,7 @@ def write(folder: Path, examples: Iterator[tuple[Item, Request]], record: dict[s
 
 
 def _row(item: Item, request: Request) -> dict[str, Any]:
-    """Prompt and completion are apart, so that TRL's loss covers the reply alone."""
+    """Return an item's row. Prompt and completion are separate, so that TRL's loss covers the reply alone."""
     columns = item_to_row(item)
     return {
         "prompt": [_message("system", request.system), _message("user", *request.parts)],

@@ -1,1 +1,1 @@
-"""Pages that a person works in, and the local server behind them."""
+"""The quiz's web page, and the local server that it shares with the builder's review page."""

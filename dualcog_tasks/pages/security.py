@@ -1,4 +1,4 @@
-"""Keep other sites away from the local server. Any page in the user's browser can send requests to loopback."""
+"""Protect the local server from other sites. Any page in the user's browser can send requests to 127.0.0.1."""
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
@@ -20,7 +20,7 @@ _HEADERS = {
 
 
 class SameOriginMiddleware:
-    """ASGI middleware that refuses foreign requests, and puts the protective headers on every response."""
+    """ASGI middleware that refuses requests from other sites, and adds security headers to every response."""
 
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
@@ -38,6 +38,7 @@ class SameOriginMiddleware:
 
 
 def _foreign(scope: Scope) -> tuple[int, str] | None:
+    """Return the status and reason of a refusal if the request is for another host or from another site."""
     headers, port = Headers(scope=scope), scope["server"][1]
     host = headers.get("host", "").lower()
     if (host if ":" in host else f"{host}:80") not in (f"127.0.0.1:{port}", f"localhost:{port}"):
@@ -53,6 +54,7 @@ def _foreign(scope: Scope) -> tuple[int, str] | None:
 
 
 def _bad_write(scope: Scope) -> tuple[int, str] | None:
+    """Return the status and reason of a refusal if a write is not JSON of a stated length within the limit."""
     if scope["method"] in ("GET", "HEAD"):
         return None
     headers = Headers(scope=scope)

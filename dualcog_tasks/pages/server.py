@@ -26,7 +26,7 @@ _SHARED = Path(__file__).with_name("shared")
 
 
 def make_app(router: APIRouter, static_folder: Path) -> FastAPI:
-    """`static_folder` is served at /, with its index.html. Every error is answered as {"error": text}."""
+    """Return an app with `router`'s routes that serves `static_folder` at /. Errors are sent as {"error": text}."""
     mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, which browsers refuse to run
     app = FastAPI(openapi_url=None, docs_url=None, redoc_url=None)
     app.state.clips = TemporaryDirectory(prefix="dualcog-clips-")  # deleted with the app

@@ -1,4 +1,4 @@
-"""Files with one reply a row: predictions, the official runner's responses, and lmms-eval's samples."""
+"""Read files with one reply in each row: predictions, the official runner's responses, and lmms-eval's samples."""
 
 import json
 from collections import Counter, defaultdict
@@ -14,6 +14,7 @@ from dualcog_tasks.scorers.reply import Reply
 
 
 def read_rows(path: Path, rows: Rows) -> list[Part[Response]]:
+    """Return the replies in `rows` as one run, or as one run for each model if several answer the same item."""
     if rows and "raw_text" in rows[0][1]:
         return [_official_part(path, rows)]
     responses = []
@@ -42,7 +43,7 @@ def _part(path: Path, responses: list[Response], model: str) -> Part[Response]:
 
 
 def _identity(path: Path, model: str, **more: str) -> Identity:
-    """Such a file records nothing but a model's name. Without even that, it is a run of its own."""
+    """Return the identity of a run, which is its model's name. A file that names no model is a run of its own."""
     return Identity({"model": model, **more} if model else {"file": str(path), **more})
 
 
@@ -54,6 +55,7 @@ def _id(row: dict[str, Any]) -> str:
 
 
 def _response(row: dict[str, Any]) -> Response:
+    """Read a row of predictions, or of lmms-eval's samples. A null output is a failed request."""
     if isinstance(row.get("dualcog"), dict) and "reply" in row["dualcog"]:
         return Response(_id(row["dualcog"]), Reply(**row["dualcog"]["reply"]))
     if "output" not in row:
@@ -67,6 +69,7 @@ def _response(row: dict[str, Any]) -> Response:
 
 
 def _official_part(path: Path, rows: Rows) -> Part[Response]:
+    """Read the official runner's responses.jsonl as a run."""
     model = _official_model(path, rows)
     responses = []
     problems = Problems()
@@ -80,7 +83,10 @@ def _official_part(path: Path, rows: Rows) -> Part[Response]:
 
 
 def _official_reply(row: dict[str, Any]) -> Reply:
-    """The status stays "error" after a successful retry, so the error field is what tells."""
+    """Return the reply in a row of official responses.
+
+    The error field tells whether the request failed, because the status stays "error" after a successful retry.
+    """
     details: dict[str, Any] = row["raw_response"] if isinstance(row.get("raw_response"), dict) else {}
     text, error = str(row.get("raw_text") or ""), details.get("error")
     if error == "empty_model_response":
@@ -100,7 +106,10 @@ def _official_reply(row: dict[str, Any]) -> Reply:
 
 
 def _official_model(path: Path, rows: Rows) -> str:
-    """The requests hold the name with its -Instant or -Thinking suffix; the responses only the server's."""
+    """Return the model's name, from requests.jsonl if it lies beside the responses.
+
+    Only the requests have the name with its -Instant or -Thinking suffix; the responses have the server's name.
+    """
     requests = path.with_name("requests.jsonl")
     if requests.is_file() and (first := read_text(requests).strip().partition("\n")[0]):
         return str(rows_in(first, requests)[0][1].get("model") or "")

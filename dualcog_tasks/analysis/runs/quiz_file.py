@@ -1,4 +1,4 @@
-"""The file of a person's quiz: a journal with the plan on its first line, and a line for each save."""
+"""Read the file of a person's quiz: a journal with the plan on its first line, and then a line for each answer."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -36,6 +36,8 @@ class TaskPlan(BaseModel):
 
 
 class Plan(BaseModel):
+    """The first line of a quiz's file: who takes the quiz, and which items it asks."""
+
     model_config = ConfigDict(strict=True)
 
     quiz_id: str = Field(pattern=r"^\w+$")  # random, so that two people's files are never taken for one run
@@ -50,6 +52,8 @@ class Plan(BaseModel):
 
 
 class Save(BaseModel):
+    """One saved answer, or a skip. A later one for the same item replaces it."""
+
     model_config = ConfigDict(strict=True)
 
     id: str
@@ -67,11 +71,14 @@ class Save(BaseModel):
 
 @dataclass(frozen=True, slots=True)
 class SavedQuiz:
+    """The contents of a quiz's file."""
+
     plan: Plan
     saves: dict[str, Save]  # the last one of each item
 
 
 def is_quiz_file(path: Path) -> bool:
+    """Whether the file's first record is the plan of a quiz."""
     if not path.is_file():  # a look into a pipe would eat its first rows
         return False
     with path.open("rb") as file:
@@ -81,7 +88,7 @@ def is_quiz_file(path: Path) -> bool:
 
 
 def read_quiz(path: Path) -> SavedQuiz | None:
-    """None if nothing has been saved there."""
+    """Return the plan and answers in a quiz's file, or None if the file is missing or empty."""
     records = Journal(path, QUIZ_FORMAT).read()
     if not records:
         return None
@@ -107,7 +114,10 @@ def _validated(model: type[_Record], path: Path, number: int, record: dict[str, 
 
 
 def read_quiz_parts(path: Path) -> list[Part[Response]]:
-    """Items that the person has not reached have no reply, so a pause costs nothing."""
+    """Return a quiz's answers as the parts of a run, one for each task.
+
+    Items that the person has not reached are left out, so an unfinished quiz is not scored as wrong.
+    """
     if not (saved := read_quiz(path)):
         return []
     plan, saves = saved.plan, saved.saves
@@ -133,6 +143,7 @@ def read_quiz_parts(path: Path) -> list[Part[Response]]:
 
 
 def repeats_warning(plan: Plan) -> str:
+    """Return the warning that some of a quiz's items share a landmark."""
     return (
         f"{plan.repeated_landmarks} of the {len(plan.ids)} items show the landmark of an earlier one. "
         "A person can carry answers over, which a model cannot."

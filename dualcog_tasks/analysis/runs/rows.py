@@ -26,6 +26,7 @@ _DECODER = json.JSONDecoder(strict=False)
 
 
 def read_text(path: Path) -> str:
+    """Return the text of a run's file. A legacy encoding is read with a warning, and a workbook is refused."""
     with located(path):
         raw = read_limited(path, MAX_RUN_BYTES, "a run's file")
     if raw.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
@@ -41,11 +42,13 @@ def _lines(text: str) -> Iterator[str]:
 
 
 def _give_up_after_many(problems: Problems, path: Path) -> None:
+    """Raise the problems once there are too many to list, so that a file of the wrong kind fails quickly."""
     if len(problems) >= _MOST_PROBLEMS:
         raise InputError(*problems, f"{path}: the rest was not read")
 
 
 def rows_in(text: str, path: Path) -> Rows:
+    """Parse the text of `path` as JSON, JSON Lines or CSV, whichever it is. Bad lines are all named in one error."""
     if not text.strip():
         raise InputError(f"{path}: is empty")
     is_json = path.suffix.lower() in (".jsonl", ".ndjson", ".json") or text.lstrip().startswith(("{", "["))
@@ -53,12 +56,14 @@ def rows_in(text: str, path: Path) -> Rows:
 
 
 def _lowered(row: Any, place: str) -> tuple[str, dict[str, Any]]:
+    """Return the row with its place, and with its keys in lower case."""
     if not isinstance(row, dict):
         raise InputError(f"{place}: is not a JSON object")
     return place, {key.strip().lower(): value for key, value in row.items()}
 
 
 def _json_rows(text: str, path: Path) -> Rows:
+    """Parse a JSON array or JSON Lines. Title lines above the first object and Markdown fences are skipped."""
     if text.lstrip().startswith("["):
         with located(path):
             entries = parse_json(text)
@@ -78,6 +83,7 @@ def _json_rows(text: str, path: Path) -> Rows:
 
 
 def _header(text: str, path: Path) -> tuple[int, str, list[str]]:
+    """Find the CSV header below any title lines, and return its line's index, its delimiter and its column names."""
     for index, line in enumerate(islice(_lines(text), _MOST_TITLE_LINES)):
         for delimiter in ",;\t|":
             names = [
@@ -91,6 +97,7 @@ def _header(text: str, path: Path) -> tuple[int, str, list[str]]:
 
 
 def _csv_rows(text: str, path: Path) -> Rows:
+    """Parse the rows below the header. Empty rows, Markdown fences and repeats of the header are skipped."""
     csv.field_size_limit(MAX_RUN_BYTES)
     start, delimiter, names = _header(text, path)
     lines = islice(_lines(text), start + 1, None)

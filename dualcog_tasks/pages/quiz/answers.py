@@ -1,4 +1,4 @@
-"""Check what the page sends, which is in the schema that the prompts ask for."""
+"""Validate the answers that the page sends. They have the schema that the prompts ask of a model."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -65,7 +65,10 @@ _FORMS: dict[str, type[_ImageForm | _BehaviorForm | _VisibilityForm]] = {
 
 
 def checked_answer(fields: dict[str, Any], question: Question, length_s: float) -> Answer:
-    """A whole answer, or an InputError in words for the person. Half of one would quietly be scored as wrong."""
+    """Return the answer in `fields`, or raise an InputError that tells the person what is missing or wrong.
+
+    An incomplete answer is refused, because it would be scored as wrong without the person knowing.
+    """
     try:
         return _FORMS[TASKS[question.task].answer_form].model_validate(fields).answer(question, length_s)
     except ValidationError as invalid:
@@ -73,13 +76,17 @@ def checked_answer(fields: dict[str, Any], question: Question, length_s: float) 
 
 
 def _offered(letter: str, question: Question) -> str:
+    """Return `letter`, or refuse it if it is not one of the question's options."""
     if letter not in (letters := [option.id for option in question.options]):
         raise InputError(f"{letter!r} is not among the options {', '.join(letters)}")
     return letter
 
 
 def _in_order(intervals: Sequence[Interval], length_s: float) -> tuple[Interval, ...]:
-    """An interval may have no length: that is how the benchmark writes a sighting of one frame."""
+    """Return the intervals sorted, or refuse any that overlap, run backwards or lie outside the clip.
+
+    An interval may have no length: that is how the benchmark writes a sighting of one frame.
+    """
     ordered = tuple(sorted(intervals))
     for start, end in ordered:
         if not 0 <= start <= end <= length_s:

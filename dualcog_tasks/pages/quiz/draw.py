@@ -1,4 +1,4 @@
-"""What a quiz asks: its items in order, and for each the very request that a model gets."""
+"""Draw a quiz: its items in order, each with exactly the request that a model would get."""
 
 import secrets
 from collections.abc import Mapping, Sequence
@@ -18,6 +18,8 @@ from dualcog_tasks.tasks import TASKS
 
 @dataclass(frozen=True, slots=True)
 class Quiz:
+    """The items that a quiz asks, in order, with its plan and the warnings to show before it starts."""
+
     plan: Plan
     items: Sequence[Item]
     warnings: Sequence[str]
@@ -28,7 +30,10 @@ class Quiz:
 
 
 def draw_quiz(options: Mapping[str, Any], tasks: Sequence[str], *, count: int, seed: int, name: str) -> Quiz:
-    """`options` are those of a model's run. Without `tasks`, it asks all that the data has."""
+    """Return a quiz of up to `count` items of `tasks`, or of all tasks in the data if none is named.
+
+    `options` are those of a model's run, such as `data` and `frames`.
+    """
     problems = Problems()
     data = parse_options(options, problems).data
     named = [task.strip() for listed in tasks for task in listed.split(",")]

@@ -16,8 +16,10 @@ class _Submission(BaseModel):
 
 
 def quiz_app(session: QuizSession) -> FastAPI:
+    """Return the web app that shows a session's items and saves its answers."""
+
     def is_this_quiz(quiz_id: str) -> None:
-        """A tab left open from another quiz on this port must not save its answers here."""
+        """Refuse a request from a tab that was left open on another quiz, so that it cannot save answers here."""
         if quiz_id != session.plan.quiz_id:
             raise HTTPException(409, "this tab shows another quiz than the one that is running; reload it")
 

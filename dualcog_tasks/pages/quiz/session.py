@@ -1,4 +1,4 @@
-"""One person's way through a quiz: what is done, what comes next, and the file that keeps it."""
+"""One person's progress through a quiz, and the file in which it is saved."""
 
 import json
 import re
@@ -32,7 +32,10 @@ _FREE_TO_CHANGE = {"ids", "data", "package"}  # the digest tells the data, where
 
 
 class QuizSession:
-    """Items go by their number in the quiz, from 1. Their ids can give the answer away."""
+    """Shows a quiz's items and saves the answers.
+
+    Items are addressed by their number in the quiz, from 1, because their ids can give the answer away.
+    """
 
     def __init__(self, quiz: Quiz, journal: Journal, saved: SavedQuiz | None) -> None:
         self.plan = saved.plan if saved else quiz.plan
@@ -45,9 +48,11 @@ class QuizSession:
 
     @property
     def done(self) -> int:
+        """How many items have been answered or skipped."""
         return len(self._saves)
 
     def states(self) -> list[str]:
+        """Return "open", "skipped" or "answered" for each item, in order."""
         saves = [self._saves.get(item.id) for item in self._items]
         return ["open" if save is None else "skipped" if save.output == SKIPPED else "answered" for save in saves]
 
@@ -56,14 +61,14 @@ class QuizSession:
             return self._request(self._item(number))
 
     def view(self, number: int) -> dict[str, Any]:
-        """With the person's own last answer, if there is one."""
+        """Return what the page shows of an item, with the person's last answer to it if there is one."""
         item = self._item(number)
         save = self._saves.get(item.id)
         given = json.loads(save.output) if save and save.output != SKIPPED else None
         return item_view(item.question, self.request(number)) | {"given": given}
 
     def save(self, number: int, fields: dict[str, Any] | None, seconds: float) -> None:
-        """No `fields` is a skip. It counts only once it is on the disk."""
+        """Validate an answer and write it to the disk. `fields` is None for a skip, and `seconds` is the time spent."""
         item, output = self._item(number), SKIPPED
         if fields is not None:
             length_s = clip_length_s(item.question, self.request(number))
@@ -84,6 +89,7 @@ class QuizSession:
         self._journal.append(save.model_dump())
 
     def _item(self, number: int) -> Item:
+        """Return the item with this number, or refuse if an earlier one is neither answered nor skipped."""
         if not 1 <= number <= len(self._items):
             raise InputError(f"there is no item {number}; the quiz has {len(self._items)}")
         # Open items are not scored, so passing over the hard ones would raise the score.
@@ -93,6 +99,7 @@ class QuizSession:
 
 
 def default_path(name: str) -> Path:
+    """Return the file for a person's quiz when --out is not given."""
     return Path(re.sub(r"[^\w-]+", "_", name) + SUFFIX)
 
 
@@ -113,6 +120,7 @@ def open_session(quiz: Quiz, path: Path) -> Iterator[QuizSession]:
 
 
 def _differences(saved: Plan, asked: Plan) -> list[str]:
+    """Return, in words, each setting in which the saved quiz differs from the one that is asked for."""
     pairs: list[tuple[str, object, object]] = [
         ("--name", saved.name, asked.name),
         ("--seed", saved.seed, asked.seed),

@@ -1,4 +1,4 @@
-"""Draw a quiz's items. A person remembers earlier items and a model does not, so related ones are kept apart."""
+"""Choose a quiz's items. Related ones are avoided, because a person remembers earlier items and a model does not."""
 
 import hashlib
 from collections import Counter
@@ -9,10 +9,10 @@ from dualcog_tasks.data.item import Item
 
 
 def draw_subset(items: Sequence[Item], count: int, seed: int) -> list[Item]:
-    """Up to `count` items, in the order in which they are asked. A larger count only adds to the end.
+    """Return up to `count` items, in the order in which they are asked. A larger count only adds to the end.
 
-    The tasks take turns, so a quiz that stops early is still even. Each takes the item with the fewest
-    links to those drawn, then of the least used landmark, then at random.
+    The tasks take turns, so a quiz that stops early is still balanced. Each task takes the item that shares least with
+    those already drawn. Ties go to the least used landmark, and then to a seeded random order.
     """
     by_task: dict[str, list[Item]] = {}
     for item in sorted(items, key=lambda item: _sort_key(seed, item.id)):
@@ -32,10 +32,10 @@ def draw_subset(items: Sequence[Item], count: int, seed: int) -> list[Item]:
 
 
 def _sort_key(seed: int, name: str) -> bytes:
-    """A hash, unlike a library's generator, is the same in every version and whatever the order of the rows."""
+    """Return a key for a seeded random order. A hash is the same in every version, and for any order of the rows."""
     return hashlib.sha256(f"{seed}/{name}".encode()).digest()
 
 
 def _links(item: Item) -> set[tuple[str, str]]:
-    """What it may share with other items of its landmark: a pair, its pictures, or a clip."""
+    """Return what the item may share with others of its landmark: a pair, its pictures, or a clip."""
     return {(item.cluster, link) for link in (item.pair, item.media_sha256, item.video_sha256) if link}

@@ -12,7 +12,7 @@ from dualcog_tasks.tasks import TASKS
 
 
 def item_view(question: Question, request: Request) -> dict[str, Any]:
-    """Media appear as their places among the request's files."""
+    """Return the JSON that the page shows for an item. Each image or clip is an index into the request's files."""
     captions = [part for part in request.parts[1:] if isinstance(part, str)]
     files, times_s = request.files(), request.frame_times_s
     stills = range(len(times_s), len(files))
@@ -29,7 +29,7 @@ def item_view(question: Question, request: Request) -> dict[str, Any]:
 
 
 def _prompt_and_options(question: Question) -> dict[str, Any]:
-    """The options take the place of their lines in the prompt. A label that the prompt lacks is not shown."""
+    """Split the prompt around its options, which the page shows as buttons. Labels that it lacks stay hidden."""
     listed = bool(question.options) and option_lines(question.options) in question.prompt
     before, after = around_options(question) if listed else (question.prompt, "")
     task = TASKS[question.task]
@@ -41,7 +41,7 @@ def _prompt_and_options(question: Question) -> dict[str, Any]:
 
 
 def clip_length_s(question: Question, request: Request) -> float | None:
-    """Where the timeline ends. Some manifests give no length, and then the media tell it."""
+    """Return the length of an item's clip, or None in an image task. The media tell it where a manifest does not."""
     if TASKS[question.task].medium == "image":
         return None
     lengths_s = [question.duration_s or 0.0, *request.frame_times_s]
