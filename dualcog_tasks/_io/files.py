@@ -14,7 +14,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from filelock import AcquireReturnProxy, FileLock, Timeout
+from filelock import FileLock, Timeout
 from platformdirs import user_cache_path
 
 from dualcog_tasks.errors import InputError
@@ -63,7 +63,7 @@ def scratch_folder() -> Iterator[Path]:
         yield folder
 
 
-def lock_at_once(path: Path) -> AcquireReturnProxy:
+def lock_at_once(path: Path) -> AbstractContextManager[object]:
     """Take the lock file `path` for a `with` block, or raise filelock's `Timeout` if anyone holds it."""
     lock = FileLock(path)
     if lock.is_locked:  # lmms-eval makes every lock of its process shared and reentrant

@@ -6,10 +6,11 @@ import logging
 import os
 import threading
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, BinaryIO, NoReturn
 
-from filelock import AcquireReturnProxy, Timeout
+from filelock import Timeout
 
 from dualcog_tasks._io.documents import decoded, located, parse_json, read_limited
 from dualcog_tasks._io.files import lock_at_once, naming_full_disk, write_atomically
@@ -73,7 +74,7 @@ class Journal:
             file.flush()
             os.fsync(file.fileno())
 
-    def sole_writer(self) -> AcquireReturnProxy:
+    def sole_writer(self) -> AbstractContextManager[object]:
         """Lock the journal for a `with` block, or refuse if another command is writing to it.
 
         The system frees the lock when its process dies, so no lock goes stale.

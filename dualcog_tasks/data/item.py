@@ -81,7 +81,7 @@ class Item:
 
     @property
     def cluster(self) -> str:
-        """The key by which standard errors group items: their landmark, as items of one landmark are not independent."""
+        """The item's landmark. Standard errors group by it, because items of one landmark are not independent."""
         return f"{self.scene}/{self.landmark}" if self.landmark else self.id
 
 
