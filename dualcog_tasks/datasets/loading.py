@@ -1,16 +1,17 @@
 """Load items from whatever the `data` option names."""
 
-import hashlib
 import os
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from dualcog_tasks._io.files import cache_dir
+from dualcog_tasks._io.files import cache_dir, cache_key
 from dualcog_tasks.data.item import Item, Media
+from dualcog_tasks.data.pictures import encoding_inputs
 from dualcog_tasks.datasets import rows
-from dualcog_tasks.datasets.card import CARD, Card, read_card
+from dualcog_tasks.datasets.archives import pieces_of
+from dualcog_tasks.datasets.card import CARD, FORMAT_VERSION, Card, read_card
 from dualcog_tasks.datasets.hub import OFFICIAL_REPO, OFFICIAL_REVISION, HubFiles
 from dualcog_tasks.datasets.importer import MediaFiles, import_entries
 from dualcog_tasks.datasets.official import open_source
@@ -31,6 +32,8 @@ Select = Callable[[Sequence[Item]], Sequence[Item]]
 
 @dataclass(frozen=True, slots=True)
 class Data:
+    """Loaded items, with the name of their source and access to their media."""
+
     name: str
     items: Sequence[Item]
     _stored: StoredDataset | None = None
@@ -38,18 +41,22 @@ class Data:
 
     @property
     def warnings(self) -> list[str]:
-        """What anyone who reads a score on this data must be told."""
+        """The warnings to show with any score on this data."""
         sample = "This is the built-in sample, a few generated items. Its scores are not the leaderboard's."
         return [f"{sample} {_HOW_TO_IMPORT}"] if self.name == "sample" else []
 
     def media(self, item: Item, *, video: bool = True) -> Media:
+        """Return an item's images and, unless `video` is false, its clip."""
         if self._stored is None:
             raise InputError(f"{self.name}: was loaded without its media")
         return self._stored.media(item, video=video)
 
 
 def data_name(data: str | None = None) -> str:
-    """What `data` stands for: "sample", "official", a Hub id or an absolute path."""
+    """Resolve the `data` option to "sample", "official", a Hub id or an absolute path.
+
+    Without `data`, it takes DUALCOG_DATA, then ./uav-dualcog, and then the built-in sample.
+    """
     data = data or os.environ.get("DUALCOG_DATA") or (DEFAULT_FOLDER if Path(DEFAULT_FOLDER).exists() else "sample")
     if data == "sample":
         return data
@@ -66,7 +73,11 @@ def data_name(data: str | None = None) -> str:
 def load_data(
     data: str | None = None, tasks: Collection[str] = TASKS, *, media: bool = True, select: Select = list
 ) -> Data:
-    """The test items of `tasks` that `select` keeps. With `media`, every image and clip is checked first."""
+    """Load the test items of `tasks` from a dataset, a Hub id, or a release in the official layout.
+
+    `select` is given all those items, and returns the ones to keep. With `media`, every image and clip is checked
+    first, so that a run does not fail halfway.
+    """
     name = data_name(data)
     if found := find_dataset(name, tasks, "test"):
         return _load_stored(name, *found, tasks, "test", media, select)
@@ -74,7 +85,7 @@ def load_data(
 
 
 def load_in_parts(name: str, tasks: Collection[str], split: str, *, media: bool = True) -> Iterator[Data]:
-    """One data file at a time, so that memory does not grow with the dataset. A release has a test split only."""
+    """Yield a split one data file at a time, so that memory stays flat. A release has a test split only."""
     if found := find_dataset(name, tasks, split):
         folder, card = found
         for shard in card.shards:
@@ -85,7 +96,7 @@ def load_in_parts(name: str, tasks: Collection[str], split: str, *, media: bool 
 
 
 def find_dataset(name: str, tasks: Collection[str], split: str) -> tuple[Path, Card] | None:
-    """The folder and card of one of our datasets, fetched if need be, or None for a release in the official layout."""
+    """Return the folder and card of a dualcog dataset, downloaded if needed, or None for the official layout."""
     if name == "official":
         return None
     folder = SAMPLE_FOLDER if name == "sample" else Path(name)
@@ -113,12 +124,14 @@ def _load_stored(
 
 
 def _selected(items: Sequence[Item], select: Select, problems: Problems) -> Sequence[Item]:
+    """Return the items that `select` keeps. If it refuses, return none and add its error to `problems`."""
     with problems.collect():
         return select(items)
     return []
 
 
 def _download(hub_id: str, tasks: Collection[str], split: str) -> Path:
+    """Download a Hub dataset's card and the files of `tasks` and `split`, and return their folder."""
     problems = Problems()
     repo, _, revision = hub_id.partition("@")
     try:
@@ -135,7 +148,10 @@ def _download(hub_id: str, tasks: Collection[str], split: str) -> Path:
 
 
 def _load_release(name: str, tasks: Collection[str], media: bool, select: Select) -> Data:
-    """A release is imported into the cache, once for each state of its files."""
+    """Load a release in the official layout, by importing it into the cache.
+
+    It is imported again whenever its files, the selected items or the encoding of images change.
+    """
     problems = Problems()
     with open_source(name) as source:
         entries = source.entries(tasks, problems)
@@ -149,10 +165,9 @@ def _load_release(name: str, tasks: Collection[str], media: bool, select: Select
         if not media or not items:
             problems.check()
             return Data(name, source.with_image_sizes(entries))
-        # A release on the Hub or in one archive cannot change file by file, so it need not be unpacked to tell.
         files = source.media(entries, problems) if source.local else None
-        state = _file_states(files) if files is not None else OFFICIAL_REVISION if source.remote else _state(Path(name))
-        folder = cache_dir("imports") / hashlib.sha256(f"{rows.digest(items)}{name}{state}".encode()).hexdigest()[:16]
+        state = OFFICIAL_REVISION if source.remote else _file_states(Path(name), files)
+        folder = cache_dir("imports") / cache_key(rows.digest(items), name, state, encoding_inputs(), FORMAT_VERSION)
         card = None if problems else read_card(folder)
         card = card or import_entries(source, entries, files or source.media(entries, problems), folder, problems)
     stored = StoredDataset(folder, card, tasks, problems)
@@ -162,9 +177,10 @@ def _load_release(name: str, tasks: Collection[str], media: bool, select: Select
     return Data(name, stored.items, stored)
 
 
-def _state(path: Path) -> tuple[int, int] | None:
-    return (path.stat().st_size, path.stat().st_mtime_ns) if path.is_file() else None
+def _file_states(source: Path, files: MediaFiles | None) -> list[object]:
+    """Return the size and time of each media file, or without `files` of each piece of the archive at `source`.
 
-
-def _file_states(files: MediaFiles) -> list[object]:
-    return [(name, _state(path)) for of_item in files.values() for name, path in of_item]
+    An archive cannot change file by file, so it need not be unpacked to tell.
+    """
+    paths = [path for of_item in files.values() for _, path in of_item] if files else pieces_of(source) or [source]
+    return [(path, path.stat().st_size, path.stat().st_mtime_ns) for path in paths if path.is_file()]

@@ -12,10 +12,11 @@ from pathlib import Path
 
 from PIL import Image
 
+from dualcog_tasks._io.documents import located
 from dualcog_tasks._io.files import scratch_folder
 from dualcog_tasks.data.item import Item, Size
 from dualcog_tasks.data.pictures import sent_size
-from dualcog_tasks.datasets.archives import archive_of, is_archive
+from dualcog_tasks.datasets.archives import is_archive, pieces_of
 from dualcog_tasks.datasets.hub import OFFICIAL_REPO, OFFICIAL_REVISION, HubFiles
 from dualcog_tasks.datasets.layout import MediaIndex, find_manifests, may_hold, warn_of_lost_manifests
 from dualcog_tasks.datasets.manifest import Entry, read_manifest
@@ -27,7 +28,9 @@ logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
-class Source:
+class ReleaseSource:
+    """An opened release: finds its manifests and media, and opens only the archives that they need."""
+
     name: str
     release: Release
     local: bool  # a folder of the user's, whose manifests may point at any file of theirs
@@ -35,6 +38,7 @@ class Source:
     within: str = ""  # only manifests at or under this name count
 
     def entries(self, tasks: Collection[str], problems: Problems) -> list[Entry]:
+        """Read the manifests, and return the entries of `tasks`. Bad rows and duplicates go to `problems`."""
         media = {TASKS[task].medium for task in tasks}
         for archive in list(self.release.closed_archives):
             # Scene data is large and holds no manifest, so it waits until an image in it is needed.
@@ -58,7 +62,10 @@ class Source:
         return [entry for entry in _paired(_unique(entries, problems)) if entry.item.task in tasks]
 
     def media(self, entries: Sequence[Entry], problems: Problems) -> dict[str, list[tuple[str, Path]]]:
-        """The names and paths of each item's images and then its clip. A file that cannot be had has no name."""
+        """Fetch the media, and return the (name, path) of each item's images and then its clip, by item id.
+
+        A file that is missing has the name "", and is listed in `problems`.
+        """
         names = self._locate(entries)
         media = {TASKS[entry.item.task].medium for entry in entries}
         for archive in sorted(self.release.closed_archives, key=lambda name: not may_hold(name, media)):
@@ -84,7 +91,7 @@ class Source:
         }
 
     def with_image_sizes(self, entries: Sequence[Entry]) -> list[Item]:
-        """The items, knowing the size at which each image is sent if a look at a local file's header tells."""
+        """Return the items with the sizes at which their images are sent, where local files' headers give them."""
         names, loose = self._locate(entries) if self.local else {}, set(self.release.loose_names)
 
         @cache
@@ -105,12 +112,11 @@ class Source:
     def _manifests(self, media: Collection[str]) -> list[str]:
         if self.within in self.release.names:
             return [self.within]
-        try:
+        with located(self.name):
             return find_manifests((name for name in self.release.names if name.startswith(self.within)), media)
-        except InputError as error:
-            raise InputError(f"{self.name}: {error}") from error
 
     def _loose_manifests_cover(self, media: Collection[str]) -> bool:
+        """Whether each of `media` has a manifest outside the archives, so that none must be opened."""
         loose = [name for name in self.release.loose_names if name.startswith(self.within)]
         return self.within in loose or all(
             any(f"/{folder}/" in name and name.endswith(".json") for name in loose)
@@ -118,7 +124,7 @@ class Source:
         )
 
     def _locate(self, entries: Sequence[Entry]) -> dict[str, list[str]]:
-        """The name of each item's every file; "" where it is missing."""
+        """Return the names of each item's images and clip, by item id, with "" for a missing file."""
         index = MediaIndex(self.release.names)
 
         def find(stored: str, manifest: str) -> str:
@@ -137,35 +143,34 @@ class Source:
 
 
 @contextmanager
-def open_source(source: str, revision: str | None = None) -> Iterator[Source]:
-    """`source` is "official", an archive, a folder in the official layout, or one manifest."""
+def open_source(source: str, revision: str | None = None) -> Iterator[ReleaseSource]:
+    """Open a release: "official" for the Hub's copy, an archive, a folder in the official layout, or one manifest."""
     if revision and source != "official":
         raise InputError(f"--revision applies to the source 'official', not to {source}")
     path = Path(source).expanduser().absolute()
     with scratch_folder() as scratch:
         if source == "official":
             hub = HubFiles(OFFICIAL_REPO, revision or OFFICIAL_REVISION)
-            yield Source(f"{OFFICIAL_REPO}@{hub.commit}", Release(hub, scratch), local=False, remote=True)
+            yield ReleaseSource(f"{OFFICIAL_REPO}@{hub.commit}", Release(hub, scratch), local=False, remote=True)
         elif not path.exists():
             raise InputError(f"{source}: no such file or folder")
         elif is_archive(path):
-            whole = archive_of(path.name)
-            pieces = [p.name for p in path.parent.iterdir() if whole and archive_of(p.name) == whole]
+            pieces = [piece.name for piece in pieces_of(path)]
             release = Release(LocalFiles(path.parent, pieces), scratch)
             if not pieces:
                 release.closed_archives[path.name].append(path.name)
-            yield Source(_name(path), release, local=False)
+            yield ReleaseSource(_name(path), release, local=False)
         else:
             yield _folder_source(path, scratch)
 
 
 def _name(path: Path) -> str:
-    """As text that a card can hold, even if the name's bytes are not in the locale's encoding."""
+    """Return a file's name as text that a card can hold, even if its bytes are not in the locale's encoding."""
     return os.fsencode(path.name).decode(errors="replace") if re.search("[\udc80-\udcff]", path.name) else path.name
 
 
-def _folder_source(path: Path, scratch: Path) -> Source:
-    """Stored paths start above task_pipeline_data, so media are sought from there."""
+def _folder_source(path: Path, scratch: Path) -> ReleaseSource:
+    """Open a local folder or manifest. Media are sought from above task_pipeline_data, where stored paths start."""
     tops = [folder.parent for folder in (path, *path.parents) if folder.name == "task_pipeline_data"]
     root = tops[0] if tops else path if path.is_dir() else path.parent
     within = "" if root == path else path.relative_to(root).as_posix() + ("/" if path.is_dir() else "")
@@ -174,10 +179,11 @@ def _folder_source(path: Path, scratch: Path) -> Source:
         trees = [tree for tree in ("scene_data", "task_pipeline_data") if (root / tree).is_dir()]
         names = [f"{tree}/{name}" for tree in trees for name in LocalFiles(root / tree).names]
         names += [] if tops else [within]
-    return Source(_name(path), Release(LocalFiles(root, names), scratch), local=True, within=within)
+    return ReleaseSource(_name(path), Release(LocalFiles(root, names), scratch), local=True, within=within)
 
 
 def _unique(entries: Sequence[Entry], problems: Problems) -> list[Entry]:
+    """Return the first entry of each id, and add each duplicate to `problems`."""
     first: dict[str, Entry] = {}
     for entry in entries:
         if (earlier := first.setdefault(entry.item.id, entry)) is not entry:

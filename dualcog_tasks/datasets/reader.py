@@ -1,6 +1,5 @@
 """Read one of our datasets. Items are held in memory; media are read when they are asked for."""
 
-import hashlib
 import os
 import threading
 from collections.abc import Collection, Iterator, Sequence
@@ -10,7 +9,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from dualcog_tasks._io.files import cache_dir
+from dualcog_tasks._io.files import cache_dir, cache_key
 from dualcog_tasks.data.item import Item, Media
 from dualcog_tasks.datasets import rows
 from dualcog_tasks.datasets.card import Card
@@ -19,6 +18,8 @@ from dualcog_tasks.tasks import TASKS
 
 
 class StoredDataset:
+    """The items of `tasks` and `splits` in a dataset's folder. Damaged files and rows go to `problems`."""
+
     def __init__(
         self, folder: Path, card: Card, tasks: Collection[str], problems: Problems, splits: Collection[str] = ("test",)
     ) -> None:
@@ -33,6 +34,7 @@ class StoredDataset:
                     self._read_shard(folder / shard.path, problems)
 
     def media(self, item: Item, *, video: bool = True) -> Media:
+        """Read an item's images and, unless `video` is false, its clip. Threads may call this at once."""
         path, group, row = self._places[item.id]
         columns = rows.MEDIA_COLUMNS if video and TASKS[item.task].medium == "video" else rows.MEDIA_COLUMNS[:1]
         with self._lock, _naming_damage(path):
@@ -42,17 +44,20 @@ class StoredDataset:
             return rows.media_from_row(self._last_group[1].slice(row, 1).to_pylist()[0])
 
     def check_media(self, items: Sequence[Item], problems: Problems) -> None:
-        """Check the files that hold these items, but not one that has passed and has not been touched since."""
+        """Compare the media in these items' data files with their checksums, and add damage to `problems`.
+
+        A file that has passed before and has not changed since is skipped.
+        """
         for path in dict.fromkeys(self._places[item.id][0] for item in items):
-            if is_marked_sound(path):
+            if is_marked_intact(path):
                 continue
             held = (item for item in self.items if self._places[item.id][0] == path)
-            if damaged := ", ".join(item.id for item in held if not self._is_sound(item)):
+            if damaged := ", ".join(item.id for item in held if not self._is_intact(item)):
                 problems.append(f"{path}: the media of {damaged} are corrupt; import or build the dataset again")
             else:
-                mark_sound(path)
+                mark_intact(path)
 
-    def _is_sound(self, item: Item) -> bool:
+    def _is_intact(self, item: Item) -> bool:
         try:
             return rows.media_sha256(self.media(item)) == item.media_sha256
         except InputError:
@@ -74,17 +79,18 @@ class StoredDataset:
 
 
 def _marker(path: Path) -> Path:
+    """Return the cache file whose existence says that the data file, in its present state, has passed its check."""
     facts = path.stat()
-    state = path.resolve(), facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns
-    return cache_dir("checked") / hashlib.sha256(repr(state).encode()).hexdigest()
+    return cache_dir("checked") / cache_key(path.resolve(), facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns)
 
 
-def mark_sound(path: Path) -> None:
+def mark_intact(path: Path) -> None:
+    """Record that a data file's media match their checksums, so that they are not checked again."""
     with suppress(OSError):  # without a cache, the check is only repeated
         _marker(path).touch()
 
 
-def is_marked_sound(path: Path) -> bool:
+def is_marked_intact(path: Path) -> bool:
     with suppress(OSError):
         return _marker(path).exists()
     return False
@@ -92,6 +98,7 @@ def is_marked_sound(path: Path) -> bool:
 
 @contextmanager
 def _naming_damage(path: Path) -> Iterator[None]:
+    """Turn the errors of a missing or corrupt Parquet file into an InputError that names it."""
     try:
         yield
     except FileNotFoundError as error:

@@ -1,9 +1,8 @@
-"""Write a dataset, so that a reader sees the old one whole or the new one whole."""
+"""Write a dataset atomically: a reader sees either the whole old one or the whole new one."""
 
 import logging
 import re
 import shutil
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -19,7 +18,7 @@ from dualcog_tasks._io.progress import tracked
 from dualcog_tasks.data.item import Item, Media
 from dualcog_tasks.datasets import rows
 from dualcog_tasks.datasets.card import CARD, Card, Origin, Shard, read_card, render_card
-from dualcog_tasks.datasets.reader import StoredDataset, mark_sound
+from dualcog_tasks.datasets.reader import StoredDataset, mark_intact
 from dualcog_tasks.errors import InputError, Problems
 from dualcog_tasks.tasks import TASKS
 
@@ -32,7 +31,7 @@ _ROW_GROUP_BYTES = 1 << 20  # small, because an item is read by reading its whol
 
 
 def is_our_file(path: Path) -> bool:
-    """A data file, or the draft of one or of the card."""
+    """Whether `path` is named like one of our data files, or like a temporary copy of one or of the card."""
     return _OUR_FILE.fullmatch(path.name) is not None
 
 
@@ -61,9 +60,10 @@ def write_dataset(
     *,
     keep_other_tasks: bool = False,
 ) -> Card:
-    """Write items that know their media (see `rows.with_media_facts`). Files that are not ours are left alone.
+    """Write `splits` as a dataset in `out`, and return its card. Files that are not ours are left alone.
 
-    Each of `tables` writes a Parquet file that is kept beside the items.
+    The items must have been through `rows.with_media_facts`. Each of `tables` writes a Parquet file that is kept beside
+    the items. With `keep_other_tasks`, the tasks that `out` holds and `splits` lacks stay in the dataset.
     """
     if out.exists() and not out.is_dir():
         raise InputError(f"{out}: is a file; choose another --out")
@@ -88,6 +88,7 @@ def write_dataset(
 def _with_other_tasks(
     out: Path, old: Card, items: Sequence[Item], media: Callable[[Item], Media], origin: Origin
 ) -> tuple[dict[str, list[Item]], Callable[[Item], Media], Origin]:
+    """Return the splits, media and origin of a dataset with `items` and the other tasks already in `out`."""
     others = {shard.task for shard in old.shards} - {item.task for item in items}
     problems = Problems()
     stored = StoredDataset(out, old, others, problems)
@@ -98,11 +99,8 @@ def _with_other_tasks(
     if elsewhere := {task: source for task, source in sources.items() if source != origin.source}:
         origin = replace(origin, details=origin.details | {"sources": elsewhere})
         logger.warning("%s: keeps %s from another source than %s.", out, ", ".join(elsewhere), origin.source)
-    return (
-        {"test": [*items, *stored.items]},
-        lambda item: (stored.media if item.task in others else media)(item),
-        origin,
-    )
+    splits = {"test": [*items, *stored.items]}
+    return splits, lambda item: (stored.media if item.task in others else media)(item), origin
 
 
 def _write(
@@ -112,39 +110,35 @@ def _write(
     origin: Origin,
     tables: Mapping[str, Callable[[BinaryIO], None]],
 ) -> Card:
+    """Write the data files and the card under temporary names, and then rename them all."""
     items = [item for split in splits.values() for item in split]
     digest = rows.digest(items)
     shards = dict(_shards(splits, digest))
     writers = {f"data/{name}/{name}-{digest}-00000.parquet": write for name, write in tables.items()}
     card = Card(origin, digest, tuple(sorted({item.scene for item in items})), tuple(shards), tuple(writers))
-    # All stay drafts to the end: without a card, `datasets` would load the shards so far as if they were all.
-    with atomic_files() as open_draft:
+    # All are renamed at the end: without a card, `datasets` would load the shards so far as if they were all.
+    with atomic_files() as open_file:
         for shard, members in tracked(shards.items(), "Writing"):
-            with open_draft(out / shard.path) as file:
+            with open_file(out / shard.path) as file:
                 _write_shard(file, members, media)
         for name, write in writers.items():
-            with open_draft(out / name) as file:
+            with open_file(out / name) as file:
                 write(file)
-        with open_draft(out / CARD) as file:
+        with open_file(out / CARD) as file:
             file.write(render_card(card).encode())
     for shard in shards:
-        mark_sound(out / shard.path)
+        mark_intact(out / shard.path)
     return card
 
 
 def _shards(splits: Mapping[str, Sequence[Item]], digest: str) -> Iterator[tuple[Shard, list[Item]]]:
+    """Divide the items into data files, by split and task, and yield each file with its items."""
     for split, items in splits.items():
-        by_task = defaultdict(list)
-        for item in items:
-            by_task[item.task].append(item)
         for task, spec in TASKS.items():
-            size = _SHARD_ITEMS[spec.medium]
-            for number, start in enumerate(range(0, len(by_task[task]), size)):
-                members = by_task[task][start : start + size]
-                yield (
-                    Shard(f"data/{task}/{split}-{digest}-{number:05}.parquet", task, split, len(members)),
-                    members,
-                )
+            of_task, size = [item for item in items if item.task == task], _SHARD_ITEMS[spec.medium]
+            for number, start in enumerate(range(0, len(of_task), size)):
+                members = of_task[start : start + size]
+                yield Shard(f"data/{task}/{split}-{digest}-{number:05}.parquet", task, split, len(members)), members
 
 
 def _write_shard(file: BinaryIO, items: Sequence[Item], media: Callable[[Item], Media]) -> None:
@@ -163,6 +157,7 @@ def _write_shard(file: BinaryIO, items: Sequence[Item], media: Callable[[Item], 
 
 
 def _remove_ours(out: Path, is_unwanted: Callable[[Path], bool]) -> None:
+    """Delete those of our files in `out` that `is_unwanted` picks, and the folders that this leaves empty."""
     for path in [*out.glob("data/*/*"), *out.glob(f".{CARD}.*")]:
         if is_our_file(path) and is_unwanted(path):
             path.unlink()

@@ -1,6 +1,7 @@
 """Check what is to be exported, and stream it through one format's writer."""
 
 import hashlib
+import json
 import logging
 import os
 from collections import Counter
@@ -10,6 +11,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from dualcog_tasks._io.documents import located
 from dualcog_tasks._io.files import check_writable
 from dualcog_tasks._io.progress import progress
 from dualcog_tasks.data.frames import DEFAULT_FRAMES
@@ -18,8 +20,7 @@ from dualcog_tasks.datasets import rows
 from dualcog_tasks.datasets.loading import data_name, find_dataset, load_in_parts
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.export import sharegpt, trl
-from dualcog_tasks.export.command import FormatName
-from dualcog_tasks.export.folder import EXPORT_FORMAT, check_replaceable, replacing, write_record
+from dualcog_tasks.export.folder import EXPORT_FORMAT, RECORD, FormatName, check_replaceable, replacing
 from dualcog_tasks.run.evaluation import request_for
 from dualcog_tasks.run.messages import Request
 from dualcog_tasks.tasks import RELEASE_SCENES, TASKS
@@ -42,7 +43,10 @@ def export_split(
     allow_test: bool = False,
     overwrite: bool = False,
 ) -> dict[str, Any]:
-    """Returns the record that the folder keeps of what it holds."""
+    """Write one split of `data` to `out` as training data, and return the record that is saved with it.
+
+    The record holds the items' counts, their scenes, and the scenes that they share with test data.
+    """
     if split == "test" and not allow_test:
         raise InputError("a model trained on a test split can no longer be measured on it; to go on, pass --allow-test")
     if unknown := [task for task in tasks if task not in TASKS]:
@@ -63,14 +67,14 @@ def export_split(
         "scenes": sorted(scenes),
         "shared_scenes": _shared_scenes(scenes, name, against),
     }
-    with replacing(out) as draft:
-        _WRITERS[format_name](draft, _examples(name, counts, split, frames), record)
-        write_record(draft, record)
+    with replacing(out) as temporary:
+        _WRITERS[format_name](temporary, _examples(name, counts, split, frames), record)
+        (temporary / RECORD).write_text(json.dumps(record, indent=1), encoding="utf-8")
     return record
 
 
 def _survey(name: str, tasks: Collection[str], split: str) -> tuple[dict[str, int], set[str], str]:
-    """The items of each task, their scenes, and a digest of them."""
+    """Return the number of items of each task, their scenes and their digest. An empty selection is refused."""
     counts, scenes, digest = Counter[str](), set[str](), hashlib.sha256()
     for part in load_in_parts(name, tasks or TASKS, split, media=False):
         counts.update(item.task for item in part.items)
@@ -86,7 +90,10 @@ def _survey(name: str, tasks: Collection[str], split: str) -> tuple[dict[str, in
 
 
 def _shared_scenes(scenes: set[str], name: str, against: Sequence[str]) -> dict[str, list[str]]:
-    """With its own test split, that of the data which a run here would use, the official one, and any others named."""
+    """Return which of `scenes` are also in each test split, and warn of them, as they would inflate scores.
+
+    It checks the exported dataset itself, those in `against`, the official release and the default data.
+    """
     tested = {other: _test_scenes(other) for other in (name, *map(data_name, against), "official")}
     try:
         if (default := data_name()) not in tested:
@@ -113,14 +120,13 @@ def _test_scenes(name: str) -> set[str]:
 
 
 def _examples(name: str, counts: dict[str, int], split: str, frames: int) -> Iterator[tuple[Item, Request]]:
+    """Yield each item with the request that evaluation would send. Threads decode the clips a little ahead."""
     with ThreadPoolExecutor(_THREADS) as pool, progress("Exporting", sum(counts.values())) as advance:
         for part in load_in_parts(name, counts, split):
             for start in range(0, len(part.items), _AHEAD):
                 items = part.items[start : start + _AHEAD]
                 requests = [pool.submit(request_for, item, part, frames) for item in items]
                 for item, request in zip(items, requests, strict=True):
-                    try:
+                    with located(f"{name}, item {item.id}"):
                         yield item, request.result()
-                    except InputError as error:
-                        raise InputError(f"{name}, item {item.id}: {error}") from error
                     advance()

@@ -1,4 +1,4 @@
-"""The file of a person's quiz: a journal with the plan on its first line, and a line for each save."""
+"""Read the file of a person's quiz: a journal with the plan on its first line, and then a line for each answer."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -6,12 +6,12 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError, field_validator
 
-from dualcog_tasks._io.documents import decode_json, decoded
+from dualcog_tasks._io.documents import decode_json, text_and_encoding
 from dualcog_tasks._io.journal import Journal
 from dualcog_tasks._io.limits import MAX_FILE_DEPTH
 from dualcog_tasks.analysis.runs.identities import of_settings
 from dualcog_tasks.analysis.runs.part import Part, Response
-from dualcog_tasks.errors import InputError, Problems
+from dualcog_tasks.errors import InputError, Problems, field_problems
 from dualcog_tasks.scorers.reply import Reply
 
 QUIZ_FORMAT = 1
@@ -36,6 +36,8 @@ class TaskPlan(BaseModel):
 
 
 class Plan(BaseModel):
+    """The first line of a quiz's file: who takes the quiz, and which items it asks."""
+
     model_config = ConfigDict(strict=True)
 
     quiz_id: str = Field(pattern=r"^\w+$")  # random, so that two people's files are never taken for one run
@@ -50,6 +52,8 @@ class Plan(BaseModel):
 
 
 class Save(BaseModel):
+    """One saved answer, or a skip. A later one for the same item replaces it."""
+
     model_config = ConfigDict(strict=True)
 
     id: str
@@ -67,21 +71,24 @@ class Save(BaseModel):
 
 @dataclass(frozen=True, slots=True)
 class SavedQuiz:
+    """The contents of a quiz's file."""
+
     plan: Plan
     saves: dict[str, Save]  # the last one of each item
 
 
 def is_quiz_file(path: Path) -> bool:
+    """Whether the file's first record is the plan of a quiz."""
     if not path.is_file():  # a look into a pipe would eat its first rows
         return False
     with path.open("rb") as file:
-        lines = decoded(file.read(16384), errors="replace").splitlines()
+        lines = text_and_encoding(file.read(16384))[0].splitlines()
     first = next((line for line in lines if line.lstrip().startswith("{")), "")
     return '"quiz_id"' in first and '"output"' not in first
 
 
 def read_quiz(path: Path) -> SavedQuiz | None:
-    """None if nothing has been saved there."""
+    """Return the plan and answers in a quiz's file, or None if the file is missing or empty."""
     records = Journal(path, QUIZ_FORMAT).read()
     if not records:
         return None
@@ -102,12 +109,15 @@ def _validated(model: type[_Record], path: Path, number: int, record: dict[str, 
     try:
         return model.model_validate(record)
     except ValidationError as invalid:
-        causes = "; ".join(f"{'.'.join(map(str, found['loc']))}: {found['msg']}" for found in invalid.errors())
+        causes = "; ".join(field_problems(invalid.errors()))
         raise InputError(f"{path}, line {number}: is not a quiz's {model.__name__.lower()} ({causes})") from invalid
 
 
 def read_quiz_parts(path: Path) -> list[Part[Response]]:
-    """Items that the person has not reached have no reply, so a pause costs nothing."""
+    """Return a quiz's answers as the parts of a run, one for each task.
+
+    Items that the person has not reached are left out, so an unfinished quiz is not scored as wrong.
+    """
     if not (saved := read_quiz(path)):
         return []
     plan, saves = saved.plan, saved.saves
@@ -133,6 +143,7 @@ def read_quiz_parts(path: Path) -> list[Part[Response]]:
 
 
 def repeats_warning(plan: Plan) -> str:
+    """Return the warning that some of a quiz's items share a landmark."""
     return (
         f"{plan.repeated_landmarks} of the {len(plan.ids)} items show the landmark of an earlier one. "
         "A person can carry answers over, which a model cannot."

@@ -1,4 +1,4 @@
-"""Keep other sites away from the local server. Any page in the user's browser can send requests to loopback."""
+"""Protect the local server from other sites. Any page in the user's browser can send requests to 127.0.0.1."""
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
@@ -19,8 +19,8 @@ _HEADERS = {
 }
 
 
-class Guard:
-    """ASGI middleware that refuses foreign requests, and puts the protective headers on every response."""
+class SameOriginMiddleware:
+    """ASGI middleware that refuses requests from other sites, and adds security headers to every response."""
 
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
@@ -38,6 +38,7 @@ class Guard:
 
 
 def _foreign(scope: Scope) -> tuple[int, str] | None:
+    """Return the status and reason of a refusal if the request is for another host or from another site."""
     headers, port = Headers(scope=scope), scope["server"][1]
     host = headers.get("host", "").lower()
     if (host if ":" in host else f"{host}:80") not in (f"127.0.0.1:{port}", f"localhost:{port}"):
@@ -45,17 +46,15 @@ def _foreign(scope: Scope) -> tuple[int, str] | None:
     if headers.get("origin", f"http://{host}") != f"http://{host}":
         return 403, "Requests from other origins are refused."
     fetch = (scope["method"], headers.get("sec-fetch-mode"), headers.get("sec-fetch-dest"))
+    follows_link = fetch == ("GET", "navigate", "document")
     # "same-site" is foreign too: it is what a page on another port of this machine sends.
-    if headers.get("sec-fetch-site", "none") not in ("none", "same-origin") and fetch != (
-        "GET",
-        "navigate",
-        "document",
-    ):
+    if headers.get("sec-fetch-site", "none") not in ("none", "same-origin") and not follows_link:
         return 403, "Requests from other sites are refused."
     return None
 
 
 def _bad_write(scope: Scope) -> tuple[int, str] | None:
+    """Return the status and reason of a refusal if a write is not JSON of a stated length within the limit."""
     if scope["method"] in ("GET", "HEAD"):
         return None
     headers = Headers(scope=scope)
