@@ -168,6 +168,6 @@ def _write_items(out: Path, scored: list["ScoredRun"], flown: list["FlightRun"])
         for flight_line in (line for pilot in flown for line in pilot.lines()):
             file.write(json.dumps(flight_line).encode() + b"\n")
         for run in scored:
-            for result in (result for of_task in run.tasks.values() for result in of_task.results):
+            for result in run.results:
                 facts = {"run": run.name, "epoch": result.response.epoch, "format": SCORES_FORMAT}
                 file.write(json.dumps(result.score.to_json() | facts).encode() + b"\n")

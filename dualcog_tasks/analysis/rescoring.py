@@ -4,6 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -77,6 +78,14 @@ class ScoredRun:
     identity: Identity = field(default_factory=Identity)
     joined: str | None = None
 
+    @property
+    def results(self) -> list[Result]:
+        return [result for of_task in self.tasks.values() for result in of_task.results]
+
+    def scores(self, task: str) -> list[ItemScore]:
+        """The item scores of one task, or none if the run does not have it."""
+        return self.tasks[task].scores if task in self.tasks else []
+
     def to_json(self) -> dict[str, Any]:
         """The run as `dualcog score --json` prints it."""
         tasks = {
@@ -118,24 +127,19 @@ class _Library:
 
     def __init__(self, named: str | None) -> None:
         self.named = named
-        self._loaded: dict[tuple[str | None, tuple[str, ...]], Data] = {}
-
-    def load(self, name: str | None, tasks: Sequence[str]) -> Data:
-        if (name, tuple(tasks)) not in self._loaded:
-            self._loaded[name, tuple(tasks)] = load_data(name, tasks, media=False)
-        return self._loaded[name, tuple(tasks)]
+        self.load = cache(partial(load_data, media=False))
 
     def recorded(self, settings: dict[str, Any], warnings: list[str]) -> Data:
         """Load the data that a run used, found by its digest. Data that the user names wins, with a warning."""
         task = settings["task"]
         if self.named:
-            data = self.load(self.named, [task])
+            data = self.load(self.named, (task,))
             if not _matches(data, settings):
                 warnings.append(f"{task}: {data.name} is not the data that the run used (digest {settings['digest']}).")
             return data
         for name in filter(None, (os.environ.get("DUALCOG_DATA"), settings["data"], DEFAULT_FOLDER)):
             try:
-                if _matches(data := self.load(name, [task]), settings):
+                if _matches(data := self.load(name, (task,)), settings):
                     return data
             except InputError:
                 continue
@@ -162,7 +166,7 @@ def _asked(task: str, recorded: list[dict[str, Any]], library: _Library, warning
     found, probed = dict[str, Data](), dict[str, Item]()
     for settings in {(one.get("digest"), one.get("probe")): one for one in recorded}.values():
         is_hosts = "task" in settings
-        data = library.recorded(settings, warnings) if is_hosts else library.load(library.named, list(TASKS))
+        data = library.recorded(settings, warnings) if is_hosts else library.load(library.named, tuple(TASKS))
         items = [item for item in data.items if item.task == task]
         found[digest(items)] = data
         probed |= {item.id: item for item in probed_items(items, settings.get("probe", "none"))}

@@ -59,10 +59,10 @@ def print_scores(run: dict[str, Any]) -> None:
 def print_flights(run: dict[str, Any]) -> None:
     """Print a run of missions, as `FlightRun.to_json` gives it: a table by family, and the counts of failures."""
 
-    def shown(found: dict[str, Any] | None, scale: int = 100) -> str:
+    def shown(found: dict[str, Any] | None) -> str:
         interval = found and found["interval"]
-        ends = f" ({scale * interval[0]:.1f} to {scale * interval[1]:.1f})" if interval else ""
-        return f"{scale * found['value']:.1f}{ends}" if found else "-"
+        ends = f" ({percent(interval[0])} to {percent(interval[1])})" if interval else ""
+        return percent(found["value"]) + ends if found else "-"
 
     say(f"{run['name']}: missions, in percent with 95% intervals")
     names = "success", "progress", "total", "efficiency"

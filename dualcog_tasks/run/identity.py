@@ -9,6 +9,7 @@ import re
 import zlib
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import combinations
 from typing import Any, TypeVar
 
 Member = TypeVar("Member")
@@ -33,10 +34,10 @@ _DERIVED = ("server", "switch", "frame_spacing", "weights")
 _LONGEST_VALUE = 32
 
 
-def significant(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+def significant(settings: Mapping[str, Any]) -> dict[str, Any]:
     """The settings that are set, and may bear on the replies."""
     return {
-        prefix + name: value
+        name: value
         for name, value in settings.items()
         if value not in (None, "", [], (), {}) and name not in _WITHOUT_BEARING and not _SECRET_OR_TUNING.search(name)
     }
@@ -89,11 +90,10 @@ def grouped(members: Sequence[Member], fit: Callable[[Member, Member], bool]) ->
 def differing(identities: Sequence[Identity]) -> list[str]:
     """The names of the settings in which any two identities differ, less those that only follow from the others."""
     names: dict[str, None] = {}
-    for place, first in enumerate(identities):
-        for second in identities[place + 1 :]:
-            found = first.differences(second)
-            found = [name for name in found if name != "service" or "host" not in found]  # each host has its own
-            names |= dict.fromkeys([name for name in found if not is_derived(name)] or found[:1])
+    for first, second in combinations(identities, 2):
+        found = first.differences(second)
+        found = [name for name in found if name != "service" or "host" not in found]  # each host has its own
+        names |= dict.fromkeys([name for name in found if not is_derived(name)] or found[:1])
     return list(names)
 
 

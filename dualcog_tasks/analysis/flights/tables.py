@@ -1,15 +1,13 @@
 """The report's tables of missions."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from dualcog_tasks.analysis.flights.runs import FlightRun
-from dualcog_tasks.analysis.report.scores import tasks_of
+from dualcog_tasks.analysis.report.scores import headline_cells, headline_columns, tasks_of
 from dualcog_tasks.analysis.report.table import Cell, Row, Section, Table
 from dualcog_tasks.analysis.rescoring import ScoredRun
 from dualcog_tasks.missions.scoring.scores import DEDUCTIONS
 from dualcog_tasks.missions.scoring.summary import FRACTIONS, Flights, by_family, failure_counts, mean_of
-from dualcog_tasks.run.summary import grounded_estimate, task_estimates
-from dualcog_tasks.tasks import TASKS
 
 _GROUPS = {
     "Outcome": (
@@ -88,8 +86,7 @@ def _beside_questions(runs: Sequence[FlightRun], answered: Sequence[ScoredRun]) 
         for other in answered
         if _is_the_same_model(run, other)
     ]
-    columns = [("missions", name) for name in names]
-    columns += [(task, name) for task in tasks for name in (TASKS[task].headline, "grounded")]
+    columns = [*(("missions", name) for name in names), *headline_columns(tasks)]
     return Table("Questions beside missions", ["pilot", "question run"], columns, rows, "Named metrics are official.")
 
 
@@ -99,8 +96,5 @@ def _is_the_same_model(run: FlightRun, other: ScoredRun) -> bool:
     return (other.model, settings.get("mode", mode), settings.get("probe", "none")) == (run.model, mode, "none")
 
 
-def _question_cells(run: ScoredRun, tasks: Sequence[str]) -> Iterator[Cell]:
-    for task in tasks:
-        scores = run.tasks[task].scores if task in run.tasks else []
-        yield Cell.of(task_estimates(task, scores, "official")[TASKS[task].headline])
-        yield Cell.of(grounded_estimate(scores))
+def _question_cells(run: ScoredRun, tasks: Sequence[str]) -> list[Cell]:
+    return [cell for task in tasks for cell in headline_cells(task, run.scores(task))]

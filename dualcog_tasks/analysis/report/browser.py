@@ -7,7 +7,6 @@ import zlib
 from collections.abc import Sequence
 from typing import Any
 
-from dualcog_tasks.analysis.report.explanations import results_of
 from dualcog_tasks.analysis.report.failures import failure_class
 from dualcog_tasks.analysis.report.previews import Previews
 from dualcog_tasks.analysis.rescoring import Result, ScoredRun
@@ -32,7 +31,7 @@ def browser_data(runs: Sequence[ScoredRun], budget_bytes: int) -> tuple[dict[str
     items: list[tuple[Item, Data]] = []
     answered = []
     for number, run in enumerate(runs):
-        for result in results_of(run):
+        for result in run.results:
             of_task = run.tasks[result.item.task]
             place = places.setdefault((of_task.digest, result.item.id, result.item.question.prompt), len(items))
             if place == len(items):

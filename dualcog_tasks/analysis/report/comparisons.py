@@ -7,7 +7,7 @@ from statistics import fmean
 
 import yaml
 
-from dualcog_tasks.analysis.report.scores import is_baseline, metric_cells, metric_columns, tasks_of
+from dualcog_tasks.analysis.report.scores import is_baseline, metric_cells, metric_columns, tasks_of, without_baselines
 from dualcog_tasks.analysis.report.table import Cell, Row, Section, Table
 from dualcog_tasks.analysis.rescoring import ScoredRun
 from dualcog_tasks.datasets.rows import same_data
@@ -42,7 +42,7 @@ def comparison_section(runs: Sequence[ScoredRun]) -> Section:
 
     With more than four runs, each is compared only with the first.
     """
-    models = [run for run in runs if not is_baseline(run)]
+    models = without_baselines(runs)
     pairs = [(a, b) for a, b in combinations(models, 2) if len(models) <= _MOST_RUNS_FOR_ALL_PAIRS or a is models[0]]
     lead = (
         "Differences in points on the items that both runs answered, with 95% intervals clustered by landmark. "

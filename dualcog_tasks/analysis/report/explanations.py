@@ -1,10 +1,10 @@
 """The report's sections that explain scores: formatting, self-state against environment-state, and failures."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from dualcog_tasks.analysis.report.failures import RULES, chosen_labels, failure_class, is_right, read_answer
-from dualcog_tasks.analysis.report.scores import is_baseline, run_row
+from dualcog_tasks.analysis.report.scores import run_row, without_baselines
 from dualcog_tasks.analysis.report.table import Cell, Row, Section, Table
 from dualcog_tasks.analysis.rescoring import Result, ScoredRun
 from dualcog_tasks.data.directions import DIRECTIONS
@@ -13,14 +13,6 @@ from dualcog_tasks.run.summary import READINGS, grounded_estimate
 from dualcog_tasks.scorers.diagnostic.notes import ABSTENTIONS, REPAIRS
 from dualcog_tasks.scorers.estimates import Estimate, mean, weighted_sum
 from dualcog_tasks.tasks import TASKS
-
-
-def results_of(run: ScoredRun) -> list[Result]:
-    return [result for of_task in run.tasks.values() for result in of_task.results]
-
-
-def _models(runs: Iterable[ScoredRun]) -> list[ScoredRun]:
-    return [run for run in runs if not is_baseline(run)]
 
 
 def parse_section(runs: Sequence[ScoredRun]) -> Section:
@@ -35,8 +27,8 @@ def parse_section(runs: Sequence[ScoredRun]) -> Section:
         "item's acc, atomic_f1 or count_acc; overlap is its IoU or tIoU. A reply can be in several rows."
     )
     section = Section("Parse audit", lead, [])
-    for run in _models(runs):
-        results, groups = results_of(run), defaultdict(list)
+    for run in without_baselines(runs):
+        results, groups = run.results, defaultdict(list)
         for result in results:
             diagnostic = result.score.diagnostic
             for name in (*diagnostic.repairs, *diagnostic.abstentions) or ["none"] * (result.score.status != "failed"):
@@ -114,7 +106,7 @@ def failure_section(runs: Sequence[ScoredRun]) -> Section:
         note=rules,
     )
     matrices = []
-    for run in _models(runs):
+    for run in without_baselines(runs):
         for task, of_task in run.tasks.items():
             counts = Counter(map(failure_class, of_task.results))
             shares = [

@@ -36,7 +36,7 @@ def write_report(runs: Sequence[ScoredRun], out: Path, flown: Sequence[FlightRun
     for run in runs:
         notes += [f"{run.name}, {task}: {n}" for task, found in run.tasks.items() for n in found.summary()["notes"]]
     notes += filter(None, [*(run.joined for run in runs), *(run.joined for run in flown)])
-    landmarks = len({score.cluster for run in runs for found in run.tasks.values() for score in found.scores})
+    landmarks = len({result.score.cluster for run in runs for result in run.results})
     if runs and landmarks < _FEW_LANDMARKS:
         notes.append(f"The runs cover only {landmarks} landmark(s), so the intervals are rough, and some are missing.")
     everyone = scores.with_baselines(runs) if runs else []

@@ -1,7 +1,7 @@
 """The report's sections of scores: the paper's tables, their splits, and the replies' latency and tokens."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from statistics import fmean, median
 
@@ -9,8 +9,7 @@ from dualcog_tasks.analysis.blind.baselines import BASELINES, baseline_replies
 from dualcog_tasks.analysis.report.table import Cell, Row, Section, Table
 from dualcog_tasks.analysis.rescoring import Result, ScoredRun, TaskResults
 from dualcog_tasks.analysis.runs.part import Response
-from dualcog_tasks.data.item import Item
-from dualcog_tasks.run.scoring import STATUSES, score_reply
+from dualcog_tasks.run.scoring import STATUSES, ItemScore, score_reply
 from dualcog_tasks.run.summary import (
     READINGS,
     ReadingName,
@@ -26,6 +25,10 @@ from dualcog_tasks.tasks import TASKS
 
 def is_baseline(run: ScoredRun) -> bool:
     return run.model.startswith("dualcog/")
+
+
+def without_baselines(runs: Iterable[ScoredRun]) -> list[ScoredRun]:
+    return [run for run in runs if not is_baseline(run)]
 
 
 def tasks_of(runs: Iterable[ScoredRun]) -> list[str]:
@@ -71,11 +74,16 @@ def metric_columns(tasks: Iterable[str]) -> list[tuple[str, str]]:
 
 def metric_cells(run: ScoredRun, tasks: Iterable[str], reading: ReadingName) -> list[Cell]:
     """A run's cells under `metric_columns(tasks)`. They are empty for a task that it does not have."""
-    return [
-        Cell.of(estimate)
-        for task in tasks
-        for estimate in task_estimates(task, run.tasks[task].scores if task in run.tasks else [], reading).values()
-    ]
+    return [Cell.of(found) for task in tasks for found in task_estimates(task, run.scores(task), reading).values()]
+
+
+def headline_columns(tasks: Iterable[str]) -> list[tuple[str, str]]:
+    return [(task, name) for task in tasks for name in (TASKS[task].headline, "grounded")]
+
+
+def headline_cells(task: str, scores: Sequence[ItemScore]) -> list[Cell]:
+    """A task's two cells under `headline_columns`: its main official metric and its grounded score."""
+    return [Cell.of(task_estimates(task, scores, "official")[TASKS[task].headline]), Cell.of(grounded_estimate(scores))]
 
 
 def score_section(runs: Sequence[ScoredRun]) -> Section:
@@ -90,7 +98,7 @@ def score_section(runs: Sequence[ScoredRun]) -> Section:
     grounded = Table("Grounded", ["run"], [("", name) for name in (*tasks, "mean")])
     agreement = Table("Consistency across rotated options", ["run"], [("", task) for task in tasks])
     for run in runs:
-        scores = [run.tasks[task].scores if task in run.tasks else [] for task in tasks]
+        scores = [run.scores(task) for task in tasks]
         estimates = [grounded_estimate(of_task) for of_task in scores]
         grounded.rows.append(run_row(run, [*map(Cell.of, estimates), Cell.of(average(estimates))]))
         agreement.rows.append(run_row(run, [Cell.of(consistency(of_task)) for of_task in scores]))
@@ -116,27 +124,17 @@ def _summary(runs: Sequence[ScoredRun], reading: ReadingName) -> Table:
 
 def split_section(runs: Sequence[ScoredRun]) -> Section:
     """The section with each task's main scores by difficulty, scene and category."""
-    keys: dict[str, Callable[[Item], str]] = {
-        "difficulty": lambda item: item.difficulty,
-        "scene": lambda item: item.scene,
-        "category": lambda item: item.category,
-    }
     tasks = tasks_of(runs)
-    columns = [(task, name) for task in tasks for name in (TASKS[task].headline, "grounded")]
     tables = []
-    for name, key in keys.items():
+    for name in ("difficulty", "scene", "category"):
         groups = defaultdict(list)
         for run in runs:
-            for result in (result for of_task in run.tasks.values() for result in of_task.results):
-                groups[key(result.item), run.name, result.item.task].append(result.score)
-        table = Table(f"By {name}", [name, "run"], columns)
+            for result in run.results:
+                groups[getattr(result.item, name), run.name, result.item.task].append(result.score)
+        table = Table(f"By {name}", [name, "run"], headline_columns(tasks))
         for value in sorted({value for value, _, _ in groups} - {""}):
             for run in runs:
-                cells = []
-                for task in tasks:
-                    scores = groups[value, run.name, task]
-                    official = task_estimates(task, scores, "official")[TASKS[task].headline]
-                    cells += [Cell.of(official), Cell.of(grounded_estimate(scores))]
+                cells = [cell for task in tasks for cell in headline_cells(task, groups[value, run.name, task])]
                 table.rows.append(run_row(run, cells, value))
         tables.append(table)
     return Section("Splits", "Each task's main official metric, and its grounded score.", tables)

@@ -8,7 +8,7 @@ import logging
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import partial, wraps
+from functools import partial
 from typing import Any
 
 from inspect_ai.model import (
@@ -31,6 +31,7 @@ from dualcog_tasks.hosts.inspect import providers, replies
 from dualcog_tasks.hosts.inspect.checkpoint import CheckpointAPI
 from dualcog_tasks.hosts.inspect.running import running
 from dualcog_tasks.hosts.inspect.transport import as_content, sending
+from dualcog_tasks.hosts.patching import replaces
 from dualcog_tasks.run import modes
 from dualcog_tasks.run.failures import RequestFailed
 from dualcog_tasks.run.log_keys import REQUEST_KEY
@@ -123,10 +124,8 @@ async def pictures() -> list[Content]:
 def _wrap_model() -> None:
     """Patch Inspect's `Model.generate`, once, to complete our samples' calls. Other calls pass unchanged."""
     generate: Any = Model.generate
-    if hasattr(generate, "__dualcog__"):
-        return
 
-    @wraps(generate)
+    @replaces(Model, "generate")
     async def completed(
         model: Model,
         input: str | list[ChatMessage],
@@ -147,9 +146,6 @@ def _wrap_model() -> None:
         if any(MARKER in message.text for message in messages):  # a solver hands the question to another model
             return await _send_with_media(subject, model, messages, partial(send, config=config), thinks=False)
         return await send(input, config)
-
-    completed.__dualcog__ = True  # type: ignore[attr-defined]
-    Model.generate = completed  # type: ignore[method-assign,assignment]
 
 
 async def _call(subject: _Subject, messages: list[ChatMessage], config: GenerateConfig, send: _Send) -> ModelOutput:

@@ -73,7 +73,7 @@ def _run_demo(model: str, model_args: list[str], frames: int | None, out: Path, 
     if len(logs) < len(PAPER_TASKS) or any(log.status == "cancelled" for log in logs):  # Inspect swallows Ctrl-C
         raise KeyboardInterrupt
     (run,) = score_runs([Path(log.location) for log in logs])
-    replies = [result.response.reply for of_task in run.tasks.values() for result in of_task.results]
+    replies = [result.response.reply for result in run.results]
     if all(reply.text is None for reply in replies):
         raise InputError(f"--model {model}: every request failed, the first with: {replies[0].error}")
     print_scores(run.to_json())

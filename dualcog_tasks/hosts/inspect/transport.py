@@ -10,7 +10,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import asdict, dataclass, replace
-from functools import wraps
 from itertools import takewhile
 from typing import Any
 
@@ -34,6 +33,7 @@ from dualcog_tasks.hosts.chat_protocol import (
     with_request,
 )
 from dualcog_tasks.hosts.inspect.providers import speaks_chat_protocol
+from dualcog_tasks.hosts.patching import replaces
 from dualcog_tasks.run.failures import TOO_LONG, RequestFailed
 from dualcog_tasks.run.log_keys import REPLY_KEY
 from dualcog_tasks.run.messages import File, Request
@@ -90,11 +90,9 @@ def as_content(part: str | File) -> Content:
 
 def _wrap_generate(api: Any) -> None:
     """Patch a provider's `generate`, once, to fill in the placeholders and keep the raw reply with its output."""
-    if hasattr(api.generate, "__dualcog__"):
-        return
     generate = api.generate
 
-    @wraps(generate)
+    @replaces(api, "generate")
     async def with_media(input: list[ChatMessage], tools: Any, tool_choice: Any, config: GenerateConfig) -> Any:
         if (ours := _call.get()) is None:  # another task that shares the model
             return await generate(input, tools, tool_choice, config)
@@ -121,9 +119,6 @@ def _wrap_generate(api: Any) -> None:
             output.metadata = (output.metadata or {}) | {REPLY_KEY: asdict(replace(reply, pixels=ours.pixels or None))}
         return result
 
-    with_media.__dualcog__ = True  # type: ignore[attr-defined]
-    api.generate = with_media
-
 
 def _with_one_system_message(messages: list[ChatMessage]) -> list[ChatMessage]:
     """Join the leading system messages into one. Many chat templates keep only the first, or refuse a second."""
@@ -144,10 +139,9 @@ def _with_files(message: ChatMessage, ready: dict[str, Content]) -> ChatMessage:
 
 def _wrap_create(completions: Any) -> None:
     """Patch an OpenAI client's `create`, once, to fill in the remaining placeholders and flatten a list content."""
-    if hasattr(completions.create, "__dualcog__"):
-        return
     create = completions.create
 
+    @replaces(completions, "create")
     async def with_files(*, messages: list[dict[str, Any]], **request: Any) -> Any:
         if (ours := _call.get()) is None:
             return await create(messages=messages, **request)
@@ -158,9 +152,6 @@ def _wrap_create(completions: Any) -> None:
                 if reasoning:
                     choice.message.reasoning_content = reasoning
         return completion
-
-    with_files.__dualcog__ = True  # type: ignore[attr-defined]
-    completions.create = with_files
 
 
 def _filled(message: dict[str, Any], files: dict[str, File]) -> dict[str, Any]:

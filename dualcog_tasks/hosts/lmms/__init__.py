@@ -5,10 +5,12 @@ of model: `clients` for APIs, `local` for lmms-eval's in-process classes, and `b
 """
 
 import shutil
-from functools import cache, wraps
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+
+from dualcog_tasks.hosts.patching import replaces
 
 
 @cache
@@ -19,7 +21,7 @@ def task_folder() -> TemporaryDirectory[str]:
     folder = TemporaryDirectory(prefix="dualcog-tasks-")
     shutil.copytree(Path(__file__).with_name("tasks"), folder.name, dirs_exist_ok=True)
     for name in TASKS:
-        config = f"task: uav_dualcog_{name}\nclass: !function {__name__}.task.DualCogTask\n"
+        config = f"task: uav_dualcog_{name}\nclass: !function {__name__}.run.HookedTask\n"
         Path(folder.name, f"{name}.yaml").write_text(config, "utf-8")
     return folder
 
@@ -29,16 +31,11 @@ def register() -> None:
     from lmms_eval.tasks import TaskManager
 
     initialize = TaskManager.initialize_tasks
-    if hasattr(initialize, "__dualcog__"):
-        return
 
-    @wraps(initialize)
+    @replaces(TaskManager, "initialize_tasks")
     def with_our_tasks(self: Any, include_path: str | list[str] | None = None, include_defaults: bool = True) -> Any:
         paths = [include_path] if isinstance(include_path, str) else list(include_path or ())
         return initialize(self, [*paths, task_folder().name], include_defaults)
-
-    with_our_tasks.__dualcog__ = True  # type: ignore[attr-defined]
-    TaskManager.initialize_tasks = with_our_tasks
 
 
 def manifests() -> list[Any]:

@@ -9,11 +9,10 @@ import copy
 import inspect
 import re
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
-from functools import wraps
 from types import SimpleNamespace
 from typing import Any
 
@@ -21,6 +20,7 @@ from dualcog_tasks.hosts.chat_protocol import chat_messages, make_reply, reply_f
 from dualcog_tasks.hosts.lmms.answerer import Answerer, Query, generate
 from dualcog_tasks.hosts.lmms.files import clip_path
 from dualcog_tasks.hosts.lmms.replies import is_packed, pack, unpack
+from dualcog_tasks.hosts.patching import replaces
 from dualcog_tasks.hosts.templates import text_part
 from dualcog_tasks.run import modes
 from dualcog_tasks.run.failures import is_refusal
@@ -242,10 +242,7 @@ class _Claude(ApiAnswerer):
     @contextmanager
     def _layered(self, queries: Mapping[str, Query], is_last: bool) -> Iterator[Any]:
         """Patch the SDK's own method, because the host makes its client inside each call, out of our reach."""
-        from anthropic.resources import Messages
-
-        if not hasattr(Messages.create, "__dualcog__"):
-            Messages.create = _with_claude_queries(Messages.create)
+        _wrap_claude()
         token = _claude_queries.set(queries)
         try:
             yield self._model
@@ -253,10 +250,13 @@ class _Claude(ApiAnswerer):
             _claude_queries.reset(token)
 
 
-def _with_claude_queries(create: Callable[..., Any]) -> Callable[..., Any]:
-    """Wrap the SDK's `Messages.create` to swap our placeholders for real requests. Other calls pass unchanged."""
+def _wrap_claude() -> None:
+    """Patch the SDK's `Messages.create`, once, to swap our placeholders for real requests. Other calls pass."""
+    from anthropic.resources import Messages
 
-    @wraps(create)
+    create = Messages.create
+
+    @replaces(Messages, "create")
     def send(resource: Any, **payload: Any) -> Any:
         if (queries := _claude_queries.get()) is None:
             return create(resource, **payload)
@@ -274,9 +274,6 @@ def _with_claude_queries(create: Callable[..., Any]) -> Callable[..., Any]:
             )
             attempt.answered(reply, payload, (usage.input_tokens, usage.output_tokens) if usage else (None, None))
         return SimpleNamespace(content=[SimpleNamespace(text=attempt.text)], usage=usage)
-
-    send.__dualcog__ = True  # type: ignore[attr-defined]
-    return send
 
 
 def _claude_request(name: str, attempt: _Attempt) -> dict[str, Any]:

@@ -6,7 +6,6 @@ import shlex
 import sqlite3
 import sys
 from collections.abc import Iterator
-from functools import wraps
 from typing import Any
 from unittest.mock import patch
 
@@ -18,19 +17,26 @@ from dualcog_tasks.errors import InputError
 from dualcog_tasks.hosts.lmms.cache import Answers, resume
 from dualcog_tasks.hosts.lmms.model import ModelAdapter
 from dualcog_tasks.hosts.lmms.task import METRIC, PREFIX, DualCogTask
+from dualcog_tasks.hosts.patching import replaces
 from dualcog_tasks.run.observations import as_happened, request_notes
 from dualcog_tasks.run.scoring import ItemScore
 from dualcog_tasks.run.summary import flatten, group_estimates, task_estimates
 from dualcog_tasks.scorers.reply import Reply
 
 
+class HookedTask(DualCogTask):
+    """The class that the tasks' YAML files name. Loading one of our tasks is what patches the evaluator."""
+
+    def __init__(self, config: dict[str, Any]) -> None:
+        hook_evaluator()
+        super().__init__(config)
+
+
 def hook_evaluator() -> None:
     """Patch lmms-eval's `evaluate`, once, to ask our tasks through `ModelAdapter` and to fill in their results."""
     evaluate = evaluator.evaluate
-    if hasattr(evaluate, "__dualcog__"):
-        return
 
-    @wraps(evaluate)
+    @replaces(evaluator, "evaluate")
     def with_our_tasks(lm: Any, task_dict: dict[Any, Any], **options: Any) -> Any:
         tasks = {task.config.task: task for task in _leaves(task_dict) if isinstance(task, DualCogTask)}
         if not tasks:
@@ -75,9 +81,6 @@ def hook_evaluator() -> None:
                 _say_last("\n".join(f"dualcog: {warning}" for warning in warnings), command)
         return results
 
-    with_our_tasks.__dualcog__ = True  # type: ignore[attr-defined]
-    evaluator.evaluate = with_our_tasks
-
 
 def _say_last(text: str, command: Any) -> None:
     """Print a warning at exit if this is the command line, and log it at once if not."""
@@ -114,11 +117,7 @@ def _fill_in(results: dict[str, Any], tasks: dict[str, DualCogTask]) -> list[str
         row |= {f"{metric},none": value for metric, value in numbers.items()}
         # With the replies here, `dualcog score` works without --log_samples.
         kept = [{"id": record["id"], **record["reply"]} for record in task.records]
-        stored[name] = {
-            "settings": settings,
-            "summary": summary,
-            "replies": kept,
-        }
+        stored[name] = {"settings": settings, "summary": summary, "replies": kept}
         for note in summary["notes"]:
             logger.warning("{}: {}", name, note)
     for group, members in results["group_subtasks"].items():

@@ -28,9 +28,6 @@ class DualCogTask(ConfigurableTask):  # type: ignore[misc]
     """One of our tasks in lmms-eval. Its documents hold only item ids, and its options come from the environment."""
 
     def __init__(self, config: dict[str, Any]) -> None:
-        from dualcog_tasks.hosts.lmms.run import hook_evaluator
-
-        hook_evaluator()
         self.problems: tuple[str, ...] = ()
         self.request_record: dict[str, Any] = {}  # the model and its mode
         self.generation: dict[str, Any] = {}

@@ -171,7 +171,7 @@ def _named_options(sentence: str, context: Context) -> list[tuple[int, str]]:
     options = context.question.options
     if context.question.open_ended:
         return [(0, option.id) for option in options if option.label == manoeuvre_in(sentence)]
-    offered = {option.id for option in options}
+    offered = context.question.labels
     lettered = [(match.start(), match[0]) for match in _LETTER.finditer(sentence) if match[0] in offered]
     quoted = ((sentence.lower().find(option.label.lower()), option.id) for option in options if option.label)
     return lettered or sorted(place for place in quoted if place[0] >= 0)

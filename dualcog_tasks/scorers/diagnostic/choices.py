@@ -88,7 +88,7 @@ def option_id(value: Any, context: Context) -> str | None:
     if not isinstance(value, str) or len(value) > _MAX_LABEL_CHARS:
         context.note("invalid_option")
         return None
-    offered = () if question.open_ended else [option.id for option in question.options]
+    offered = () if question.open_ended else question.labels
     if value in offered:
         return value
     lettered = _LETTER_THEN_TEXT.fullmatch(value.strip())
@@ -190,7 +190,7 @@ def _implied_options(text: str, context: Context) -> list[tuple[int, int, str | 
     and a direction in a sentence such as "the drone is to the left".
     """
     question = context.question
-    offered = () if question.open_ended else [option.id for option in question.options]
+    offered = () if question.open_ended else question.labels
     if (letter := text.strip(" \n()[].*\"'").upper()) in offered:
         return [(0, len(text), letter)]
     for pattern in (_PRAISED, _LINE_OF_A_LETTER):
