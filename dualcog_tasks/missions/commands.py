@@ -35,6 +35,6 @@ def missions(
         from dualcog_tasks.missions.options import MissionOptions
 
         given = {"family": family, "missions": count, "seed": seed, "conditions": conditions, "scene": scene}
-        specs = tracked(MissionOptions.parse(given).orders(), "Making missions")
+        specs = tracked(MissionOptions.parse(given).specs(), "Making missions")
         write_missions(out, made := [make_mission(spec, arena_for(spec.world)) for spec in specs])
     print(f"Wrote {len(made)} missions to {out}.")

@@ -35,7 +35,7 @@ class MissionEnv(gymnasium.Env[Observation, Any]):
 
     def __init__(self, render_mode: str | None = None, **options: Any) -> None:
         chosen, self.render_mode = MissionOptions.parse(options), render_mode
-        self._missions = read_missions(Path(chosen.file)) if chosen.file else chosen.orders()
+        self._missions = read_missions(Path(chosen.file)) if chosen.file else chosen.specs()
         self._flight: Flight | None = None
         self.action_space = spaces.Dict(
             {"action": spaces.Discrete(len(ACTIONS)), "value": spaces.Box(-1, 1, (1,), np.float32)}

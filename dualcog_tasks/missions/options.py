@@ -73,7 +73,7 @@ class MissionOptions(BaseModel):
         options._check(set(given))
         return options
 
-    def orders(self) -> list[MissionSpec]:
+    def specs(self) -> list[MissionSpec]:
         """Return the specs of the seeded missions. The families take turns, so any prefix is a fair sample."""
         families = self.family or [name for name in FAMILIES if not (self.scene and FAMILIES[name].needs_town)]
         turns = (divmod(turn, len(families)) for turn in range(self.missions or _PER_FAMILY * len(families)))

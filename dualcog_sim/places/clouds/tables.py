@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
-import lzf  # type: ignore[import-not-found, import-untyped, unused-ignore]
+import lzf
 import numpy as np
 
 from dualcog_sim.errors import SceneError

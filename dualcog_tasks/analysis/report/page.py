@@ -10,11 +10,11 @@ from typing import Any
 from jinja2 import Environment, StrictUndefined
 
 from dualcog_tasks._io.files import atomic_files, prepare_file
-from dualcog_tasks.analysis.report.replay import replay_data
 from dualcog_tasks.analysis.flights.runs import FlightRun
-from dualcog_tasks.analysis.report.missions import mission_section
 from dualcog_tasks.analysis.report import comparisons, explanations, scores
 from dualcog_tasks.analysis.report.browser import browser_data
+from dualcog_tasks.analysis.report.missions import mission_section
+from dualcog_tasks.analysis.report.replay import replay_data
 from dualcog_tasks.analysis.report.table import Cell, Section, to_csv, to_markdown
 from dualcog_tasks.analysis.rescoring import ScoredRun
 from dualcog_tasks.run.summary import READINGS, grounded_estimate, task_estimates

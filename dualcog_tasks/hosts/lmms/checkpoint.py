@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import torch
-from tqdm import tqdm
 
+from dualcog_tasks._io.progress import tracked
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.hosts.checkpoint import Checkpoint, Sampling
 from dualcog_tasks.hosts.lmms.answerer import Answerer, Query
@@ -57,7 +57,7 @@ class _InProcess(Answerer):
 
     def ask(self, queries: Sequence[Query], *, is_last: bool) -> list[Reply]:
         size, replies = self._checkpoint.batch_size, list[Reply]()
-        for start in tqdm(range(0, len(queries), size), desc="Model Responding", unit="batch"):
+        for start in tracked(range(0, len(queries), size), "Asking the model"):
             batch = queries[start : start + size]
             conversations = [as_messages(query.request(), source_key="image") for query in batch]
             replies += self._checkpoint.replies(conversations, _sampling(batch[0]))

@@ -30,7 +30,7 @@ def contents(folder):
 @pytest.fixture
 def commands(pristine_release, dataset, data, tmp_path, monkeypatch):
     """Each command's arguments up to its output, and the last file that it writes."""
-    monkeypatch.setattr("dualcog_tasks.missions.options.MissionOptions.orders", lambda self: [])  # no town is made
+    monkeypatch.setattr("dualcog_tasks.missions.options.MissionOptions.specs", lambda self: [])  # no town is made
     replies = write_predictions(tmp_path / "p.jsonl", {data.items[0].id: ideal(data.items[0])})
     return {
         "import": (["import", pristine_release, "--out"], "result/README.md"),

@@ -81,7 +81,7 @@ sys.modules.update(dict.fromkeys(["numba", "distributed", "laspy", "trimesh", "m
 from dualcog_tasks.analysis.flights.runs import read_flight_runs
 from dualcog_tasks.missions.options import MissionOptions
 (run,), _ = read_flight_runs([Path("tests/frozen/v1/flight")])
-print(MissionOptions.parse({"family": "river"}).orders()[0].id, len(run.scores))
+print(MissionOptions.parse({"family": "river"}).specs()[0].id, len(run.scores))
 """
     done = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True)
     assert done.stdout.split() == ["river-s0-0-day", "1"], done.stderr

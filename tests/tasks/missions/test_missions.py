@@ -80,7 +80,7 @@ def test_the_reference_mission_is_as_defined():
         assert 3 <= len(goal.targets) <= 5
         assert max(aside_m[name] for name in goal.targets) < 13 < min(aside_m[name] for name in goal.decoys)
         assert (river.controls, river.budget.seconds, river.id) == ("basic", 300, f"river-s0-{number}-day")
-    assert len({spec.world for spec in MissionOptions.parse({"family": "river"}).orders()}) == 10
+    assert len({spec.world for spec in MissionOptions.parse({"family": "river"}).specs()}) == 10
 
 
 def test_conditions_change_nothing_else():
@@ -91,7 +91,7 @@ def test_conditions_change_nothing_else():
 
 def test_seeded_missions_can_be_written_and_read_again(tmp_path):
     write_seeded(out := tmp_path / "all.yaml", count=9)
-    assert read_missions(out) == [briefed(spec) for spec in MissionOptions.parse({"missions": 9}).orders()]
+    assert read_missions(out) == [briefed(spec) for spec in MissionOptions.parse({"missions": 9}).specs()]
     with pytest.raises(InputError, match="--overwrite"):
         write_seeded(out)
 
@@ -103,7 +103,7 @@ def test_the_manuals_example_can_be_flown(tmp_path):
 
 
 def test_missions_in_a_users_scene(tmp_path):
-    specs = MissionOptions.parse({"scene": write_city(tmp_path / "hamlet.city.json"), "missions": 6}).orders()
+    specs = MissionOptions.parse({"scene": write_city(tmp_path / "hamlet.city.json"), "missions": 6}).specs()
     assert [scores_of(spec, "expert")["success"] for spec in specs] == [1] * 6
     (path := tmp_path / "mine.yaml").write_text(
         "id: 1\nworld: {scene: hamlet.city.json}\nstart: {at: [870000, 6618000]}\n"

@@ -29,7 +29,7 @@ class Missions:
     """
 
     def __init__(self, options: MissionOptions) -> None:
-        missions = read_missions(Path(options.file)) if options.file else options.orders()
+        missions = read_missions(Path(options.file)) if options.file else options.specs()
         self._by_id = {mission.id: briefed(mission) if options.scene else mission for mission in missions}
         self._fingerprints = {
             name: fingerprint(mission, arena_for(mission.world).digest if mission.world.scene else "")
