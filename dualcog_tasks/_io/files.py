@@ -1,7 +1,8 @@
-"""Atomic writes and the cache folder."""
+"""Atomic writes, locks and the cache folder."""
 
 import errno
 import glob
+import hashlib
 import os
 import secrets
 import shutil
@@ -13,13 +14,13 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 from platformdirs import user_cache_path
 
 from dualcog_tasks.errors import InputError
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-_DRAFT_END = f".{'[0-9a-f]' * 8}.tmp"
+_TEMPORARY_END = f".{'[0-9a-f]' * 8}.tmp"
 _ABANDONED_S = 3600
 
 
@@ -28,23 +29,31 @@ def _cache_root() -> Path:
 
 
 def cache_dir(name: str) -> Path:
-    """A folder for things that can be made again. DUALCOG_CACHE moves it."""
+    """Return the cache's folder `name`, creating it if needed. DUALCOG_CACHE says where the cache is."""
     folder = _cache_root() / name
     folder.mkdir(parents=True, exist_ok=True)
     return folder
 
 
-def clear_cache_drafts() -> None:
-    """Old ones only, because other commands share the cache."""
-    for draft in _cache_root().glob(f"*/.*{_DRAFT_END}"):
+def cache_key(*inputs: object) -> str:
+    """Return a file name that changes when any input does. Each input's `repr` must show its whole value."""
+    return hashlib.sha256(repr(inputs).encode()).hexdigest()[:32]
+
+
+def clear_cache_leftovers() -> None:
+    """Delete the temporary files that killed commands left in the cache. Recent ones may be in use, and stay."""
+    for temporary in _cache_root().glob(f"*/.*{_TEMPORARY_END}"):
         with suppress(OSError):
-            if draft.stat().st_mtime < time.time() - _ABANDONED_S:
-                draft.unlink()
+            if temporary.stat().st_mtime < time.time() - _ABANDONED_S:
+                temporary.unlink()
 
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
-    """In the cache, as the system's temporary folder is often too small. Those of killed commands are cleared."""
+    """Yield an empty folder that is deleted afterwards, and delete those that killed commands left.
+
+    It lies in the cache, because the system's temporary folder is often too small for an unpacked archive.
+    """
     root = cache_dir("unpacking")
     for other in filter(Path.is_dir, list(root.iterdir())):
         with suppress(OSError), _owning(other):  # a lock's time-out is an OSError
@@ -54,23 +63,29 @@ def scratch_folder() -> Iterator[Path]:
         yield folder
 
 
+def lock_at_once(path: Path) -> AbstractContextManager[object]:
+    """Take the lock file `path` for a `with` block, or raise filelock's `Timeout` if anyone holds it."""
+    lock = FileLock(path)
+    if lock.is_locked:  # lmms-eval makes every lock of its process shared and reentrant
+        raise Timeout(lock.lock_file)
+    return lock.acquire(blocking=False)
+
+
 @contextmanager
 def _owning(folder: Path) -> Iterator[None]:
-    lock = FileLock(folder.with_suffix(".lock"))
-    if lock.is_locked:  # lmms-eval makes every lock of its process shared and reentrant
-        raise BlockingIOError(lock.lock_file)
-    with lock.acquire(blocking=False):
+    """Lock `folder` for the block, and then delete it. Raises `Timeout` if a running command holds it."""
+    with lock_at_once(lock_path := folder.with_suffix(".lock")):
         try:
             yield
         finally:
             shutil.rmtree(folder, ignore_errors=True)
             with suppress(OSError):
-                Path(lock.lock_file).unlink()
+                lock_path.unlink()
 
 
 @contextmanager
 def naming_full_disk(path: Path) -> Iterator[None]:
-    """The system's error for a failed write names no file."""
+    """Add `path` to the error of a write that finds the disk full. The system's error names no file."""
     try:
         yield
     except OSError as error:
@@ -81,35 +96,39 @@ def naming_full_disk(path: Path) -> Iterator[None]:
 
 @contextmanager
 def atomic_files() -> Iterator[Callable[[Path], AbstractContextManager[BinaryIO]]]:
-    """Gives a function that opens a file. The files replace their paths, in order, only once all are complete."""
-    drafts: dict[Path, Path] = {}
+    """Yield a function that opens a file for writing, so that several files are replaced together.
+
+    Each is written under a hidden temporary name. They are renamed, in order, only once all are complete.
+    """
+    temporaries: dict[Path, Path] = {}
 
     @contextmanager
-    def open_draft(path: Path) -> Iterator[BinaryIO]:
+    def open_file(path: Path) -> Iterator[BinaryIO]:
         path.parent.mkdir(parents=True, exist_ok=True)
-        drafts[draft := path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")] = path
-        with naming_full_disk(path), draft.open("wb") as file:
+        temporaries[temporary := path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")] = path
+        with naming_full_disk(path), temporary.open("wb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
 
     try:
-        yield open_draft
-        for draft, path in drafts.items():
-            draft.replace(path)
+        yield open_file
+        for temporary, path in temporaries.items():
+            temporary.replace(path)
     finally:
-        for draft in drafts:
-            draft.unlink(missing_ok=True)
+        for temporary in temporaries:
+            temporary.unlink(missing_ok=True)
 
 
 @contextmanager
 def atomic_file(path: Path) -> Iterator[BinaryIO]:
     """Open a file that replaces `path` only once it is complete."""
-    with atomic_files() as open_draft, open_draft(path) as file:
+    with atomic_files() as open_file, open_file(path) as file:
         yield file
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:
+    """Replace `path` with `content`, whole or not at all. Text is written as UTF-8."""
     with atomic_file(path) as file:
         file.write(content.encode() if isinstance(content, str) else content)
 
@@ -120,15 +139,16 @@ def check_writable(out: Path) -> None:
 
 
 def prepare_file(out: Path) -> None:
-    """Refuse, before long work, a file that cannot be written, and clear the drafts that a kill left of it."""
+    """Refuse, before long work, a file that cannot be written. Also delete temporary files that a kill left of it."""
     _check_folder(out.parent, out)
     if out.exists() and not out.is_file():  # a rename would replace a device or a pipe, not write to it
         raise InputError(f"{out}: is not a plain file; choose another file to write")
-    for draft in out.parent.glob(f".{glob.escape(out.name)}{_DRAFT_END}"):
-        draft.unlink(missing_ok=True)
+    for temporary in out.parent.glob(f".{glob.escape(out.name)}{_TEMPORARY_END}"):
+        temporary.unlink(missing_ok=True)
 
 
 def _check_folder(folder: Path, out: Path) -> None:
+    """Refuse `out` unless a file can be created in `folder`, or in its nearest parent that exists."""
     nearest = next(path for path in (folder.absolute(), *folder.absolute().parents) if os.path.lexists(path))
     try:
         tempfile.TemporaryFile(dir=nearest).close()  # permissions alone do not tell, on network disks or for root
@@ -140,7 +160,7 @@ def _check_folder(folder: Path, out: Path) -> None:
 
 @contextmanager
 def naming_interruption(out: Path | None) -> Iterator[None]:
-    """For a command's work up to the writing of `out`."""
+    """On Ctrl-C in the block, say that `out` was not written and exit with status 130."""
     try:
         yield
     except KeyboardInterrupt:

@@ -4,8 +4,8 @@ import logging
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from dualcog_tasks._io.documents import read_limited
-from dualcog_tasks._io.files import check_writable, clear_cache_drafts
+from dualcog_tasks._io.documents import located, read_limited
+from dualcog_tasks._io.files import check_writable, clear_cache_leftovers
 from dualcog_tasks._io.limits import MAX_CLIP_BYTES
 from dualcog_tasks._io.parallel import map_with_progress
 from dualcog_tasks.data.frames import DEFAULT_FRAMES, sample_frames
@@ -13,7 +13,7 @@ from dualcog_tasks.data.item import Item, Media
 from dualcog_tasks.data.pictures import encode_image_file
 from dualcog_tasks.datasets.card import Card, Origin
 from dualcog_tasks.datasets.manifest import Entry
-from dualcog_tasks.datasets.official import Source, open_source
+from dualcog_tasks.datasets.official import ReleaseSource, open_source
 from dualcog_tasks.datasets.rows import with_media_facts
 from dualcog_tasks.datasets.writer import check_replaceable, write_dataset
 from dualcog_tasks.errors import InputError, Problems
@@ -25,18 +25,16 @@ MediaFiles = dict[str, list[tuple[str, Path]]]
 
 
 def import_release(
-    source: str,
-    out: Path,
-    *,
-    tasks: Collection[str] = (),
-    revision: str | None = None,
-    overwrite: bool = False,
+    source: str, out: Path, *, tasks: Collection[str] = (), revision: str | None = None, overwrite: bool = False
 ) -> Card:
-    """Import all that the source has, or the given tasks, beside which the dataset's others are kept."""
+    """Convert a release into a dataset in `out`, and return its card.
+
+    With `tasks`, only those are imported, and the other tasks already in `out` are kept.
+    """
     if unknown := [task for task in tasks if task not in TASKS]:
         raise InputError(*(f"unknown task {task!r}; choose from {', '.join(TASKS)}" for task in unknown))
     check_writable(out)
-    clear_cache_drafts()
+    clear_cache_leftovers()
     problems = Problems()
     with open_source(source, revision) as opened:
         entries = opened.entries(tasks or TASKS, problems)
@@ -59,7 +57,7 @@ def import_release(
 
 
 def import_entries(
-    source: Source,
+    source: ReleaseSource,
     entries: Sequence[Entry],
     files: MediaFiles,
     out: Path,
@@ -67,7 +65,7 @@ def import_entries(
     *,
     keep_other_tasks: bool = False,
 ) -> Card:
-    """Check and convert every file, then write the dataset if nothing at all was wrong."""
+    """Check and convert every media file, and write the dataset. Nothing is written if there is any problem."""
     problems.extend(
         f"{e.manifest}: sample {e.item.id} has no prompt_text" for e in entries if not e.item.question.prompt
     )
@@ -90,14 +88,12 @@ def import_entries(
 
 
 def _prepare(job: tuple[str, Path, bool]) -> Path:
-    """The file whose bytes go into the dataset."""
+    """Check one media file, and return the file to store: an image's encoded copy, or the clip itself."""
     name, path, is_clip = job
-    try:
+    with located(name):
         if not is_clip:
             return encode_image_file(path)
         if not path.is_file():
             raise InputError("missing file")
         sample_frames(read_limited(path, MAX_CLIP_BYTES, "a clip"), DEFAULT_FRAMES)
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from error
     return path

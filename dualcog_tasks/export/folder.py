@@ -1,27 +1,28 @@
-"""An export's folder: made beside its place, and moved there when it is whole."""
+"""Replace an export's folder safely: it is written under a hidden name, and renamed once it is complete."""
 
 import json
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Literal
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
+from dualcog_tasks._io.files import lock_at_once
 from dualcog_tasks.errors import InputError
 
+FormatName = Literal["trl", "sharegpt"]
 EXPORT_FORMAT = 1
 RECORD = ".dualcog-export.json"  # hidden, or `datasets` would take it for data
 _OURS = {RECORD, "README.md", "data", "images", "dualcog.jsonl", "dataset_info.json"}
 
 
-def write_record(folder: Path, record: dict[str, Any]) -> None:
-    (folder / RECORD).write_text(json.dumps(record, indent=1), encoding="utf-8")
-
-
 def check_replaceable(out: Path, data: str, layout: str, overwrite: bool) -> None:
-    """Replacing deletes the folder, so not even --overwrite touches one that holds anything else."""
+    """Refuse an `out` that holds anything but an earlier export of the same data and layout.
+
+    `overwrite` allows any earlier export, but never other files, because replacing deletes the whole folder.
+    """
     if not out.exists() or (out.is_dir() and not any(out.iterdir())):
         return
     if not (out / RECORD).is_file():
@@ -43,30 +44,30 @@ def check_replaceable(out: Path, data: str, layout: str, overwrite: bool) -> Non
 
 @contextmanager
 def replacing(out: Path) -> Iterator[Path]:
-    """What a killed export leaves is hidden, and the next one clears it away."""
+    """Yield an empty hidden folder that replaces `out` if the block succeeds. What a killed export left is cleared."""
     out = out.resolve()
     if Path.cwd().is_relative_to(out):
         raise InputError(f"{out}: is the current folder, or holds it; choose another --out")
     out.parent.mkdir(parents=True, exist_ok=True)
-    draft, earlier, lock_path = (out.with_name(f".{out.name}.{end}") for end in ("tmp", "old", "lock"))
+    temporary, earlier, lock_path = (out.with_name(f".{out.name}.{end}") for end in ("tmp", "old", "lock"))
     try:
-        lock = FileLock(lock_path).acquire(timeout=0)
+        lock = lock_at_once(lock_path)
     except Timeout:
         raise InputError(f"{out}: another export is writing it; wait for that, or choose another --out") from None
     with lock:
         try:
-            shutil.rmtree(draft, ignore_errors=True)
-            draft.mkdir()
-            yield draft
+            shutil.rmtree(temporary, ignore_errors=True)
+            temporary.mkdir()
+            yield temporary
             if out.exists():
                 shutil.rmtree(earlier, ignore_errors=True)
                 out.rename(earlier)
-            draft.rename(out)
+            temporary.rename(out)
         except OSError as error:
             raise InputError(f"{out}: could not be written ({error.strerror or error})") from error
         finally:
             if earlier.exists() and not out.exists():
                 earlier.rename(out)
-            for leftover in (draft, earlier):
+            for leftover in (temporary, earlier):
                 shutil.rmtree(leftover, ignore_errors=True)
             lock_path.unlink(missing_ok=True)

@@ -9,9 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from bs4.dammit import EncodingDetector, UnicodeDammit
-
-from dualcog_tasks._io.documents import located, parse_json, read_limited
+from dualcog_tasks._io.documents import located, parse_json, read_limited, text_and_encoding
 from dualcog_tasks._io.limits import MAX_RUN_BYTES
 from dualcog_tasks.errors import InputError, Problems
 
@@ -22,24 +20,21 @@ Rows = list[tuple[str, dict[str, Any]]]
 
 _MOST_TITLE_LINES = 20
 _MOST_PROBLEMS = 100
-_SAMPLE_BYTES = 2000  # to guess an encoding can take time that grows with the square of the length
 _EXCEL_CELL_CHARS = 32_767
 _LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]++")  # splitlines would also cut at U+2028
 _DECODER = json.JSONDecoder(strict=False)
 
 
 def read_text(path: Path) -> str:
+    """Return the text of a run's file. A legacy encoding is read with a warning, and a workbook is refused."""
     with located(path):
         raw = read_limited(path, MAX_RUN_BYTES, "a run's file")
     if raw.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise InputError(f"{path}: is a workbook or an archive; save it as CSV or JSON Lines")
-    try:
-        return raw.decode(json.detect_encoding(raw))
-    except UnicodeDecodeError as error:
-        sample = raw[error.start : error.start + _SAMPLE_BYTES]
-    text = UnicodeDammit(raw, [*EncodingDetector(sample).encodings, "latin-1"])
-    logger.warning("%s: is not UTF-8, so it is read as %s, which is a guess.", path, text.original_encoding)
-    return text.unicode_markup or ""
+    text, encoding = text_and_encoding(raw)
+    if not encoding.startswith("utf"):
+        logger.warning("%s: is not UTF-8, so it is read as %s, which is a guess.", path, encoding)
+    return text
 
 
 def _lines(text: str) -> Iterator[str]:
@@ -47,11 +42,13 @@ def _lines(text: str) -> Iterator[str]:
 
 
 def _give_up_after_many(problems: Problems, path: Path) -> None:
+    """Raise the problems once there are too many to list, so that a file of the wrong kind fails quickly."""
     if len(problems) >= _MOST_PROBLEMS:
         raise InputError(*problems, f"{path}: the rest was not read")
 
 
 def rows_in(text: str, path: Path) -> Rows:
+    """Parse the text of `path` as JSON, JSON Lines or CSV, whichever it is. Bad lines are all named in one error."""
     if not text.strip():
         raise InputError(f"{path}: is empty")
     is_json = path.suffix.lower() in (".jsonl", ".ndjson", ".json") or text.lstrip().startswith(("{", "["))
@@ -59,12 +56,14 @@ def rows_in(text: str, path: Path) -> Rows:
 
 
 def _lowered(row: Any, place: str) -> tuple[str, dict[str, Any]]:
+    """Return the row with its place, and with its keys in lower case."""
     if not isinstance(row, dict):
         raise InputError(f"{place}: is not a JSON object")
     return place, {key.strip().lower(): value for key, value in row.items()}
 
 
 def _json_rows(text: str, path: Path) -> Rows:
+    """Parse a JSON array or JSON Lines. Title lines above the first object and Markdown fences are skipped."""
     if text.lstrip().startswith("["):
         with located(path):
             entries = parse_json(text)
@@ -84,6 +83,7 @@ def _json_rows(text: str, path: Path) -> Rows:
 
 
 def _header(text: str, path: Path) -> tuple[int, str, list[str]]:
+    """Find the CSV header below any title lines, and return its line's index, its delimiter and its column names."""
     for index, line in enumerate(islice(_lines(text), _MOST_TITLE_LINES)):
         for delimiter in ",;\t|":
             names = [
@@ -97,6 +97,7 @@ def _header(text: str, path: Path) -> tuple[int, str, list[str]]:
 
 
 def _csv_rows(text: str, path: Path) -> Rows:
+    """Parse the rows below the header. Empty rows, Markdown fences and repeats of the header are skipped."""
     csv.field_size_limit(MAX_RUN_BYTES)
     start, delimiter, names = _header(text, path)
     lines = islice(_lines(text), start + 1, None)

@@ -1,4 +1,4 @@
-"""What a quiz asks: its items in order, and for each the very request that a model gets."""
+"""Draw a quiz: its items in order, each with exactly the request that a model would get."""
 
 import secrets
 from collections.abc import Mapping, Sequence
@@ -17,7 +17,9 @@ from dualcog_tasks.tasks import TASKS
 
 
 @dataclass(frozen=True, slots=True)
-class Exam:
+class Quiz:
+    """The items that a quiz asks, in order, with its plan and the warnings to show before it starts."""
+
     plan: Plan
     items: Sequence[Item]
     warnings: Sequence[str]
@@ -27,8 +29,11 @@ class Exam:
         return self._evaluations[item.task].request(item)
 
 
-def draw_exam(options: Mapping[str, Any], tasks: Sequence[str], *, count: int, seed: int, name: str) -> Exam:
-    """`options` are those of a model's run. Without `tasks`, it asks all that the data has."""
+def draw_quiz(options: Mapping[str, Any], tasks: Sequence[str], *, count: int, seed: int, name: str) -> Quiz:
+    """Return a quiz of up to `count` items of `tasks`, or of all tasks in the data if none is named.
+
+    `options` are those of a model's run, such as `data` and `frames`.
+    """
     problems = Problems()
     data = parse_options(options, problems).data
     named = [task.strip() for listed in tasks for task in listed.split(",")]
@@ -49,7 +54,7 @@ def draw_exam(options: Mapping[str, Any], tasks: Sequence[str], *, count: int, s
     warnings = [warning for evaluation in evaluations.values() for warning in evaluation.warnings]
     warnings += [f"There are only {len(items)} items to ask, not {count}."] * (len(items) < count)
     warnings += [repeats_warning(plan)] * (plan.repeated_landmarks > 0)
-    return Exam(plan, items, list(dict.fromkeys(warnings)), evaluations)
+    return Quiz(plan, items, list(dict.fromkeys(warnings)), evaluations)
 
 
 def _tasks_in(data: str | None) -> list[str]:
