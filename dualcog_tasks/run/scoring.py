@@ -104,7 +104,7 @@ def _status(reply: Reply, reading: Reading, item: Item) -> Status:
     if reply.text is None or reply.is_too_long:
         return "failed"
     # A file of predictions has no finish reason, but a thinking block left open tells the same.
-    if reply.truncated or ("think" in reply.text.lower() and split_thinking(reply.text)[1]):
+    if reply.truncated or split_thinking(reply.text)[1]:
         return "truncated"
     if not reply.text.strip():
         return "empty"

@@ -56,6 +56,9 @@ _FLAG = re.compile(r"present|selected|correct|observed|occur|detected|performed|
 _STATED = re.compile(r"\b(?:answers?|correct options?|selected options?|I (?:choose|select))\b|答案", re.IGNORECASE)
 # A hedge between two options: "A or B".
 _ALTERNATIVES = re.compile(rf"\b[A-J]\)?,? or (?:[Oo]ption )?\(?(?:[A-HJ]|{_NINTH})\b")
+_RULES_OUT = re.compile(
+    r"\bno (?:evidence|signs?)\b|\brul\w+ out\b|(?:\bnot|n't) (?:see|show|fly|perform|match|options?|[A-J]\b)"
+)
 
 
 def from_json(value: Any, context: Context) -> Answer:
@@ -64,7 +67,12 @@ def from_json(value: Any, context: Context) -> Answer:
         note_keys(value, ("answers",), context)
     else:
         context.note("other_shape")
-    return merged(_events(value, context, _DEPTH), context)
+    answer = merged(_events(value, context, _DEPTH), context)
+    timed = tuple(event for event in answer.events if event.intervals)
+    if 0 < len(timed) < len(answer.events) == len(context.question.options) and "invalid_time" not in context.notes:
+        context.note("other_shape")  # a form filled in for every option, in which no times means not flown
+        return Answer(events=timed)
+    return answer
 
 
 def merged(events: Iterable[Event], context: Context) -> Answer:
@@ -150,14 +158,18 @@ def _events_in_object(fields: dict[str, Any], context: Context, depth: int) -> I
 
 def from_prose(text: str, context: Context) -> Answer:
     """Read the options and their intervals sentence by sentence, skipping those that deny or only wonder."""
-    if doubt := "ambiguous" if _ALTERNATIVES.search(text) else doubt_about_times(text, first_range(text)):
+    # "A: 0-2 s; 6-9 s" is one sentence.
+    plain_text = re.sub(r";(?= ?\d[^A-Z\n]*+$)", ",", with_plain_ranges(text, context), flags=re.MULTILINE)
+    sentences = list(filter(str.strip, _SENTENCE_END.split(plain_text)))
+    hedged = any(_ALTERNATIVES.search(sentence) and not _RULES_OUT.search(sentence) for sentence in sentences)
+    if doubt := "ambiguous" if hedged else doubt_about_times(text, first_range(text)):
         context.note(doubt)
         return Answer()
     only_options = _is_only_options(text, context)
     timed: list[Event] = []
     stated: list[Event] = []
     waiting: list[str] = []  # an option alone on its line, whose times may follow on the next
-    for sentence in filter(str.strip, _SENTENCE_END.split(with_plain_ranges(text, context))):
+    for sentence in sentences:
         if NEGATION.search(sentence) or MUSING.search(sentence):
             waiting = []
             continue

@@ -31,7 +31,8 @@ _FOUR_NUMBERS = re.compile(
 )
 # A coordinate with its name: "x1=10", "top: 0.2".
 _NAMED_NUMBER = re.compile(
-    rf"\b([xy]_?(?:[012]|min|max)?|left|top|right|bottom|width|height|w|h)[\"'*]{{0,2}}+ ?[=: ] ?[\"']?({_NUMBER}%?)",
+    rf"\b([xy]_?(?:[012]|min|max)?|left|top|right|bottom|width|height|w|h)"
+    rf"[\"'*]{{0,2}}+(?: of)? ?[=: ] ?[\"']?({_NUMBER}%?)",
     re.I,
 )
 _FROM_TO = rf"[^\d\n]{{1,20}}?({_NUMBER}%?) ?(?:to|and|-|–) ?({_NUMBER}%?)"
@@ -160,5 +161,8 @@ def boxes_in_prose(text: str) -> list[tuple[int, int, WrittenBox]]:
     if not found and (axes := _AXIS_RANGES.search(text)):
         found += [(*axes.span(), box) for box in _written([axes[n] for n in (1, 3, 2, 4)], "", _CORNERS)]
     if not found and 4 <= len(named := list(_NAMED_NUMBER.finditer(text))) <= 6:
-        found += [(named[0].start(), named[-1].end(), box) for box in named_box({m[1]: m[2] for m in named})]
+        start, end = named[0].start(), named[-1].end()
+        stated = Units(units_in_label(text[start : end + 8]).scale)
+        boxes = named_box({m[1]: m[2] for m in named})
+        found += [(start, end, replace(box, units=box.units | stated)) for box in boxes]
     return found

@@ -1,6 +1,7 @@
 """Find which option a JSON value or a stretch of prose names."""
 
 import re
+from difflib import get_close_matches
 from itertools import islice
 from typing import Any
 
@@ -67,7 +68,7 @@ _LINE_OF_A_LETTER = re.compile(
 # Words that lead up to a direction: "is located to the ", "fly ".
 _PLACED = re.compile(
     r"\b(?:(?:is|am|are|lies|located|positioned|I'm)(?: (?:located|positioned))? (?:at|on|to|in)|(?:is|am"
-    r"|are)(?= behind)|fly|move|(?:looking|viewing|seeing|facing)(?: [a-z]+){0,3} from)"
+    r"|are)(?= behind)|fly|move|(?:looking|viewing|seeing|facing)(?: [a-z]+){0,3} from|(?:position|direction)\**:\**)"
     r"(?: (?:to|towards?))?(?: (?:the|my|its|your))? [*\"]{0,2}+",
     re.IGNORECASE,
 )
@@ -82,8 +83,14 @@ _PICKED_PICTURE = re.compile(r"[a-z ]{1,40}? is (?:in |shown in )?(image \d)\.?"
 
 def option_key(fields: dict[str, Any]) -> str | None:
     """The key of a JSON object that holds the chosen option: a known key, or a near miss of the asked one."""
-    near = (key for key in fields if _NEAR_KEY.fullmatch(plain(key)) and isinstance(fields[key], str))
-    return find_key(fields, OPTION_KEYS) or next(near, None)
+    if known := find_key(fields, OPTION_KEYS):
+        return known
+    texts = [key for key in fields if isinstance(fields[key], str)]
+    near = [key for key in texts if _NEAR_KEY.fullmatch(plain(key))]
+    near += get_close_matches("answer_option_id", [key for key in texts if len(key) < 30], n=1, cutoff=0.85)
+    # A detection's label is the landmark's name, unless it starts as an option does.
+    near += [key for key in texts if key == "label" and re.match(r"[A-H](?:[.):]|\Z)", fields[key])]
+    return next(iter(near), None)
 
 
 def option_id(value: Any, context: Context) -> str | None:

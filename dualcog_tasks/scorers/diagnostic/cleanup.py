@@ -24,6 +24,8 @@ _DECIMAL_COMMAS = re.compile(r"(?<![\d.,-])(\d++),(\d++ ?s? ?(?:-|–|to) ?\d++)
 _CHANNEL_NAME = re.compile(r"thought\n|analysis(?=[A-Z])")
 # A tag of the answer that holds only numbers in brackets.
 _TAGGED_NUMBERS = re.compile(rf"(?:{ANSWER_TAG.pattern})(?=\s*+[\[(]++ ?\d)", re.IGNORECASE)
+# One around a value inside JSON.
+_TAGGED_VALUE = re.compile(rf'(": ?"?)(?:{ANSWER_TAG.pattern})', re.IGNORECASE)
 _LATEX_SPACING = re.compile(r"(?<!\\)\\(?:[(),; ]|left|right|quad)")
 _PUNCTUATION = str.maketrans(
     {"“": '"', "”": '"', "‘": "'", "’": "'", "。": ". ", "、": ",", "【": "[", "】": "]", "−": "-"}
@@ -45,6 +47,7 @@ def answer_text(text: str, context: Context) -> str:
         text = f"{text[:END_CHARS]}\n```\n{text[-END_CHARS:]}"  # the fence ends any JSON that was cut
     if _CHANNEL_NAME.match(text):
         text = _noting(context, "thinking", text, _after_the_thought(text))
+    text = _noting(context, "special_tokens", text, re.sub(r"\A(?:Assistant|ASSISTANT|assistant)[:\n]\s*", "", text))
     if not text.isascii():
         text = _noting(context, "punctuation", text, unicodedata.normalize("NFKC", text).translate(_PUNCTUATION))
     text = _noting(context, "punctuation", text, _unescaped(text))
@@ -53,7 +56,8 @@ def answer_text(text: str, context: Context) -> str:
     if not context.reader.has_one_option:
         text = _noting(context, "time_format", text, _DECIMAL_COMMAS.sub(r"\1.\2.", _DECIMAL_MARK.sub(".", text)))
     if "<" in text or "\\boxed" in text:
-        untagged = END_TOKEN.sub(" ", ANSWER_TAG.sub(" Final answer: ", _TAGGED_NUMBERS.sub("\nFinal: ", text)))
+        untagged = _TAGGED_NUMBERS.sub("\nFinal: ", _TAGGED_VALUE.sub(r"\1", text))
+        untagged = END_TOKEN.sub(" ", ANSWER_TAG.sub(" Final answer: ", untagged))
         text = _noting(context, "special_tokens", text, _BOXED.sub(r" Final answer: \1 ", untagged))
     return (untabled(text) if text.count("|") > 3 else text).strip()
 

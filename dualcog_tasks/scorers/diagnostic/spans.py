@@ -24,6 +24,8 @@ _STRING_OR_BARE_TEXT = re.compile(
 )
 # Pairs that lack their outer brackets: `: [0, 1], [2, 3]`.
 _LISTS_WITHOUT_A_LIST = re.compile(r":\s*+(\[[^\[\]{}]*+\](?:\s*+,\s*+\[[^\[\]{}]*+\])++)(?!\s*\])")
+# A quote after the last of a list's numbers: [1, 2"].
+_STRAY_QUOTE = re.compile(r'(\[[\d.,\s]++)"(?=\])')
 # A number or a string at the very end of the text, which may be incomplete.
 _UNFINISHED_END = re.compile(r'(?:[\d.:-]{1,40}|(?<=[:,\[{])\s*+"[^"]*+)\Z')
 # json-repair takes more than linear time on long or deep input. Real answers are far inside these limits.
@@ -106,7 +108,7 @@ def _repaired(source: str, cut_short: bool) -> Any:
     """Decode broken JSON with json-repair, or return None."""
     if cut_short:  # 0.6 may be the start of 0.67, and "B of "Back
         source = _UNFINISHED_END.sub("", source.rstrip())
-    source = _LISTS_WITHOUT_A_LIST.sub(r": [\1]", source)
+    source = _LISTS_WITHOUT_A_LIST.sub(r": [\1]", _STRAY_QUOTE.sub(r"\1", source))
     quoted = _STRING_OR_BARE_TEXT.sub(lambda match: f'"{match[1]}"' if match[1] else match[0], source)
     try:
         return json_repair.loads(quoted, skip_json_loads=True)

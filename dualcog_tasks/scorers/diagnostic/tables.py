@@ -25,6 +25,10 @@ def untabled(text: str) -> str:
 def _row(header: list[str], cells: list[str]) -> str:
     """One row as "A: 1 to 2" if it has a start and an end, as "key: value", or else as "column: cell, ..."."""
     named = list(zip((name.lower() for name in header), cells, strict=False))
+    for index, (name, cell) in enumerate(named):
+        if re.search("visible|in view|seen", name) and (verdict := re.match(r"(yes)\b|no\b", cell, re.IGNORECASE)):
+            rest = _row(header[:index] + header[index + 1 :], cells[:index] + cells[index + 1 :]) if named[1:] else ""
+            return f"{'visible' if verdict[1] else 'not visible'}: {rest}"
     start, end = (
         next((index for index, (name, _) in enumerate(named) if re.match(words, name) and "frame" not in name), None)
         for words in (r"start|from|begin|enter|appears|开始", r"end|to\b|leave|exit|disappear|结束")

@@ -188,7 +188,7 @@ def ranges_in_prose(text: str, context: Context) -> Iterator[tuple[int, int, Int
 
 
 def with_plain_ranges(text: str, context: Context) -> str:
-    """Rewrite "start: 1, end: 2" and "the first 4 seconds" as plain ranges."""
+    """Rewrite "start: 1, end: 2" and "the first 4 seconds" as plain ranges, without bold marks."""
     duration_s = context.question.duration_s
 
     def from_an_end(match: re.Match[str]) -> str:
@@ -196,7 +196,7 @@ def with_plain_ranges(text: str, context: Context) -> str:
             return f"0 to {match[2]} s"
         return f"{max(0, duration_s - float(match[2])):g} to {duration_s:g} s" if duration_s else match[0]
 
-    return _AT_AN_END.sub(from_an_end, _LABELLED_BOUNDS.sub(r"\1 to \2", text))
+    return _AT_AN_END.sub(from_an_end, _LABELLED_BOUNDS.sub(r"\1 to \2", text.replace("**", "")))
 
 
 def timeline_lines(value: Any) -> str | None:

@@ -35,8 +35,9 @@ def test_the_wild_replies_read_as_meant(shared, name):
         assert answer == replace(meant, box=meant.box and pytest.approx(meant.box, abs=0.001)), case["id"]
 
 
-def test_an_unclosed_think_block_is_truncated_and_earns_no_diagnostic_credit():
-    scored = score(IMAGE, "<think>" + IMAGE.answer.to_text())
+@pytest.mark.parametrize("tag", ["<think>", "<reasoning>"])
+def test_an_unclosed_think_block_is_truncated_and_earns_no_diagnostic_credit(tag):
+    scored = score(IMAGE, tag + IMAGE.answer.to_text())
     assert (scored.status, scored.diagnostic.metrics["acc"], scored.grounded) == ("truncated", 0, 0)
 
 

@@ -184,3 +184,52 @@ def test_rival_values_under_one_key_are_not_read_and_a_repeated_one_is():
 )
 def test_an_option_named_in_passing_counts_if_it_is_the_only_one(text, letters):
     assert_read(text, letters, None)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f'[{{"bbox_2d":{B},"label":"C. Left"}}]',
+        '{"answer_option_id":"C","bbox_xyxy_norm":[0.1,0.3,0.35,0.8"]}',
+        GOOD.replace('"C"', '"<|begin_of_box|>C<|end_of_box|>"'),
+        with_box(f"<|begin_of_box|>{B}<|end_of_box|>"),
+        GOOD.replace("answer_option_id", "answer_opton_id"),
+        f"* **Drone position:** Left\n* **Box:** {B}",
+        f"Assistant: Left\n{B}",
+        "C. It starts at x = 64, y = 144, with a width of 160 pixels and a height of 240 pixels.",
+    ],
+)
+def test_slips_in_the_form_of_an_image_answer_are_mended(text):
+    assert_read(text, "C", MEANT)
+
+
+def test_a_detections_label_is_no_option_unless_it_is_written_as_one():
+    for label in ("A red tower", "left wing"):
+        assert_read(f'[{{"bbox_2d":{B},"label":"{label}"}}]', "", MEANT)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "B: 0-2 s; 7-9 s\nD: 2-7 s",
+        "0-2 s: B; 2-7 s: D; 7-9 s: B",
+        "**B** runs 0-2 s and 7-9 s. **D** runs 2-7 s. There is no sign of A or C.",
+        Answer(
+            events=tuple(Event(one, {"B": ((0, 2), (7, 9)), "D": ((2, 7),)}.get(one, ())) for one in "ABCDEFGH")
+        ).to_text(),
+    ],
+)
+def test_only_the_options_that_a_reply_claims_are_chosen(text):
+    assert read(FLIGHT, text).answer.events == (Event("B", ((0, 2), (7, 9))), Event("D", ((2, 7),)))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "| When | In view? |\n|--|--|\n| 0-1.5 s | No |\n| 1.5-4 s | Yes |\n| 4-7 s | No |\n| 7-9.25 s | Yes |",
+        "| Start | End | Visible |\n|--|--|--|\n| 1.5 | 4 | yes |\n| 4 | 7 | no |\n| 7 | 9.25 | yes |",
+        "From **1.5 s** until **4 s**, and from **7 s** until **9.25 s**.",
+    ],
+)
+def test_markdown_keeps_its_meaning(text):
+    assert read(SIGHTING, text).answer == TWICE
