@@ -23,7 +23,7 @@ _NUMBER = r"-?(?:\d{1,6}+(?:\.\d{1,20}+)?|\.\d{1,20}+)"
 # One coordinate, such as "0.25", "25%" or "160px".
 _ITEM = rf"(?<![\w.])({_NUMBER})(%?)(?:px)?"
 # What may stand between two coordinates, such as ", " or "), (" or ") to (".
-_COMMA = r"[\"'\])]{0,2}+\s{0,20}+(?:,|to\b|- )\s{0,20}+[\"'\[(]{0,2}+"
+_COMMA = r"[\"'\])]{0,2}+\s{0,20}+(?:,|to\b(?: pixel)?|- )\s{0,20}+[\"'\[(]{0,2}+"
 # Exactly four coordinates: "0.1, 0.2, 0.3, 0.4", "(10, 20), (30, 40)" or "[10 20 30 40]".
 _FOUR_NUMBERS = re.compile(
     rf"(?<![\d%],)(?<![\d%], ){_COMMA.join([_ITEM] * 4)}(?!\d|\.\d|%?\s?,\s?-?\.?\d)"
@@ -77,8 +77,8 @@ def boxes_in_value(value: Any, key: str, context: Context) -> list[WrittenBox]:
     if isinstance(value, str):
         return [replace(box, key=key) for _, _, box in boxes_in_prose(f"[{value}]")]
     if isinstance(value, dict):
-        inner = value.get(box_key(value) or "")
-        return named_box(value, key) or (_written(inner, key) if isinstance(inner, list) else [])
+        inner = box_key(value) or ""  # the inner key is the model's own, so it tells the convention
+        return named_box(value, key) or (_written(value[inner], inner) if isinstance(value.get(inner), list) else [])
     if not isinstance(value, list) or not value:
         return []
     if len(value) == 2 and all(isinstance(corner, list) and len(corner) == 2 for corner in value):

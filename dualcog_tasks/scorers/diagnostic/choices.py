@@ -41,7 +41,7 @@ _CUES = (
     r"\bI(?:'d|'ll| would| will)? (?:choose|chose|select|pick|go with|say|guess)|\bgoing with"
     r"|\blean(?:ing)? towards?|\b(?:that|which|this) leaves|\b(?:given by|is at)(?= option)|\bat position"
     r"|(?:corresponds to|matches|which is|therefore,?|thus,?|hence,?|\bso,?)(?= option)|选择|[故应]选(?!择)",
-    r"(?<!each )(?<!every )(?:option|choice|selection)(?=[*]{0,2}:(?!\s*\n))|选项(?=[:是为])",
+    r"(?<!each )(?<!every )(?:option|choice|selection)(?=[*]{0,2} ?[:=](?!\s*\n))|选项(?=[:是为])",
 )
 # Each cue with all that leads up to the letter: "the answer is option ".
 _STATEMENTS = [

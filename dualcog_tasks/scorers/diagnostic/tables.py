@@ -36,6 +36,6 @@ def _row(header: list[str], cells: list[str]) -> str:
     if start is not None and end is not None:
         others = [cell for index, cell in enumerate(cells) if index not in (start, end) and not cell.isdigit()]
         return f"{', '.join(others)}: {cells[start]} to {cells[end]}"
-    if re.fullmatch(r"field|key|item|property|name|", named[0][0]):
+    if re.fullmatch(r"field|key|item|property|name|edge|coordinate|", named[0][0]):
         return ": ".join(cells)
     return ", ".join(f"{name}: {cell}" for name, cell in named)

@@ -25,19 +25,19 @@ _END = r"(?:the )?end\b"
 # other units, such as "10-20 meters", are left out.
 _RANGE = re.compile(
     rf"(?<![0-9A-Za-z.])(?:between {_ABOUT}({_TIME}) and {_ABOUT}({_TIME})"
-    rf"|(?:(?:re-?)?(?:appears?|enters?|emerges?)|returns?|becomes visible|starts?|begins?"
+    rf"|(?:(?:re-?)?(?:appears?|enters?|emerges?)|returns?|comes back|becomes visible|starts?|begins?"
     rf"|into view)[^\d.;\n]{{0,24}}? at {_ABOUT}({_TIME})[^\d.;\n]{{0,48}}?"
     rf"(?:(?:disappears?|leaves?|exits?|ends?|stops?|is lost|goes out)[^\d.;\n]{{0,24}}? at"
     rf"|until) {_ABOUT}({_TIME}|{_END})"
-    rf"|({_TIME}|the (?:start|beginning))>? ?(?:-{{1,2}}>?|–|—|~|→|to|until|till|through|至"
+    rf"|({_TIME}|the (?:start|beginning))(?: of the (?:clip|video))?>? ?(?:-{{1,2}}>?|–|—|~|→|to|until|till|through|至"
     rf"|到) ?<?{_ABOUT}({_TIME}|{_END}))"
     rf"(?!\.?\d| ?(?:°|%|m\b|meters?|metres?|degrees?|times|corners|frames|passes|次))"
-    rf"|[\[(]({_TIME}), ?({_TIME})[\])]",
+    rf"|(?:[\[(]|(?<=[A-J][\"'], ))({_TIME}), ?({_TIME})[\])]",
     re.IGNORECASE,
 )
 # "start: 1, end: 2"
 _LABELLED_BOUNDS = re.compile(
-    rf"\bstart\w{{0,6}}(?: time)?[*:= ]{{1,6}}({_TIME})[\s,;*-]{{1,16}}end\w{{0,6}}(?: time)?[*:= ]{{1,6}}({_TIME})",
+    rf'\bstart\w{{0,6}}(?: time)?[*:=" ]{{1,6}}({_TIME})[\s,;*"-]{{1,16}}end\w{{0,6}}(?: time)?[*:=" ]{{1,6}}({_TIME})',
     re.I,
 )
 # "the first 4 seconds", "the last 2 s"
@@ -196,7 +196,8 @@ def with_plain_ranges(text: str, context: Context) -> str:
             return f"0 to {match[2]} s"
         return f"{max(0, duration_s - float(match[2])):g} to {duration_s:g} s" if duration_s else match[0]
 
-    return _AT_AN_END.sub(from_an_end, _LABELLED_BOUNDS.sub(r"\1 to \2", text.replace("**", "")))
+    text = re.sub(rf"\bthe ({_NUMBER})[- ]second mark", r"\1 s", text.replace("**", ""))
+    return _AT_AN_END.sub(from_an_end, _LABELLED_BOUNDS.sub(r"\1 to \2", text))
 
 
 def timeline_lines(value: Any) -> str | None:

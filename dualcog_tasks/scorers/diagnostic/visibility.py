@@ -125,6 +125,8 @@ def _count(value: Any, context: Context) -> int | None:
 
 def from_prose(text: str, context: Context) -> Answer:
     """Read the count and the intervals from text. Intervals that overlap or contradict the count are left unread."""
+    if bare := re.fullmatch(r"(\d{1,2})\.?", text.strip()):
+        return Answer(count=int(bare[1]))
     text = with_plain_ranges(text, context)
     if doubt := doubt_about_times(text, first_range(text)):
         context.note(doubt)

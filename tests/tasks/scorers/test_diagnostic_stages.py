@@ -195,6 +195,10 @@ def test_an_option_named_in_passing_counts_if_it_is_the_only_one(text, letters):
         with_box(f"<|begin_of_box|>{B}<|end_of_box|>"),
         GOOD.replace("answer_option_id", "answer_opton_id"),
         f"* **Drone position:** Left\n* **Box:** {B}",
+        f"option=C; bbox={B}",
+        '{"answer_option_id":"C","bbox_xyxy_norm":{"box_2d":[300,100,800,350]}}',
+        "Answer: C\n| Edge | At |\n|--|--|\n| Left | 0.1 |\n| Top | 0.3 |\n| Right | 0.35 |\n| Bottom | 0.8 |",
+        "Answer: C. It runs from pixel (64, 144) to pixel (224, 384).",
         f"Assistant: Left\n{B}",
         "C. It starts at x = 64, y = 144, with a width of 160 pixels and a height of 240 pixels.",
     ],
@@ -212,6 +216,8 @@ def test_a_detections_label_is_no_option_unless_it_is_written_as_one():
     "text",
     [
         "B: 0-2 s; 7-9 s\nD: 2-7 s",
+        '[("B", 0, 2), ("D", 2, 7), ("B", 7, 9)]',
+        '<a id="B"><t start="0" end="2"/><t start="7" end="9"/></a>\n<a id="D"><t start="2" end="7"/></a>',
         "0-2 s: B; 2-7 s: D; 7-9 s: B",
         "**B** runs 0-2 s and 7-9 s. **D** runs 2-7 s. There is no sign of A or C.",
         Answer(
@@ -228,8 +234,13 @@ def test_only_the_options_that_a_reply_claims_are_chosen(text):
     [
         "| When | In view? |\n|--|--|\n| 0-1.5 s | No |\n| 1.5-4 s | Yes |\n| 4-7 s | No |\n| 7-9.25 s | Yes |",
         "| Start | End | Visible |\n|--|--|--|\n| 1.5 | 4 | yes |\n| 4 | 7 | no |\n| 7 | 9.25 | yes |",
+        "It appears at the 1.5-second mark and leaves at the 4-second mark. It comes back at 7 s, until 9.25 s.",
         "From **1.5 s** until **4 s**, and from **7 s** until **9.25 s**.",
     ],
 )
-def test_markdown_keeps_its_meaning(text):
+def test_tables_and_phrases_keep_their_meaning(text):
     assert read(SIGHTING, text).answer == TWICE
+
+
+def test_a_bare_number_is_a_count():
+    assert read(SIGHTING, " 2.").answer == Answer(count=2)
