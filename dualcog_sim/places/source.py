@@ -41,11 +41,13 @@ class Source:
         """A `SceneError` that names the file, for the caller to raise."""
         return SceneError(f"{self.path}: {problem}")
 
-    def scale_note(self, known_m: float | None = None) -> str:
-        """A note on the unit that was used, or "" if it is known to be a metre. `known_m` is the file's own unit."""
+    def scale_note(self, known_m: float | None = None, height_m: float | None = None) -> str:
+        """A note on the units used, or "" if they are known to be metres. The arguments are the file's own."""
         if self.unit_m is None and known_m is None:
             return "The file names no unit, so metres were assumed."
         unit_m = self.unit_m or known_m or 1
+        if height_m and not math.isclose(height_m, unit_m, rel_tol=1e-4):
+            return f"One unit of the file is {unit_m:.4g} m on the ground, and {height_m:.4g} m in height."
         return "" if math.isclose(unit_m, 1) else f"One unit of the file is {unit_m:.4g} m."
 
 

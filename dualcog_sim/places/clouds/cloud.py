@@ -46,7 +46,7 @@ def check_count(source: Source, count: float, bounds: Crop | None = None) -> Non
         )
 
 
-def check_area(source: Source, bounds: Crop, unit_m: float) -> None:
+def _check_area(source: Source, bounds: Crop, unit_m: float) -> None:
     """Refuse a cloud that covers too much ground, and suggest a crop."""
     width_m, depth_m = (bounds[2] - bounds[0]) * unit_m, (bounds[3] - bounds[1]) * unit_m
     share = min(MAX_CLOUD_KM2 * 1e6 / max(width_m * depth_m, 1), (MAX_WIDTH_M / max(width_m, depth_m, 1)) ** 2)
@@ -75,7 +75,7 @@ def gather_cloud(source: Source, batches: Iterable[Columns], units_m: Point, *, 
     columns = {name: np.concatenate([batch.pop(name) for batch in kept]) for name in names}
     positions = columns["positions"]
     low, high = (np.array([end(positions[:, axis]) for axis in range(3)]) for end in (np.min, np.max))
-    check_area(source, (low[0], low[1], high[0], high[1]), units_m[0])
+    _check_area(source, (low[0], low[1], high[0], high[1]), units_m[0])
     if (high[2] - low[2]) * units_m[2] > MAX_WIDTH_M:
         raise source.error(f"its heights run from {low[2]:.6g} to {high[2]:.6g}; remove stray points, or pass --units")
     origin = np.floor(low * units_m)

@@ -1,42 +1,65 @@
-"""LAS and LAZ tiles, and the units that their coordinate system implies."""
+"""LAS and LAZ tiles, read as one cloud."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import laspy
 import numpy as np
-import pyproj
 
 from dualcog_sim.errors import SceneError
-from dualcog_sim.places.clouds.cloud import BATCH, Cloud, Columns, check_area, check_count, gather_cloud
-from dualcog_sim.places.source import UNITS_M, Crop, Source, reporting_damage
+from dualcog_sim.geometry import Array, bounds_of
+from dualcog_sim.places.clouds.cloud import BATCH, Cloud, Columns, check_count, gather_cloud
+from dualcog_sim.places.clouds.las_units import las_units
+from dualcog_sim.places.projections import MapUnits
+from dualcog_sim.places.source import Crop, Source, reporting_damage
 
-_LEVEL_UNIT_KEY, _HEIGHT_UNIT_KEY = 3076, 4099  # of GeoTIFF
-_UNIT_CODES = {9001: UNITS_M["m"], 9002: UNITS_M["ft"], 9003: UNITS_M["us-ft"]}
+_SAMPLE = 1000  # points in a row
+_MOST_PADDING = 4096  # bytes
 
 
 def read_las(source: Source, files: Sequence[Path]) -> Cloud:
-    """Read LAS or LAZ tiles as one cloud. The limits are first checked from the headers, before any point is read."""
-    headers = {path: _header(path) for path in files}
-    whole = _joined([_bounds(header) for header in headers.values()])
-    shares = {path: _share_inside(_bounds(header), source.crop) for path, header in headers.items()}
-    if not (tiles := {path: header for path, header in headers.items() if shares[path] and header.point_count}):
-        extent = ",".join(f"{value:.0f}" for value in whole)
-        raise source.error(f"--crop lies outside it; it covers {extent}" if source.crop else "it holds no points")
-    bounds = _overlap(whole, source.crop)
-    check_count(source, sum(header.point_count * shares[path] for path, header in tiles.items()), bounds)
-    known = None if source.unit_m else _common_units_m(source, tiles)
+    """Read LAS or LAZ tiles as one cloud. The count is first checked from the headers, to spare a long wait."""
+    if not (headers := {path: header for path in files if (header := _header(path)).point_count}):
+        raise source.error("it holds no points")
+    if not source.crop:
+        stated = _area(bounds_of([np.array([header.mins, header.maxs]) for header in headers.values()]), source)
+        check_count(source, sum(h.point_count for h in headers.values()), stated if stated[0] < stated[2] else None)
+    boxes = {path: _box(path) for path in headers}
+    whole = _area(bounds_of(list(boxes.values())), source)
+    shares = {path: share for path, box in boxes.items() if (share := _share_inside(_area(box, source), source.crop))}
+    if not shares:
+        raise source.error(f"--crop lies outside it; it covers {','.join(f'{value:.0f}' for value in whole)}")
+    check_count(source, sum(headers[path].point_count * shares[path] for path in shares), _overlap(whole, source.crop))
+    known = None if source.unit_m else _common(source, {p: las_units(p, headers[p], boxes[p]) for p in shares})
     level_m, height_m = known or (source.unit_m or 1.0,) * 2
-    check_area(source, bounds, level_m)
-    batches = (batch for path in tiles for batch in _batches(path))
-    return gather_cloud(
-        source, batches, (level_m, level_m, height_m), named=True, notes=[source.scale_note(known and level_m)]
-    )
+    batches = (batch for path in shares for batch in _batches(path))
+    notes = [source.scale_note(*known or ())]
+    return gather_cloud(source, batches, (level_m, level_m, height_m), named=True, notes=notes)
 
 
 def _header(path: Path) -> laspy.LasHeader:
+    """Read a tile's header. Refuse one that counts fewer points than the file holds, as when its writer was stopped."""
     with reporting_damage(path, "LAS file"), laspy.open(path) as reader:
-        return reader.header
+        header = reader.header
+    end = header.start_of_waveform_data_packet_record or header.start_of_first_evlr or path.stat().st_size
+    spare = end - header.offset_to_point_data - header.point_count * header.point_format.size
+    if spare > _MOST_PADDING and not (header.are_points_compressed and header.point_count):
+        raise SceneError(f"{path}: its header counts {header.point_count:,} points, but it holds more; export it again")
+    return header
+
+
+def _box(path: Path) -> Array:
+    """The lowest and highest corner of a tile: its header's if a sample of its points agrees, or else measured."""
+    with reporting_damage(path, "LAS file"), laspy.open(path) as reader:
+        header, samples = reader.header, []
+        for start in np.unique(np.linspace(0, max(0, header.point_count - _SAMPLE), 3, dtype=int)).tolist():
+            reader.seek(start)
+            points = reader.read_points(_SAMPLE)
+            samples.append(np.column_stack([points.x, points.y, points.z]))
+    sample, slack = np.concatenate(samples), 2 * np.abs(header.scales)
+    if ((header.mins - slack <= sample) & (sample <= header.maxs + slack)).all():
+        return np.array([header.mins, header.maxs])
+    return bounds_of([bounds_of([batch["positions"]]) for batch in _batches(path)])
 
 
 def _batches(path: Path) -> Iterator[Columns]:
@@ -59,9 +82,9 @@ def _batches(path: Path) -> Iterator[Columns]:
             raise EOFError(f"it ends after {count:,} of {reader.header.point_count:,} points")
 
 
-def _common_units_m(source: Source, tiles: dict[Path, laspy.LasHeader]) -> tuple[float, float] | None:
-    """The units of the tiles that name any, as `_units_m` gives them. Refuse tiles that disagree."""
-    known = {path: units for path, header in tiles.items() if (units := _units_m(path, header))}
+def _common(source: Source, tiles: dict[Path, MapUnits | None]) -> MapUnits | None:
+    """The units of the tiles that name any. Refuse tiles that disagree."""
+    known = {path: units for path, units in tiles.items() if units}
     first = next(iter(known), None)
     for path, units in known.items():
         if first and not np.allclose(units, known[first], 0.01):
@@ -69,46 +92,10 @@ def _common_units_m(source: Source, tiles: dict[Path, laspy.LasHeader]) -> tuple
     return known[first] if first else None
 
 
-def _units_m(path: Path, header: laspy.LasHeader) -> tuple[float, float] | None:
-    """Metres per horizontal unit and per vertical unit, or None if the header does not say."""
-    directories = header.vlrs.get("GeoKeyDirectoryVlr")
-    keys = {key.id: _UNIT_CODES.get(key.value_offset) for directory in directories for key in directory.geo_keys}
-    try:
-        crs = header.parse_crs()
-    except pyproj.exceptions.CRSError:
-        crs = None
-    in_degrees = np.abs([*header.mins[:2], *header.maxs[:2]]).max() <= 360 and (header.maxs - header.mins)[:2].max() < 1
-    if crs is not None and (crs.is_geocentric or (crs.is_geographic and in_degrees)):
-        raise SceneError(
-            f"{path}: its coordinates ({crs.name}) are not those of a flat map; reproject it, as with "
-            "`pdal translate IN OUT reprojection --filters.reprojection.out_srs=EPSG:<UTM zone>`"
-        )
-    axes = [] if crs is None or crs.is_geographic else [axis.unit_conversion_factor for axis in crs.axis_info]
-    if not (level_m := keys.get(_LEVEL_UNIT_KEY) or next(iter(axes), None)):
-        return None
-    height_m = axes[2] if len(axes) > 2 else keys.get(_HEIGHT_UNIT_KEY) or level_m
-    return level_m / (_stretch(crs, header) if axes and crs.is_projected else 1), height_m
-
-
-def _stretch(crs: pyproj.CRS, header: laspy.LasHeader) -> float:
-    """The factor by which a Mercator map enlarges lengths here (1.5 at 48 degrees), or 1 for other maps."""
-    try:
-        projection = pyproj.Proj(crs.to_2d())
-        x, y, _ = (header.mins + header.maxs) / 2
-        place = projection(x, y, inverse=True)
-        stretch = float(projection.get_factors(*place).meridional_scale)
-    except pyproj.exceptions.ProjError:
-        return 1
-    return stretch if "Mercator" in crs.name and 1.02 < stretch < 10 else 1
-
-
-def _bounds(header: laspy.LasHeader) -> Crop:
-    return header.mins[0], header.mins[1], header.maxs[0], header.maxs[1]
-
-
-def _joined(areas: Sequence[Crop]) -> Crop:
-    west, south, east, north = zip(*areas, strict=True)
-    return min(west), min(south), max(east), max(north)
+def _area(box: Array, source: Source) -> Crop:
+    """The ground that a box covers, as `--crop` would give it."""
+    low, high = box
+    return (low[0], -high[2], high[0], -low[2]) if source.up == "y" else (low[0], low[1], high[0], high[1])
 
 
 def _overlap(area: Crop, crop: Crop | None) -> Crop:

@@ -12,8 +12,9 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError,
 from dualcog_sim.errors import SceneError
 from dualcog_sim.geometry import OrientedBox
 from dualcog_sim.places import appearance
-from dualcog_sim.places.meshes.loading import TextureSet, load_tree
+from dualcog_sim.places.meshes.loading import load_tree
 from dualcog_sim.places.meshes.objects import facing_of
+from dualcog_sim.places.meshes.tree import TextureSet
 from dualcog_sim.places.naming import guess_from
 from dualcog_sim.places.source import place_name
 from dualcog_sim.scene import AUTHOR, CATEGORIES, GEOMETRY, Mesh, Thing

@@ -1,18 +1,19 @@
 """CityJSON 1.0 to 2.0, as one document or as a sequence of lines."""
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
-import mapbox_earcut
 import numpy as np
 import pyproj
 
-from dualcog_sim.geometry import Array, OrientedBox, area_vectors, tightest_yaw_deg
+from dualcog_sim.geometry import Array, OrientedBox, area_vectors, bounds_of, tightest_yaw_deg
 from dualcog_sim.places import paint
 from dualcog_sim.places.contents import Contents, Piece
 from dualcog_sim.places.meshes.grounding import Cropper
+from dualcog_sim.places.meshes.polygons import ear_clipped
+from dualcog_sim.places.projections import MapUnits, map_units
 from dualcog_sim.places.source import Source, reporting_damage
 from dualcog_sim.scene import Mesh, Surface
 from dualcog_sim.worlds.shapes import Paint
@@ -34,17 +35,33 @@ _COVERS = {
     "SolitaryVegetationObject": Paint((84, 128, 66), Surface.LEAVES),
     "LandUse": Paint((164, 160, 144), Surface.PAVING),
 }
-_INDOORS = ("BuildingRoom", "BuildingFurniture", "BuildingStorey", "BuildingUnit")
+_INDOORS = (
+    *("BuildingRoom", "BuildingFurniture", "BuildingStorey", "BuildingUnit"),
+    *("BridgeRoom", "BridgeFurniture", "TunnelHollowSpace", "TunnelFurniture"),
+)
+_NO_SURFACE = ("MultiPoint", "MultiLineString")
 _DEPTHS = {"MultiSurface": 0, "CompositeSurface": 0, "Solid": 1, "MultiSolid": 2, "CompositeSolid": 2}
+
+
+class _Model(NamedTuple):
+    """One city object's own surfaces, at its finest level of detail."""
+
+    name: str
+    lod: float
+    triangles: Array
 
 
 def city_contents(source: Source) -> Contents:
     """Read a CityJSON file: buildings and other structures become objects, and the rest becomes scenery."""
-    head, *features = _documents(source)
+    documents = _documents(source)
+    objects, head = [], documents[0]
     with reporting_damage(source.path, "CityJSON"):
-        known_m = _unit_m(head, source)
-        objects = [found for document in (head, *features) for found in _objects(head, document, source)]
-    cropper = Cropper(source, [triangles for _, _, triangles in objects], source.unit_m or known_m or 1)
+        for document in documents:
+            head = document if document["type"] == "CityJSON" else head  # sequences may be joined end to end
+            objects += _objects(head, document, source)
+        surfaces = [triangles for _, _, triangles in objects]
+        known = None if source.unit_m or not surfaces else _units(documents, bounds_of(surfaces), source)
+    cropper = Cropper(source, surfaces, *known or (source.unit_m or 1,))
     pieces, covers = [], []
     for name, form, corners in objects:
         kind = next((kind for start, kind in _KINDS.items() if form.startswith(start)), None)
@@ -56,9 +73,9 @@ def city_contents(source: Source) -> Contents:
         else:
             covers.append(paint.patterned(triangles, _COVERS.get(form, paint.STONE)))
     scenery = Mesh.joined([*covers, cropper.ground(pieces, covers)])
-    has_appearance = any(document.get("appearance") for document in (head, *features))
+    has_appearance = any(document.get("appearance") for document in documents)
     notes = [
-        source.scale_note(known_m),
+        source.scale_note(*known or ()),
         "Its own textures and materials are not used." * has_appearance,
         "The land beyond the data is invented." if covers else "All of the ground is invented.",
     ]
@@ -78,7 +95,7 @@ def _documents(source: Source) -> list[Json]:
     with reporting_damage(source.path, "CityJSON"):
         content = source.path.read_bytes()
         text = content.decode(json.detect_encoding(content))
-    documents, at, decoder = [], 0, json.JSONDecoder()
+    documents, at, decoder = [], 0, json.JSONDecoder(object_pairs_hook=lambda pairs: _without_repeats(pairs, source))
     try:
         while at < len(text):
             if text[at] in " \t\r\n\x1e":
@@ -93,50 +110,90 @@ def _documents(source: Source) -> list[Json]:
         raise source.error("its JSON is nested too deeply to be CityJSON") from error
     if not (documents and isinstance(documents[0], dict) and documents[0].get("type") == "CityJSON"):
         raise source.error('is JSON, but does not begin with an object of "type": "CityJSON"; convert it to that')
+    if not (version := str(documents[0].get("version", 1))).startswith(("1", "2")):
+        raise source.error(f"is CityJSON {version}, and dualcog reads 1.0 to 2.0; convert it to one of those")
     return documents
 
 
-def _unit_m(head: Json, source: Source) -> float | None:
-    """Metres per unit of the file's coordinate system, or None if it is unknown.
+def _without_repeats(pairs: list[tuple[str, Any]], source: Source) -> Json:
+    """Make a JSON object. Refuse one that has a key twice, which would lose the first of two buildings."""
+    if len(found := dict(pairs)) < len(pairs):
+        ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
+        raise source.error(f"has the id or key {key!r} twice in one JSON object; rename or remove one")
+    return found
 
-    Refuse one that is not a flat map's.
-    """
-    try:
-        crs = pyproj.CRS(head.get("metadata", {}).get("referenceSystem", ""))
-    except pyproj.exceptions.CRSError:
+
+def _units(documents: list[Json], box: Array, source: Source) -> MapUnits | None:
+    """The units of the file's reference system, or None if it names none. `box` is the bounds of its surfaces."""
+    names = {(document.get("metadata") or {}).get("referenceSystem") for document in documents} - {None, ""}
+    if len(names) > 1:
+        raise source.error(f"joins reference systems {' and '.join(sorted(names))}; make each its own SCENE")
+    if not names:
         return None
-    if crs.is_geographic or crs.is_geocentric:
-        raise source.error(f"its coordinates ({crs.name}) are not those of a flat map; use `cjio IN crs_reproject ...`")
-    return float(crs.axis_info[0].unit_conversion_factor)
+    try:
+        crs = pyproj.CRS(name := names.pop())
+    except pyproj.exceptions.CRSError as error:
+        raise source.error(f"its reference system {name!r} is not a known one; pass --units") from error
+    area = np.reshape(source.crop, (2, 2)).clip(*box[:, :2]) if source.crop else box[:, :2]
+    return map_units(source.path, crs, tuple(area.mean(0)), remedy="cjio IN crs_reproject EPSG save OUT")
 
 
 def _objects(head: Json, document: Json, source: Source) -> Iterator[tuple[str, str, Array]]:
     """The id, type and triangles of each object, its parts included."""
     with reporting_damage(source.path, '"vertices" or "transform"'):
-        transform = head.get("transform", {"scale": 1, "translate": 0})
+        transform = document.get("transform") or head.get("transform", {"scale": 1, "translate": 0})
         scale, shift = (np.array(transform[name], float) for name in ("scale", "translate"))
-        if not np.isfinite(vertices := np.array(document["vertices"], float).reshape(-1, 3) * scale + shift).all():
+        vertices = np.array(document["vertices"], float).reshape(len(document["vertices"]), 3) * scale + shift
+        if not np.isfinite(vertices).all():
             raise ValueError("a value is not a finite number")
     objects, wholes = document["CityObjects"], defaultdict(list)
+    parents = _parents(objects)
     for name, item in objects.items():
         with reporting_damage(source.path, f"city object {name!r}"):
-            drawn = [shape for shape in item.get("geometry", ()) if shape["type"] in (*_DEPTHS, "GeometryInstance")]
-            if drawn and item["type"] not in _INDOORS:
-                finest = max(drawn, key=lambda shape: float(shape.get("lod", 1)))
-                wholes[_whole_of(name, objects)].append((finest.get("lod", 1), _triangles(finest, vertices, head)))
-    for name, parts in wholes.items():
+            if item["type"] not in _INDOORS and (model := _finest(name, item.get("geometry") or (), vertices, head)):
+                wholes[_whole_of(name, parents)].append(model)
+    for name, models in wholes.items():
+        parts = [model for model in models if model.name != name and objects[model.name]["type"].endswith("Part")]
+        models = [model for model in models if not (model.name == name and _is_replaced(model, parts))]
         # A 3DBAG building has its footprint, of level 0, beside the parts that model it.
-        solid = [triangles for lod, triangles in parts if float(lod) >= 1] or [triangles for _, triangles in parts]
-        yield name, objects[name]["type"], np.concatenate(solid)
+        solid = [model for model in models if model.lod >= 1] or models
+        yield name, objects[name]["type"], np.concatenate([model.triangles for model in solid])
 
 
-def _whole_of(name: str, objects: Json) -> str:
-    """The id of the outermost object that this one is a part of. A group does not count as an object."""
+def _finest(name: str, shapes: list[Json], vertices: Array, head: Json) -> _Model | None:
+    """Join an object's geometries of the finest level of detail that has any surface."""
+    levels = defaultdict(list)
+    for shape in shapes:
+        is_instance = shape["type"] == "GeometryInstance"
+        drawn = head["geometry-templates"]["templates"][shape["template"]] if is_instance else shape
+        if drawn["type"] not in _NO_SURFACE:
+            levels[float(drawn.get("lod", 1))].append(shape)
+    for lod in sorted(levels, reverse=True):
+        if len(triangles := np.concatenate([_triangles(shape, vertices, head) for shape in levels[lod]])):
+            return _Model(name, lod, triangles)
+    return None
+
+
+def _is_replaced(whole: _Model, parts: list[_Model]) -> bool:
+    """Whether parts of a finer level of detail cover the same ground as their parent's own geometry."""
+    if not (finer := [part.triangles for part in parts if int(part.lod) > int(whole.lod)]):
+        return False
+    own, theirs = bounds_of([whole.triangles])[:, :2], bounds_of(finer)[:, :2]
+    return bool(np.ptp(theirs.clip(*own), axis=0).prod() > 0.9 * np.ptp(own, axis=0).prod())
+
+
+def _parents(objects: Json) -> dict[str, str]:
+    """Map each part's id to its parent's, whichever of the two names the other. A group is no parent."""
+    links = [(name, parent) for name, item in objects.items() for parent in item.get("parents") or ()]
+    links += [(child, name) for name, item in objects.items() for child in item.get("children") or ()]
+    return {part: name for part, name in links[::-1] if name in objects and objects[name]["type"] != "CityObjectGroup"}
+
+
+def _whole_of(name: str, parents: dict[str, str]) -> str:
+    """The id of the outermost object that this one is a part of."""
     seen = {name}
-    while parents := [p for p in objects[name].get("parents", ()) if p in objects and p not in seen]:
-        if objects[parents[0]]["type"] == "CityObjectGroup":
-            break
-        seen.add(name := parents[0])
+    while parents.get(name, name) not in seen:
+        seen.add(name := parents[name])
     return name
 
 
@@ -160,10 +217,5 @@ def _triangulated(rings: list[list[int]], vertices: Array) -> list[int]:
     if len(rings) == 1 and len(rings[0]) <= 3:
         return rings[0] if len(rings[0]) == 3 else []
     numbers = np.concatenate(rings).astype(np.int64)
-    points = vertices[numbers] - vertices[numbers[0]]
-    outer = points[: len(rings[0])]
-    normal = np.cross(outer[:-1], outer[1:]).sum(0)
-    flat = np.delete(points, np.abs(normal).argmax(), 1)
-    ends = np.cumsum([len(ring) for ring in rings], dtype=np.uint32)
-    corners: list[int] = numbers[mapbox_earcut.triangulate_float64(flat, ends)].tolist()
+    corners: list[int] = numbers[ear_clipped(vertices[numbers], [len(ring) for ring in rings])].ravel().tolist()
     return corners

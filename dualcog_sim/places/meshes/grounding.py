@@ -14,9 +14,9 @@ from dualcog_sim.scene import Mesh
 class Cropper:
     """Applies `--crop` and the units to a file's triangles. It refuses a file that is empty or over the limits."""
 
-    def __init__(self, source: Source, objects: Sequence[Array], unit_m: float) -> None:
-        """`objects` are triangles in the file's units, with z up."""
-        self._crop, self._unit_m = source.crop, unit_m
+    def __init__(self, source: Source, objects: Sequence[Array], unit_m: float, height_m: float | None = None) -> None:
+        """`objects` are triangles in the file's units, with z up. `height_m` is the unit of z, if it has its own."""
+        self._crop, self._units_m = source.crop, np.array([unit_m, unit_m, height_m or unit_m])
         if not (objects := [corners for corners in objects if len(corners)]):
             raise source.error("it holds no surfaces; export it again with its faces")
         if not all(np.isfinite(corners).all() for corners in objects):
@@ -27,7 +27,7 @@ class Cropper:
             raise source.error(
                 f"--crop lies outside it; it covers {low[0]:.0f},{low[1]:.0f},{high[0]:.0f},{high[1]:.0f}"
             )
-        count, width_m = sum(map(len, inside)), (high - low).max() * unit_m
+        count, width_m = sum(map(len, inside)), ((high - low) * self._units_m).max()
         if count > MAX_TRIANGLES or (width_m > MAX_WIDTH_M and not source.crop):
             share = min(MAX_TRIANGLES / count, (MAX_WIDTH_M / width_m) ** 2) / 2
             crop = crop_advice(low[0], low[1], high[0], high[1], share)
@@ -35,7 +35,7 @@ class Cropper:
                 f"{count:,} triangles over {width_m:,.0f} m are past the limits of {MAX_TRIANGLES:,} and "
                 f"{MAX_WIDTH_M:,} m. Keep a part with {crop}, or if it is not in metres, pass --units"
             )
-        self.origin = as_point(np.floor(low * unit_m))
+        self.origin = as_point(np.floor(low * self._units_m))
 
     def kept(self, triangles: Array, *, whole: bool) -> Array:
         """A mask of the triangles that reach into the crop. A `whole` object is kept or left out by its centre."""
@@ -48,7 +48,7 @@ class Cropper:
 
     def local(self, triangles: Array) -> Array:
         """Convert from the file's coordinates to metres from `origin`."""
-        return np.asarray(triangles * self._unit_m - self.origin)
+        return np.asarray(triangles * self._units_m - self.origin)
 
     @staticmethod
     def ground(pieces: Sequence[Piece], scenery: Sequence[Mesh]) -> Mesh:

@@ -12,7 +12,8 @@ from dualcog_sim.geometry import Array, bounds_of
 from dualcog_sim.places import paint
 from dualcog_sim.places.contents import SIZES_M, Contents, Piece
 from dualcog_sim.places.meshes.grounding import Cropper
-from dualcog_sim.places.meshes.loading import Node, TextureSet, has_colour, load_tree
+from dualcog_sim.places.meshes.loading import load_tree, turn_upright
+from dualcog_sim.places.meshes.tree import Node, TextureSet, has_colour
 from dualcog_sim.places.naming import guess_from, names_ground
 from dualcog_sim.places.rasters import groups
 from dualcog_sim.places.source import Source, Up
@@ -29,7 +30,8 @@ def mesh_contents(source: Source, form: str) -> Contents:
     up: Up = source.up or ("y" if is_gltf else "z")
     root = load_tree(source.path, form, up, pictures)
     if not (is_gltf or source.up) and _lies_on_its_side(root.all_meshes()):
-        root = load_tree(source.path, form, up := "y", pictures)
+        up = "y"
+        turn_upright(root)
     nodes = [node for child in root.children for node in _objects(child, unit_m)]
     named = [(node.name, Mesh.joined(node.all_meshes()), facing_of(node) if is_gltf else None) for node in nodes]
     if len(named) == 1:
