@@ -8,8 +8,11 @@ import numpy as np
 import pyproj
 
 from dualcog_sim.geometry import turn_about_z
+from dualcog_sim.places.meshes.loading import load_tree
+from dualcog_sim.places.meshes.tree import TextureSet
 from dualcog_sim.places.reading import read_place
 from dualcog_sim.places.source import Source, place_name
+from dualcog_sim.scene import Mesh
 
 FAR = np.array([870_000.0, 6_618_000.0, 180.0])  # float32 steps by half a metre here
 
@@ -54,11 +57,12 @@ def survey(slope=0.0, density=5):
     return points, classes, numbers, colours
 
 
-def write_las(path, points, classes=None, colours=None, crs=None, scale=0.001):
+def write_las(path, points, classes=None, colours=None, crs=None, scale=0.001, records=()):
     header = laspy.LasHeader(point_format=3, version="1.2")
     header.offsets, header.scales = points.min(0), [scale] * 3
     if crs:
         header.add_crs(pyproj.CRS(crs))
+    header.vlrs.extend(records)
     las = laspy.LasData(header)
     las.x, las.y, las.z = points.T
     if classes is not None:
@@ -166,3 +170,12 @@ def assert_is_the_hamlet(scene, origin=(0, 0, 0), slope=None, within_m=0.7):
         found = (x, y, *sorted(thing.box.size[:2]), z + thing.box.size[2] / 2 - foot)
         np.testing.assert_allclose(found, (house.x, house.y, house.width, house.length, house.height), atol=within_m)
         assert abs((thing.facing_deg - house.yaw_deg + 45) % 90 - 45) < 4
+
+
+def nodes_of(path, pictures=None):
+    """The top nodes of a mesh file, in its own axes."""
+    return load_tree(path, path.suffix[1:], "z", pictures or TextureSet()).children
+
+
+def mesh_in(path, pictures=None):
+    return Mesh.joined([mesh for node in nodes_of(path, pictures) for mesh in node.all_meshes()])

@@ -11,7 +11,7 @@ from dualcog_sim.geometry import Array, bounds_of
 from dualcog_sim.places.clouds.cloud import BATCH, Cloud, Columns, check_count, gather_cloud
 from dualcog_sim.places.clouds.las_units import las_units
 from dualcog_sim.places.projections import MapUnits
-from dualcog_sim.places.source import Crop, Source, reporting_damage
+from dualcog_sim.places.source import MAX_WIDTH_M, Crop, Source, reporting_damage
 
 _SAMPLE = 1000  # points in a row
 _MOST_PADDING = 4096  # bytes
@@ -49,7 +49,7 @@ def _header(path: Path) -> laspy.LasHeader:
 
 
 def _box(path: Path) -> Array:
-    """The lowest and highest corner of a tile: its header's if a sample of its points agrees, or else measured."""
+    """The lowest and highest corner of a tile: its header's, unless that is vast or misses a sampled point."""
     with reporting_damage(path, "LAS file"), laspy.open(path) as reader:
         header, samples = reader.header, []
         for start in np.unique(np.linspace(0, max(0, header.point_count - _SAMPLE), 3, dtype=int)).tolist():
@@ -57,8 +57,9 @@ def _box(path: Path) -> Array:
             points = reader.read_points(_SAMPLE)
             samples.append(np.column_stack([points.x, points.y, points.z]))
     sample, slack = np.concatenate(samples), 2 * np.abs(header.scales)
-    if ((header.mins - slack <= sample) & (sample <= header.maxs + slack)).all():
-        return np.array([header.mins, header.maxs])
+    low, high = box = np.array([header.mins, header.maxs])
+    if ((low - slack <= sample) & (sample <= high + slack)).all() and (high - low).max() < MAX_WIDTH_M:
+        return box
     return bounds_of([bounds_of([batch["positions"]]) for batch in _batches(path)])
 
 

@@ -54,7 +54,7 @@ class _Model(NamedTuple):
 def city_contents(source: Source) -> Contents:
     """Read a CityJSON file: buildings and other structures become objects, and the rest becomes scenery."""
     documents = _documents(source)
-    objects, head = [], documents[0]
+    objects, head = list[tuple[str, str, Array]](), documents[0]
     with reporting_damage(source.path, "CityJSON"):
         for document in documents:
             head = document if document["type"] == "CityJSON" else head  # sequences may be joined end to end
@@ -125,7 +125,7 @@ def _without_repeats(pairs: list[tuple[str, Any]], source: Source) -> Json:
 
 def _units(documents: list[Json], box: Array, source: Source) -> MapUnits | None:
     """The units of the file's reference system, or None if it names none. `box` is the bounds of its surfaces."""
-    names = {(document.get("metadata") or {}).get("referenceSystem") for document in documents} - {None, ""}
+    names = {(document.get("metadata") or {}).get("referenceSystem") or "" for document in documents} - {""}
     if len(names) > 1:
         raise source.error(f"joins reference systems {' and '.join(sorted(names))}; make each its own SCENE")
     if not names:
@@ -150,7 +150,7 @@ def _objects(head: Json, document: Json, source: Source) -> Iterator[tuple[str, 
     parents = _parents(objects)
     for name, item in objects.items():
         with reporting_damage(source.path, f"city object {name!r}"):
-            if item["type"] not in _INDOORS and (model := _finest(name, item.get("geometry") or (), vertices, head)):
+            if item["type"] not in _INDOORS and (model := _finest(name, item.get("geometry") or [], vertices, head)):
                 wholes[_whole_of(name, parents)].append(model)
     for name, models in wholes.items():
         parts = [model for model in models if model.name != name and objects[model.name]["type"].endswith("Part")]

@@ -78,7 +78,7 @@ class GltfFile:
         if len(content) < size:
             raise EOFError(f"it ends after {len(content):,} of {size:,} bytes")
         rest = memoryview(content)[20 + text_size :]
-        return content[20 : 20 + text_size].rstrip(b"\0"), rest[8:] if rest[4:8] == b"BIN\0" else None
+        return content[20 : 20 + text_size].rstrip(b"\0"), rest[8:] if bytes(rest[4:8]) == b"BIN\0" else None
 
     def _check_version(self, version: object) -> None:
         if str(version).partition(".")[0] != "2":

@@ -4,7 +4,7 @@ import io
 from pathlib import Path
 from urllib.parse import unquote
 
-from PIL import Image
+from PIL import Image, UnidentifiedImageError
 
 from dualcog_sim.errors import SceneError
 
@@ -24,5 +24,5 @@ def open_texture(model: Path, name: str, content: bytes) -> Image.Image:
     """Open one of a model's pictures, or raise `SceneError` that names it."""
     try:
         return Image.open(io.BytesIO(content))
-    except Image.UnidentifiedImageError as error:
+    except UnidentifiedImageError as error:
         raise SceneError(f"{model}: cannot read its texture {name}; save that as PNG or JPEG") from error

@@ -19,7 +19,11 @@ def read_ply(path: Path, pictures: TextureSet) -> list[Node]:
     with path.open("rb") as file:
         texture = _texture_name(file)
         file.seek(0)
-        elements = load_ply(file, fix_texture=False, skip_materials=True)["metadata"]["_ply_raw"]
+        try:
+            elements = load_ply(file, fix_texture=False, skip_materials=True)["metadata"]["_ply_raw"]
+        except (TypeError, ValueError) as error:
+            cause = "truncated or damaged, or its faces differ in their number of corners"
+            raise SceneError(f"{path}: {cause} ({error}); export it again, with triangles only") from error
     vertex, face = _columns(elements["vertex"]), _columns(elements["face"])
     corners, sizes = _lists(face["vertex_indices" if "vertex_indices" in face else "vertex_index"])
     if len(sizes) < elements["face"]["length"]:

@@ -25,7 +25,7 @@ def triangulate(points: Array, sizes: Array) -> tuple[Array, Array]:
     concave = np.unique(polygons[(areas * normals[polygons]).sum(1) < 0])
     kept = ~np.isin(polygons, concave)
     triangles, owners = [fans[kept]], [polygons[kept]]
-    for number in concave:
+    for number in concave.tolist():
         cut = starts[number] + ear_clipped(points[starts[number] :][: sizes[number]], [sizes[number]])
         triangles.append(cut if area_vectors(points[cut]).sum(0) @ normals[number] > 0 else cut[:, ::-1])
         owners.append(np.full(len(cut), number))
