@@ -67,6 +67,10 @@ def test_interleaved_and_quantised_positions(gltf, path, corners, options, scale
     assert_is_the_wall(gltf.write(path, primitive, node={"scale": [scale] * 3}, extensionsRequired=required))
 
 
+def test_whole_numbers_may_have_a_point(gltf, path):
+    assert_is_the_wall(gltf.write(path, wall(gltf), node={"mesh": 0.0}, scene=0.0))
+
+
 def test_sparse_values_replace_stored_ones_or_zeros(gltf, path):
     assert_is_the_wall(gltf.write(path, wall(gltf, LOW, sparse=gltf.sparse([2, 3], WALL[2:]))))
     primitive = wall(gltf, LOW + 9, sparse=gltf.sparse([1, 2, 3], WALL[1:]))

@@ -20,6 +20,7 @@ SIZE = (20, 12, 9)
 OUTLINE = [(0, 0), (20, 0), (20, 12), (0, 12)]
 DORMER = [(0, 0), (5, 0), (5, 5), (0, 5)]
 UTM, AT_60_NORTH = (500_000, 4_400_000, 0), (0, 8_399_738, 0)
+UTM_WKT = pyproj.CRS(26913).to_wkt("WKT1_GDAL")
 
 
 def geo_keys(keys, double=None):
@@ -51,6 +52,8 @@ def cloud_size(*files, **options):
         (wkt(pyproj.CRS("EPSG:26913+6360").to_wkt("WKT1_GDAL")), 1, FOOT, UTM),
         (wkt(pyproj.CRS("EPSG:2263+5703").to_wkt("WKT1_ESRI")), FOOT, 1, UTM),
         (wkt(pyproj.CRS("+proj=merc +datum=WGS84 +towgs84=1,2,3").to_wkt("WKT1_GDAL")), 0.5, 1, (0, 8_362_699, 0)),
+        (wkt(f"{UTM_WKT[:-1]},{pyproj.CRS(6360).to_wkt('WKT1_ESRI')}]"), 1, FOOT, UTM),
+        (wkt("''"), 1, 1, UTM),
         (wkt('LOCAL_CS["site",UNIT["foot",0.3048]]'), FOOT, FOOT, UTM),
     ],
 )

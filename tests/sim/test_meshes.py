@@ -227,6 +227,13 @@ def test_models_stand_in_the_towns_at_life_size_facing_their_front(tmp_path):
     assert [thing.kind for thing in scene.things].count("taxi") == 1
 
 
+def test_facts_about_models_are_yaml_1_2(tmp_path):
+    write_car(tmp_path / "car.glb", (255, 0, 0))
+    (tmp_path / "assets.yaml").write_text("car.glb: {size_m: 010, description: no}")
+    (model,) = read_assets(tmp_path).models
+    assert (max(model.thing.box.size), model.thing.description) == (pytest.approx(10), "no")
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [

@@ -72,6 +72,12 @@ def test_objects_come_before_groups(obj, text, names):
     assert [node.name for node in nodes_of(obj(CORNERS + text.replace("F", "f 1 2 3")))] == names
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_name_far_down_the_file_keeps_its_accents(tmp_path, encoding):
+    (tmp_path / "a.obj").write_text(CORNERS * 100 + "o Église\nf 1 2 3", encoding)
+    assert [node.name for node in nodes_of(tmp_path / "a.obj")] == ["Église"]
+
+
 def test_objects_of_one_name_are_one_landmark_only_if_they_touch(obj):
     def tent(x):
         return f"o tent\nv {x} 0 0\nv {x + 5} 0 0\nv {x} 6 0\nv {x} 0 4\nf -4 -3 -1\nf -4 -2 -1\nf -3 -2 -1\n"
@@ -150,3 +156,10 @@ def test_ply_faces_of_mixed_sizes_are_read_as_text_and_refused_as_binary(tmp_pat
     assert area_m2(mesh_in(write_ply_mesh(tmp_path / "a.ply", faces, "ascii"))) == pytest.approx(176)
     with pytest.raises(SceneError, match=r"a.ply: .*faces differ in their number of corners.*triangles only"):
         read(write_ply_mesh(tmp_path / "a.ply", faces, "binary_little_endian"))
+
+
+def test_a_text_ply_cut_in_its_last_face_is_refused(tmp_path):
+    path = write_ply_mesh(tmp_path / "a.ply", [[0, 1, 2], [0, 2, 3]], "ascii")
+    path.write_bytes(path.read_bytes()[: -len(" 3 255 0 0\n")])
+    with pytest.raises(SceneError, match=r"a.ply: truncated"):
+        read(path)

@@ -1,11 +1,13 @@
 """The units of a LAS file, which its header gives as WKT or as GeoTIFF keys."""
 
+import re
 from contextlib import suppress
 from pathlib import Path
 
 import laspy
 import numpy as np
 import pyproj
+from laspy.vlrs.known import GeoDoubleParamsVlr, GeoKeyDirectoryVlr, WktCoordinateSystemVlr
 
 from dualcog_sim.errors import SceneError
 from dualcog_sim.geometry import Array
@@ -13,19 +15,25 @@ from dualcog_sim.places.projections import MapUnits, height_unit_m, map_units, n
 
 _MODEL, _LEVEL_UNIT, _LEVEL_UNIT_SIZE, _HEIGHT_SYSTEM, _HEIGHT_UNIT = 1024, 3076, 3077, 4096, 4099  # GeoTIFF's keys
 _GEOGRAPHIC, _GEOCENTRIC, _USER_DEFINED = 2, 3, 32767  # and their values
+_DOUBLES = 34736  # the record that holds the values that are not whole
+# Many surveys put their vertical system inside the projected one, where PROJ skips it.
+_WKT_HEIGHT_UNIT = re.compile(r'VERT_?CS\[.*?UNIT\["[^"]*",\s*(\d+\.?\d*)', re.DOTALL)
 _REMEDY = "pdal translate IN OUT reprojection --filters.reprojection.out_srs=EPSG:<UTM zone>"
 
 
 def las_units(path: Path, header: laspy.LasHeader, box: Array) -> MapUnits | None:
     """The file's units, or None if its header does not say. `box` is the lowest and highest corner of its points."""
-    keys = _geo_keys(header)
+    records = [*header.vlrs, *(header.evlrs or ())]
+    wkt = "".join(record.string for record in records if isinstance(record, WktCoordinateSystemVlr)).strip("'\" ")
+    keys = {} if wkt and header.global_encoding.wkt else _geo_keys(records)
     level_m = keys.get(_LEVEL_UNIT_SIZE) or _unit_m(path, keys.get(_LEVEL_UNIT))
     # Surveys in feet often name the metric system of their datum, and correct it with the unit's key.
     height_m = _unit_m(path, keys.get(_HEIGHT_UNIT)) or _system_height_m(path, keys.get(_HEIGHT_SYSTEM))
+    height_m = float(stated[1]) if (stated := _WKT_HEIGHT_UNIT.search(wkt)) else height_m
     try:
         crs = header.parse_crs()
     except pyproj.exceptions.CRSError as error:
-        if not level_m:
+        if not level_m and (wkt or keys):
             raise SceneError(f"{path}: its coordinate system is not a known one; pass --units") from error
         crs = None
     if crs is not None and not crs.is_geographic and len(crs.axis_info) > 1:
@@ -40,18 +48,14 @@ def las_units(path: Path, header: laspy.LasHeader, box: Array) -> MapUnits | Non
     return MapUnits(level_m, height_m or level_m) if level_m else None
 
 
-def _geo_keys(header: laspy.LasHeader) -> dict[int, float]:
-    """The values of the header's numeric GeoTIFF keys. There are none if its WKT replaces them."""
-    records = [*header.vlrs, *(header.evlrs or ())]
-    known = laspy.vlrs.known
-    if header.global_encoding.wkt and any(isinstance(r, known.WktCoordinateSystemVlr) and r.string for r in records):
-        return {}
-    doubles = [double.value for r in records if isinstance(r, known.GeoDoubleParamsVlr) for double in r.doubles]
-    keys = [key for record in records if isinstance(record, known.GeoKeyDirectoryVlr) for key in record.geo_keys]
+def _geo_keys(records: list[laspy.VLR]) -> dict[int, float]:
+    """The values of the numeric GeoTIFF keys among a header's records."""
+    doubles = [double.value for r in records if isinstance(r, GeoDoubleParamsVlr) for double in r.doubles]
+    keys = [key for record in records if isinstance(record, GeoKeyDirectoryVlr) for key in record.geo_keys]
     return {key.id: key.value_offset for key in keys if not key.tiff_tag_location} | {
         key.id: doubles[key.value_offset]
         for key in keys
-        if key.tiff_tag_location == 34736 and key.value_offset < len(doubles)
+        if key.tiff_tag_location == _DOUBLES and key.value_offset < len(doubles)
     }
 
 

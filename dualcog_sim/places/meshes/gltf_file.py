@@ -32,7 +32,7 @@ class GltfFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         text, self._binary = self._chunks(path.read_bytes())
-        self.json: Json = json.loads(text)
+        self.json: Json = json.loads(text, parse_float=_number)
         self._check_version(self.json.get("asset", {}).get("version", 2))
         if needed := [name for name in self.json.get("extensionsRequired", ()) if not _READABLE.fullmatch(name)]:
             raise self.unreadable(", ".join(needed))
@@ -113,3 +113,8 @@ class GltfFile:
             return read_linked(self.path, uri)
         kind, _, data = uri.partition(",")
         return pybase64.b64decode(unquote_to_bytes(data)) if kind.endswith(";base64") else unquote_to_bytes(data)
+
+
+def _number(text: str) -> float:
+    """Parse a JSON number. glTF lets an index or a count be written as `2.0`."""
+    return int(value) if (value := float(text)).is_integer() and abs(value) < 2**53 else value

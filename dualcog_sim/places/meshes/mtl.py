@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
+from bs4 import UnicodeDammit
 from PIL import Image
-from trimesh.util import decode_text
 
 from dualcog_sim.errors import SceneError
 from dualcog_sim.geometry import Array
@@ -34,8 +34,10 @@ class ObjMaterial:
 
 def statements(content: bytes) -> Iterator[tuple[int, str, str]]:
     """Yield the line number, lower-case keyword and arguments of each statement, with continued lines joined."""
-    held = ""
-    for number, line in enumerate(io.StringIO(decode_text(content).strip("\ufeff\x1a\0"), None), 1):
+    if not content:  # UnicodeDammit would log a warning
+        return
+    text, held = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup or "", ""
+    for number, line in enumerate(io.StringIO(text.rstrip("\x1a\0"), None), 1):
         if (line := held + line.strip()).endswith("\\") and line[0] != "#":
             held = f"{line[:-1]} "
             continue

@@ -26,8 +26,8 @@ def read_ply(path: Path, pictures: TextureSet) -> list[Node]:
             raise SceneError(f"{path}: {cause} ({error}); export it again, with triangles only") from error
     vertex, face = _columns(elements["vertex"]), _columns(elements["face"])
     corners, sizes = _lists(face["vertex_indices" if "vertex_indices" in face else "vertex_index"])
-    if len(sizes) < elements["face"]["length"]:
-        raise EOFError(f"it ends after {len(sizes):,} of {elements['face']['length']:,} faces")
+    if (whole := len(sizes) - int(sizes[-1] < 3)) < elements["face"]["length"]:
+        raise EOFError(f"it ends after {whole:,} of {elements['face']['length']:,} faces")
     if corners.min() < 0:
         raise IndexError("a vertex number is negative")
     is_face, kept = sizes >= 3, np.repeat(sizes >= 3, sizes)
