@@ -6,14 +6,16 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
-import yaml
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, field_validator
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from dualcog_sim.errors import SceneError
 from dualcog_sim.geometry import OrientedBox
 from dualcog_sim.places import appearance
-from dualcog_sim.places.meshes.loading import TextureSet, load_tree
+from dualcog_sim.places.meshes.loading import load_tree
 from dualcog_sim.places.meshes.objects import facing_of
+from dualcog_sim.places.meshes.tree import TextureSet
 from dualcog_sim.places.naming import guess_from
 from dualcog_sim.places.source import place_name
 from dualcog_sim.scene import AUTHOR, CATEGORIES, GEOMETRY, Mesh, Thing
@@ -61,9 +63,9 @@ def _files(folder: Path) -> dict[Path, _AssetInfo]:
         raise SceneError(f"--assets {folder}: is not a folder with .gltf or .glb files")
     paths, listing = {path.relative_to(folder).as_posix(): path for path in found}, folder / INFO_FILE
     try:
-        written = yaml.safe_load(listing.read_bytes()) if listing.exists() else None
+        written = YAML(typ="safe", pure=True).load(listing.read_bytes()) if listing.exists() else None
         info = TypeAdapter(dict[str, _AssetInfo]).validate_python(written or {})
-    except yaml.YAMLError as error:
+    except YAMLError as error:
         raise SceneError(f"{listing}: {' '.join(str(error).split())}") from error
     except ValidationError as error:
         problems = (f"{': '.join(map(str, problem['loc']))}: {problem['msg']}" for problem in error.errors())
