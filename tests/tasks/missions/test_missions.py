@@ -250,6 +250,7 @@ def test_a_users_solver_replaces_the_agent(flying, tmp_path):
 
 def test_a_log_is_rescored_and_a_changed_one_is_caught_by_flying_it_again(flying, tmp_path, capsys):
     log, metrics = flying(FORWARD, {"action": "photograph"}, DONE, log_format="json")
+    capsys.readouterr()  # Inspect's display, if this is the process's first run
     commands.score([tmp_path / "logs"], as_json=True, items=tmp_path / "items.jsonl", refly=True)
     rescored = json.loads(capsys.readouterr().out)["missions"]["metrics"]
     assert all(metrics[name] == found["value"] for name, found in rescored.items() if found)
