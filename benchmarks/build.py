@@ -11,10 +11,10 @@ import psutil
 import pyarrow.parquet as pq
 from threadpoolctl import threadpool_limits
 
-from dualcog_builder.jobs import VERDICT
-from dualcog_builder.media import render_media
+from dualcog_builder.jobs.media import render_media
+from dualcog_builder.landmarks.rendered import SURVEY_RESULT
+from dualcog_builder.planning.candidates import Candidate
 from dualcog_builder.settings import QUALITIES, Settings
-from dualcog_builder.sites import Candidate
 from dualcog_sim.camera import Camera
 
 
@@ -45,7 +45,9 @@ def frames_alone_s(out: Path, landmarks: int) -> float:
         for candidate in (Candidate(Settings(), "test", n) for n in range(2 * landmarks))
     }
     seconds = 0.0
-    for landmark in sorted(map(VERDICT.validate_json, table["record"].to_pylist()), key=lambda found: found.scene):
+    for landmark in sorted(
+        map(SURVEY_RESULT.validate_json, table["record"].to_pylist()), key=lambda found: found.scene
+    ):
         renderer = candidates[landmark.scene].world().renderer
         renderer.colours(Camera((0, 0, 50), 0, -30))
         start = time.perf_counter()

@@ -10,6 +10,7 @@ from PIL import Image, ImageDraw, ImageFont
 from dualcog_tasks.data.frames import sample_frames
 from dualcog_tasks.data.item import Item
 from dualcog_tasks.datasets.loading import Data, load_data
+from dualcog_tasks.tasks import TASKS
 
 TILE, CAPTION_PX, GAP_PX = (300, 225), 92, 16
 FONT = ImageFont.load_default(14)
@@ -28,7 +29,7 @@ def pictures(data: Data, item: Item) -> list[tuple[Image.Image, str]]:
         shown += [(frame.jpeg, f"{frame.time_s} s") for frame in sample_frames(media.video, 11)[1::2]]
     tiles = [(Image.open(io.BytesIO(jpeg)).resize(TILE, Image.Resampling.LANCZOS), name) for jpeg, name in shown]
     if item.answer.box:
-        place = 1 + "ABCD".index(item.answer.option_ids[0]) * (item.task == "future_view")
+        place = TASKS[item.task].boxed_picture("ABCD".index(item.answer.option_ids[0]))
         box = [value * TILE[index % 2] for index, value in enumerate(item.answer.box)]
         ImageDraw.Draw(tiles[place][0]).rectangle(box, outline="cyan", width=2)
     return tiles

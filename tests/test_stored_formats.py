@@ -11,9 +11,9 @@ import pyarrow.parquet as pq
 import pytest
 from inspect_ai.log import read_eval_log, write_eval_log
 
-from dualcog_builder import describing
-from dualcog_builder.entries import Entry
-from dualcog_builder.review.desk import Desk
+from dualcog_builder.landmarks.rendered import RenderedLandmark
+from dualcog_builder.pipeline import describing
+from dualcog_builder.review.build_review import BuildReview
 from dualcog_sim.errors import SceneError
 from dualcog_sim.places.clouds.tables import read_tables
 from dualcog_sim.places.source import Source
@@ -45,7 +45,7 @@ def scored(stored, name):
 
 def described(stored):
     replies = describing.kept_replies(stored / "build")
-    entries = [Entry(row.split, row.landmark, Path()) for row in Desk(stored / "build").rows]
+    entries = [RenderedLandmark(row.split, row.landmark, Path()) for row in BuildReview(stored / "build").rows]
     return [describing._labelled(entries[0], reply, "m").landmark.thing.description for reply in replies.values()]
 
 
@@ -104,13 +104,13 @@ def test_a_mission_and_its_flight(stored):
 
 
 def test_a_review_with_its_landmarks_and_descriptions(stored):
-    desk = Desk(stored / "build")
-    reviews = {row.landmark.id: desk.log.review_of(row.landmark) for row in desk.rows}
+    opened = BuildReview(stored / "build")
+    reviews = {row.landmark.id: opened.log.review_of(row.landmark) for row in opened.rows}
     assert {name: (review.verdict, review.rulings) for name, review in reviews.items()} == {
         "NL.house.1": ("drop", {}),
         "NL.house.3": ("keep", {"atomic": "reject"}),
     }
-    assert [len(row.table.pictures(row.number)) for row in desk.rows] == [9, 9]
+    assert [len(row.table.pictures(row.number)) for row in opened.rows] == [9, 9]
     assert described(stored) == ["tall house with a flat roof", "low house with a red roof"]
 
 
@@ -143,9 +143,9 @@ def make_newer(path):
     ("pattern", "read"),
     [
         ("import/README.md", lambda stored: load_data(str(stored / "import"))),
-        ("build/data/landmarks/*", lambda stored: Desk(stored / "build")),
-        ("build/review/withheld.parquet", lambda stored: Desk(stored / "build")),
-        ("build/review/decisions.jsonl", lambda stored: Desk(stored / "build")),
+        ("build/data/landmarks/*", lambda stored: BuildReview(stored / "build")),
+        ("build/review/withheld.parquet", lambda stored: BuildReview(stored / "build")),
+        ("build/review/decisions.jsonl", lambda stored: BuildReview(stored / "build")),
         ("build/review/descriptions.jsonl", described),
         ("inspect/*visibility*", lambda stored: scored(stored, "inspect")),
         ("lmms/*results.json", lambda stored: scored(stored, "lmms")),

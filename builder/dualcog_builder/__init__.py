@@ -1,1 +1,1 @@
-"""Make a dataset from worlds: landmarks, then flights, then questions."""
+"""Build a dataset from 3D scenes: find landmarks, plan views and flights, render them, and write the items."""

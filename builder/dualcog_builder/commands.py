@@ -1,11 +1,11 @@
-"""`dualcog build` and `dualcog review`."""
+"""The commands `dualcog build` and `dualcog review`. Each imports its work when it runs, so that help is quick."""
 
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from dualcog_builder.settings import QualityName, RecipeName, Settings, Syllabus
+from dualcog_builder.settings import QualityName, QuestionSet, RecipeName, Settings
 from dualcog_sim.places.source import UNITS_M, Source, Up, parse_crop, parse_units
 from dualcog_tasks._io.files import naming_interruption
 from dualcog_tasks.datasets.commands import DATASET
@@ -54,7 +54,7 @@ def build(
 ) -> None:
     """Make a new dataset from procedural towns, or from your own scenes.
 
-    Run it again to go on after an interruption, or to apply a review.
+    FrameRange it again to go on after an interruption, or to apply a review.
 
     Examples: dualcog build --seed 7 --landmarks 64; dualcog build tiles/ city.city.json
     """
@@ -74,15 +74,15 @@ def build(
     if describe and not (scenes or assets):
         raise InputError("--describe is for a SCENE or --assets; the towns' own landmarks have descriptions")
     sources = [Source(path, parse_units(units), up, parse_crop(crop), thin, bool(simulator)) for path in scenes or ()]
-    from dualcog_builder import pipeline
-    from dualcog_builder.workers import cluster_workers, local_workers, usable_cores
+    from dualcog_builder.jobs.workers import cluster_workers, local_workers
+    from dualcog_builder.pipeline import build as pipeline
 
-    pool = cluster_workers(scheduler) if scheduler else local_workers(workers or usable_cores())
-    settings = Settings(seed, recipe, quality, assets, simulator, Syllabus(train_rounds, video=not train_image_only))
+    pool = cluster_workers(scheduler) if scheduler else local_workers(workers)
+    settings = Settings(seed, recipe, quality, assets, simulator, QuestionSet(train_rounds, not train_image_only))
     sizes = {"test": landmarks, "train": train_landmarks}
     with naming_interruption(out):
         card = pipeline.build(out, settings, sizes, pool, sources=sources, describer=describe, overwrite=overwrite)
-    _sum_up(card.origin.details, out)
+    _print_summary(card.origin.details, out)
     print(f"Wrote {sum(shard.items for shard in card.shards)} items to {out} (digest {card.digest}).")
 
 
@@ -96,17 +96,18 @@ def review(
     Example: dualcog review uav-dualcog
     """
     require_sim("dualcog review")
-    from dualcog_builder.review.desk import Desk
+    from dualcog_builder.review.build_review import BuildReview
     from dualcog_builder.review.routes import review_app
     from dualcog_tasks.pages.server import serve
 
-    desk = Desk(data)
-    with desk.log.journal.sole_writer():
-        serve(review_app(desk), port, open_browser)
-    print(f"Decisions are in {desk.log.journal.path}. Run the same `dualcog build` command again to apply them.")
+    opened = BuildReview(data)
+    with opened.log.journal.sole_writer():
+        serve(review_app(opened), port, open_browser)
+    print(f"Decisions are in {opened.log.journal.path}. Run the same `dualcog build` command again to apply them.")
 
 
-def _sum_up(facts: dict[str, Any], out: Path) -> None:
+def _print_summary(facts: dict[str, Any], out: Path) -> None:
+    """Print the notes on each scene, and how many landmarks were kept, dropped or left waiting, and why."""
     dropped, review = facts["dropped"], facts["review"]
     for place in facts["places"]:
         print(f"{place['name']}: {' '.join(place['notes']).replace('**', '')}")

@@ -1,4 +1,4 @@
-"""Everything that decides what a build holds."""
+"""The settings of a build."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,6 +12,8 @@ QualityName = Literal["standard", "small"]
 
 @dataclass(frozen=True, slots=True)
 class Quality:
+    """The sizes of stills and clips, and how clips are encoded."""
+
     still_size: Size
     clip_size: Size
     x264_preset: str
@@ -25,8 +27,8 @@ QUALITIES: dict[QualityName, Quality] = {
 
 
 @dataclass(frozen=True, slots=True)
-class Syllabus:
-    """What is asked about each landmark of a split."""
+class QuestionSet:
+    """Which questions are asked about each landmark of a split."""
 
     rounds: int = 1  # of eight image questions
     video: bool = True
@@ -34,12 +36,11 @@ class Syllabus:
 
 @dataclass(frozen=True, slots=True)
 class Settings:
+    """The options that decide what a build holds. Each is in the jobs' cache keys unless it has `compare=False`."""
+
     seed: int = 0
     recipe: RecipeName = "balanced"
     quality: QualityName = "standard"
-    assets: Path | None = field(default=None, repr=False)  # a job knows them by their content
+    assets: Path | None = field(default=None, compare=False)  # a cache key holds their content, not their path
     simulator: str | None = None
-    train: Syllabus = field(default=Syllabus(), repr=False)  # a job knows it by its candidate
-
-    def syllabus(self, split: str) -> Syllabus:
-        return self.train if split == "train" else Syllabus()
+    train: QuestionSet = field(default=QuestionSet(), compare=False)  # a cache key holds its own split's set

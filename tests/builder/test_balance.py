@@ -7,9 +7,9 @@ from statistics import fmean
 
 import pytest
 
-from dualcog_builder.settings import Settings, Syllabus
-from dualcog_builder.sites import Candidate, Dropped
-from dualcog_builder.survey import survey
+from dualcog_builder.planning.candidates import Candidate, Dropped
+from dualcog_builder.planning.survey import survey
+from dualcog_builder.settings import QuestionSet, Settings
 from dualcog_tasks.analysis.blind.audit import audit_data
 from dualcog_tasks.data.answer import Answer, Event
 from dualcog_tasks.data.directions import DIRECTIONS
@@ -33,7 +33,7 @@ def informed_guess(item):
 
 
 def test_image_tasks_cannot_be_guessed():
-    landmarks, settings = [], Settings(11, quality="small", train=Syllabus(video=False))
+    landmarks, settings = [], Settings(11, quality="small", train=QuestionSet(video=False))
     for number in range(520):
         with suppress(Dropped):
             landmarks.append(survey(Candidate(settings, "train", number).site()))

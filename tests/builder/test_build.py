@@ -18,9 +18,12 @@ import psutil
 import pyarrow.parquet as pq
 import pytest
 
-from dualcog_builder import checkpoints, jobs, pipeline
+from dualcog_builder.jobs import job
+from dualcog_builder.jobs.cache import job_cache_for
+from dualcog_builder.landmarks.rendered import RenderedLandmark, read_survey
+from dualcog_builder.pipeline import build as pipeline
+from dualcog_builder.planning.candidates import Candidate, Dropped
 from dualcog_builder.settings import Settings
-from dualcog_builder.sites import Candidate, Dropped
 from dualcog_tasks.datasets.card import read_card
 from dualcog_tasks.datasets.loading import load_data
 from dualcog_tasks.errors import InputError
@@ -130,7 +133,7 @@ def test_one_worker_killed_and_resumed_gives_the_same_dataset(built, tmp_path):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("DUALCOG_CACHE", str(cache))
         assert finished_jobs(cache)
-        with pytest.raises(InputError, match="stop"), checkpoints.checkpoints_for(tmp_path / "other"):
+        with pytest.raises(InputError, match="stop"), job_cache_for(tmp_path / "other"):
             raise InputError("stop")
     assert not finished_jobs(cache)
 
@@ -159,12 +162,12 @@ def test_it_refuses_to_replace_what_is_not_a_build(dataset, built, release, tmp_
 
 
 def test_a_build_that_falls_short_says_so(tmp_path, monkeypatch, caplog):
-    def survey_only_the_first(site, survey=jobs.survey):
+    def survey_only_the_first(site, survey=job.survey):
         if site.candidate != Candidate(Settings(3, quality="small"), "test", 0):
             raise Dropped("it is too plain")
         return survey(site)
 
-    monkeypatch.setattr(jobs, "survey", survey_only_the_first)
+    monkeypatch.setattr(job, "survey", survey_only_the_first)
     card = pipeline.build(tmp_path / "out", Settings(3, quality="small"), {"test": 2}, ThreadPoolExecutor(1))
     assert "only 1 of the 2 landmarks" in caplog.text
     assert card.origin.details["dropped"] == {"it is too plain": 25}
@@ -183,11 +186,11 @@ def test_an_image_only_train_split_alone_exports(tmp_path):
 
 def test_a_worker_with_other_code_is_refused():
     with pytest.raises(InputError, match="another version"):
-        jobs.Job("0" * 12, Candidate(Settings(), "test", 0))()
+        job.BuildJob(Candidate(Settings(), "test", 0), versions={"dualcog": "0" * 12})()
 
 
-def test_a_damaged_checkpoint_is_named_and_forgotten(tmp_path):
-    for read in (checkpoints.read_verdict, lambda path: checkpoints.read_files(path, ["Front"])):
+def test_a_damaged_result_is_named_and_forgotten(tmp_path):
+    for read in (read_survey, lambda path: RenderedLandmark("test", None, path).files(["Front"])):
         (path := tmp_path / "job").write_bytes(b'{"scene": "ur')
         with pytest.raises(InputError, match="job: this finished job was damaged"):
             read(path)

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from scipy.spatial import cKDTree
 
-from dualcog_builder.flights.moves import COMPOSITES, MANOEUVRES, Move, Programme
-from dualcog_builder.flights.planner import plan_flight
-from dualcog_builder.flights.sightings import runs_of
-from dualcog_builder.recipes import RECIPES
+from dualcog_builder.landmarks.moves import COMPOSITES, MANOEUVRES, FlightSpec, Move
+from dualcog_builder.planning.flights.planner import plan_flight
+from dualcog_builder.planning.flights.sightings import runs_of
+from dualcog_builder.planning.recipes import RECIPES
 from dualcog_tasks.run.scoring import score_reply
 from dualcog_tasks.scorers.diagnostic.vocabulary import manoeuvre_in
 from dualcog_tasks.scorers.reply import Reply
@@ -79,7 +79,7 @@ def check_labels(site, flight):
 def test_each_manoeuvre_is_flown_as_labelled_in_both_modes_and_senses(kind):
     site = site_in(ship_scene())
     for tracks, clockwise in product((True, False), repeat=2):
-        check_labels(site, plan_flight(site, Programme("atomic", (Move(kind, tracks, clockwise),))))
+        check_labels(site, plan_flight(site, FlightSpec("atomic", (Move(kind, tracks, clockwise),))))
 
 
 @both_recipes
@@ -111,7 +111,7 @@ def test_sightings_match_a_ray_caster():
     hidden_in_frame = 0
     by_mesh = [(site, flight) for site, flight in flights("balanced") if flight.composite][:2]
     walled = site_in(ship_scene(block((7, 8), (-5, 5), (0, 14))))
-    lap = plan_flight(walled, Programme("atomic", (Move("circular_orbit", True), Move("circular_orbit", True))))
+    lap = plan_flight(walled, FlightSpec("atomic", (Move("circular_orbit", True), Move("circular_orbit", True))))
     for site, flight in [*by_mesh, (walled, lap)]:
         mesh = site.world.scene.mesh
         caster, alone = RayCaster(mesh), RayCaster(mesh, only=site.thing.instance_id)

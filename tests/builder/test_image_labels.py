@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from dualcog_builder.media import render_media
-from dualcog_builder.questions import draft_items
-from dualcog_builder.recipes import RECIPES
-from dualcog_builder.sites import Dropped
-from dualcog_builder.survey import survey
+from dualcog_builder.jobs.media import render_media
+from dualcog_builder.pipeline.questions import plan_items
+from dualcog_builder.planning.candidates import Dropped
+from dualcog_builder.planning.recipes import RECIPES
+from dualcog_builder.planning.survey import survey
 from dualcog_sim.geometry import turn_about_z
 from dualcog_sim.worlds.shapes import across
 from dualcog_tasks.tasks import TASKS
@@ -39,7 +39,7 @@ def gold_label(item):
 
 
 def image_drafts(landmark, recipe):
-    return [draft for draft in draft_items(landmark, RECIPES[recipe], landmark.flights) if not draft.clip]
+    return [draft for draft in plan_items(landmark, RECIPES[recipe], landmark.flights) if not draft.clip]
 
 
 @both_recipes
@@ -68,7 +68,7 @@ def test_directions_follow_from_the_stored_cameras(recipe):
 @both_recipes
 def test_more_rounds_give_more_items_that_all_differ(recipe):
     for landmark in surveyed_for_training(recipe):
-        drafts = list(draft_items(landmark, RECIPES[recipe], ()))
+        drafts = list(plan_items(landmark, RECIPES[recipe], ()))
         assert 24 < len(drafts) <= 32
         assert {TASKS[draft.item.task].answer_form for draft in drafts} == {"image"}
         assert len({draft.name for draft in drafts}) == len(drafts)

@@ -10,10 +10,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from dualcog_builder import jobs, pipeline
-from dualcog_builder.landmark_table import LandmarkTable
-from dualcog_builder.places import read_places
-from dualcog_builder.review.desk import Desk
+from dualcog_builder.jobs.job import BuildJob
+from dualcog_builder.landmarks.table import LandmarkTable
+from dualcog_builder.pipeline import build as pipeline
+from dualcog_builder.planning.places import read_places
+from dualcog_builder.review.build_review import BuildReview
 from dualcog_builder.review.routes import review_app
 from dualcog_builder.settings import Settings
 from dualcog_sim.geometry import wrapped_deg, yaw_pitch_deg
@@ -47,7 +48,7 @@ def folder(tmp_path_factory):
 @pytest.fixture
 def out(folder, monkeypatch):
     """The build, unreviewed. Surveying or rendering anything again fails the test."""
-    monkeypatch.setattr(jobs.Job, "__call__", lambda job: pytest.fail("a finished job was redone"))
+    monkeypatch.setattr(BuildJob, "__call__", lambda job: pytest.fail("a finished job was redone"))
     if (review := folder / "uav-dualcog/review").exists():
         shutil.rmtree(review)
         rebuild(review.parent)
@@ -61,7 +62,7 @@ def rebuild(out, **options):
 
 
 def decide(out, number, **change):
-    return client(review_app(Desk(out))).post(f"/api/landmarks/{number}", json=change)
+    return client(review_app(BuildReview(out))).post(f"/api/landmarks/{number}", json=change)
 
 
 def card_text(out):
@@ -81,7 +82,7 @@ def test_a_scene_gives_all_six_tasks_and_a_card_that_owns_up(out):
 
 def test_a_review_by_keyboard_survives_a_kill_and_is_applied(out):
     before = load_data(str(out)).items
-    dropped, kept = (row.landmark.id for row in Desk(out).rows)
+    dropped, kept = (row.landmark.id for row in BuildReview(out).rows)
     with serving("review", out, "--no-open") as served, chromium() as browser, visiting(browser, served.url) as tab:
         tab.wait_for_selector(".ring img")
         tab.keyboard.press("d")
@@ -111,7 +112,7 @@ def test_a_review_by_keyboard_survives_a_kill_and_is_applied(out):
     assert {item.id for item in before}.isdisjoint(item.id for item in after)
     assert "1 more dropped; 1 of its items were approved and 3 more rejected" in card_text(out)
 
-    assert Desk(out).rows[0].landmark.id == dropped  # still there to be taken back
+    assert BuildReview(out).rows[0].landmark.id == dropped  # still there to be taken back
     assert decide(out, 0, verdict="").status_code == 200
     assert [item for item in rebuild(out).items if item.landmark == dropped] == [
         i for i in before if i.landmark == dropped
@@ -120,10 +121,10 @@ def test_a_review_by_keyboard_survives_a_kill_and_is_applied(out):
 
 @pytest.mark.parametrize("side", ["Right", "Back-Left"])
 def test_a_new_front_renames_the_views_and_the_answers_follow(out, side):
-    old = Desk(out).rows[0]
+    old = BuildReview(out).rows[0]
     assert decide(out, 0, front=side).json()["front"] == DIRECTIONS.index(side)
     data, digest = rebuild(out), read_card(out).digest
-    new = Desk(out).rows[0]
+    new = BuildReview(out).rows[0]
     pictures, landmark = new.table.pictures(new.number), new.landmark
     assert pictures["Front"] == old.table.pictures(old.number)[side]
     for place, name in enumerate(DIRECTIONS):
@@ -137,7 +138,7 @@ def test_a_new_front_renames_the_views_and_the_answers_follow(out, side):
         plain, boxed = (np.asarray(Image.open(io.BytesIO(jpeg)), float) for jpeg in (pictures[reference], marked))
         assert np.median(abs(plain - boxed)) == 0
     warned = {item.landmark for item in data.items if "need not look like one" in item.question.prompt}
-    assert warned == {Desk(out).rows[1].landmark.id}
+    assert warned == {BuildReview(out).rows[1].landmark.id}
     assert "guessed** for 1 " in card_text(out)
     assert decide(out, 0, front="Front").json()["front"] == 0  # confirming it turns nothing twice
     rebuild(out)
@@ -145,7 +146,7 @@ def test_a_new_front_renames_the_views_and_the_answers_follow(out, side):
 
 
 def test_bad_changes_and_requests_are_refused_and_not_logged(out):
-    app, other = client(review_app(Desk(out))), Desk(out).rows[1].landmark.thing.description
+    app, other = client(review_app(BuildReview(out))), BuildReview(out).rows[1].landmark.thing.description
     labels = {"category": "building", "kind": "hut", "description": "hut"}
     for change in (
         {"verdict": "maybe"},
@@ -157,7 +158,7 @@ def test_bad_changes_and_requests_are_refused_and_not_logged(out):
     ):
         assert app.post("/api/landmarks/0", json=change).status_code == 400
     assert app.post("/api/landmarks/0", json={"verdict": "drop"}, headers={"Origin": "null"}).status_code == 403
-    for path in ("/api/landmarks/-1", "/media/0/views/record", "/media/0/items/0/9", "/%2e%2e/desk.py", "/README.md"):
+    for path in ("/api/landmarks/-1", "/media/0/views/record", "/media/0/items/0/9", "/%2e%2e/routes.py", "/README.md"):
         assert app.get(path).status_code == 404
     assert not (out / "review/decisions.jsonl").exists()
 
@@ -180,18 +181,18 @@ def test_a_build_from_before_maps_opens_and_an_import_is_refused(tmp_path, datas
     shown = decide(tmp_path / "old", 3, verdict="keep").json()
     assert (shown["verdict"], len(shown["items"]), shown["map"]) == ("keep", 12, None)
     with pytest.raises(InputError, match="is an import"):
-        Desk(dataset)
+        BuildReview(dataset)
 
 
 def test_a_worker_without_the_copy_reads_the_scene_itself_and_refuses_another(tmp_path):
     path = write_city(tmp_path / "hamlet.json")
     (place,) = read_places([Source(path)], 0, lambda name: tmp_path / name)
-    parcel = pickle.loads(pickle.dumps(place.spots[0].scene))
-    parcel.copy.unlink()
-    assert len(parcel.opened().things) == 3
+    ref = pickle.loads(pickle.dumps(place.objects[0].scene))
+    ref.copy.unlink()
+    assert len(ref.opened().things) == 3
     path.write_text(path.read_text().replace("NL.house", "BE.house"))
     with pytest.raises(InputError, match="copy it to every machine"):
-        parcel.opened()
+        ref.opened()
 
 
 def proposal(description, category="Building", confidence=0.9):
@@ -235,7 +236,7 @@ def test_a_model_labels_landmarks_once_and_the_card_says_so(out, model):
 def test_a_doubtful_label_waits_for_review(out, model, doubtful, reason, kept):
     model(doubtful, proposal("low red barn"))
     assert len(rebuild(out, describer=MODEL).items) == 12
-    assert reason in Desk(out).rows[0].doubt
+    assert reason in BuildReview(out).rows[0].doubt
     assert reason in card_text(out)
     assert decide(out, 0, verdict="keep").status_code == kept
     assert len(rebuild(out, describer=MODEL).items) == (24 if kept == 200 else 12)

@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from dualcog_builder import media, pipeline
-from dualcog_builder.landmark_table import LandmarkTable
+from dualcog_builder.jobs import media
+from dualcog_builder.landmarks.table import LandmarkTable
+from dualcog_builder.pipeline import build as pipeline
 from dualcog_builder.scan.grid import Grid
 from dualcog_builder.scan.views import scan_level
 from dualcog_builder.settings import QUALITIES, Settings

@@ -3,11 +3,11 @@
 from dataclasses import replace
 from functools import cache
 
-from dualcog_builder.questions import draft_items
-from dualcog_builder.recipes import RECIPES
-from dualcog_builder.settings import Settings, Syllabus
-from dualcog_builder.sites import Candidate, Dropped, Site, World
-from dualcog_builder.survey import survey
+from dualcog_builder.pipeline.questions import plan_items
+from dualcog_builder.planning.candidates import Candidate, CandidateSite, Dropped, LoadedWorld
+from dualcog_builder.planning.recipes import RECIPES
+from dualcog_builder.planning.survey import survey
+from dualcog_builder.settings import QuestionSet, Settings
 from dualcog_sim.geometry import OrientedBox
 from dualcog_sim.scene import Mesh, Scene, Thing
 from dualcog_sim.worlds.shapes import Model, Paint, across
@@ -37,7 +37,7 @@ def ship_scene(*scenery):
 
 def site_in(scene, recipe="balanced", number=0, **changes):
     candidate = Candidate(Settings(recipe=recipe, quality="small"), "test", number)
-    return Site(candidate, World(scene), replace(scene.things[0], **changes))
+    return CandidateSite(candidate, LoadedWorld(scene), replace(scene.things[0], **changes))
 
 
 @cache
@@ -56,10 +56,10 @@ def surveyed(recipe, count):
 
 @cache
 def surveyed_for_training(recipe):
-    settings = Settings(5, recipe, "small", train=Syllabus(rounds=4, video=False))
+    settings = Settings(5, recipe, "small", train=QuestionSet(rounds=4, video=False))
     return [survey(Candidate(settings, "train", number).site()) for number in (0, 4, 8)]
 
 
 def items_of(landmarks, recipe):
     flights = [flight for landmark in landmarks for flight in landmark.flights]
-    return [draft.item for landmark in landmarks for draft in draft_items(landmark, RECIPES[recipe], flights)]
+    return [draft.item for landmark in landmarks for draft in plan_items(landmark, RECIPES[recipe], flights)]

@@ -1,1 +1,1 @@
-"""Reviews of a build: the decisions, what they do to the next build, and the page that takes them."""
+"""The web page of `dualcog review`. It writes a log of decisions, which the next build applies."""

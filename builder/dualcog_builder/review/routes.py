@@ -1,4 +1,4 @@
-"""What the review page asks for. Landmarks and items go by number, so no request can name a file."""
+"""The HTTP routes of the review page. Landmarks and items go by number, so no request can name a file."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 import numpy as np
 from fastapi import APIRouter, FastAPI, HTTPException, Request, Response
 
-from dualcog_builder.landmark_table import Row
-from dualcog_builder.questions import item_name
-from dualcog_builder.records import FPS, MAP, Flight, Landmark
-from dualcog_builder.review.desk import Change, Desk
+from dualcog_builder.landmarks.decisions import item_name
+from dualcog_builder.landmarks.records import FPS, MAP, FlightPlan, Landmark
+from dualcog_builder.landmarks.table import LandmarkRow
+from dualcog_builder.review.build_review import BuildReview, ReviewChange
 from dualcog_sim.geometry import Array
 from dualcog_sim.scene import CATEGORIES
 from dualcog_tasks.data.directions import DIRECTIONS
@@ -22,51 +22,53 @@ Json = dict[str, Any]
 Member = TypeVar("Member")
 
 
-def review_app(desk: Desk) -> FastAPI:
+def review_app(opened: BuildReview) -> FastAPI:
+    """Return the web application that serves the review page for this build."""
     router = APIRouter()
 
     @router.get("/api/build")
     def build() -> Json:
-        return {"name": desk.name, "categories": CATEGORIES, "landmarks": [_summary(desk, row) for row in desk.rows]}
+        landmarks = [_summary(opened, row) for row in opened.rows]
+        return {"name": opened.name, "categories": CATEGORIES, "landmarks": landmarks}
 
     @router.get("/api/landmarks/{number}")
     def landmark(number: int) -> Json:
-        return _details(desk, _at(desk.rows, number))
+        return _details(opened, _at(opened.rows, number))
 
     @router.post("/api/landmarks/{number}")
-    def decide(number: int, change: Change) -> Json:
-        desk.decide(_at(desk.rows, number), change)
+    def decide(number: int, change: ReviewChange) -> Json:
+        opened.decide(_at(opened.rows, number), change)
         return landmark(number)
 
     @router.get("/media/{number}/views/{name}")
     def view(number: int, name: str, request: Request) -> Response:
-        row = _at(desk.rows, number)
+        row = _at(opened.rows, number)
         if name not in (pictures := row.table.pictures(row.number)):
             raise HTTPException(404, "no such view")
         return media_response(request, pictures[name], "image/jpeg")
 
     @router.get("/media/{number}/items/{item}/{file}")
     def item_file(number: int, item: int, file: int, request: Request) -> Response:
-        """Its images, and then its clip."""
-        found = _at(desk.items(_at(desk.rows, number)), item)
-        assert desk.dataset
-        media = desk.dataset.media(found)
-        files = [(image, "image/jpeg") for image in media.images] + [
-            (clip, "video/mp4") for clip in [media.video] if clip
-        ]
-        return media_response(request, *_at(files, file))
+        """Serve one of an item's files, which are numbered with its images first and its clip last."""
+        found = _at(opened.items(_at(opened.rows, number)), item)
+        assert opened.dataset
+        media = opened.dataset.media(found)
+        content = _at([*media.images, media.video] if media.video else media.images, file)
+        return media_response(request, content, "image/jpeg" if file < len(media.images) else "video/mp4")
 
     return make_app(router, Path(__file__).with_name("static"))
 
 
 def _at(members: Sequence[Member], number: int) -> Member:
+    """Return the member with this number, or answer 404."""
     if not 0 <= number < len(members):
         raise HTTPException(404, "not in this build")
     return members[number]
 
 
-def _summary(desk: Desk, row: Row) -> Json:
-    thing, verdict = desk.thing(row), desk.log.review_of(row.landmark).verdict
+def _summary(opened: BuildReview, row: LandmarkRow) -> Json:
+    """What the page's list shows of a landmark."""
+    thing, verdict = opened.thing(row), opened.log.review_of(row.landmark).verdict
     return {
         **{"scene": row.landmark.scene, "id": row.landmark.id, "split": row.split, "verdict": verdict},
         **{name: getattr(thing, name) for name in ("category", "kind", "description", "labelled_by")},
@@ -74,11 +76,12 @@ def _summary(desk: Desk, row: Row) -> Json:
     }
 
 
-def _details(desk: Desk, row: Row) -> Json:
-    landmark, review, items = row.landmark, desk.log.review_of(row.landmark), desk.items(row)
+def _details(opened: BuildReview, row: LandmarkRow) -> Json:
+    """What the page shows of the chosen landmark: its sides, map, flights, items and rulings."""
+    landmark, review, items = row.landmark, opened.log.review_of(row.landmark), opened.items(row)
     facing_deg = landmark.thing.facing_deg if review.facing_deg is None else review.facing_deg
     present = {*(flight.name for flight in landmark.flights), *map(item_name, items)}
-    return _summary(desk, row) | {
+    return _summary(opened, row) | {
         "ring": [{"side": side, "box": landmark.views[side].box} for side in DIRECTIONS],
         "front": landmark.thing.eighths_to(facing_deg),
         "front_guessed": landmark.thing.front_guessed and review.facing_deg is None,
@@ -91,7 +94,7 @@ def _details(desk: Desk, row: Row) -> Json:
     }
 
 
-def _flight(landmark: Landmark, flight: Flight, items: Sequence[Item]) -> Json:
+def _flight(landmark: Landmark, flight: FlightPlan, items: Sequence[Item]) -> Json:
     poses = np.array(flight.poses)
     spans = [{"label": leg.move.label(), "intervals": [leg.interval]} for leg in flight.legs]
     return {
@@ -123,7 +126,7 @@ def _item(item: Item) -> Json:
 
 
 def _on_map(landmark: Landmark, points: Array) -> Any:
-    """Where the ground under each point lies, as fractions of the map."""
+    """Return where the ground under each point lies on the landmark's map, as fractions of its width."""
     camera, box = landmark.map_camera(), landmark.thing.box
     under = np.column_stack([points[:, :2], np.full(len(points), box.center[2])])
     return (camera.project(under)[0] / camera.width).round(4).tolist()

@@ -26,8 +26,8 @@ DATA binary
 """
 
 
-class Cloud:
-    """Its memory grows with the voxels that are filled, not with the views."""
+class ScanCloud:
+    """The points of a scan, one for each filled voxel, so that memory does not grow with the number of views."""
 
     def __init__(self, grid: Grid) -> None:
         self._grid = grid
@@ -39,6 +39,7 @@ class Cloud:
         return len(self._settled) + len(self._recent)
 
     def add(self, points: Array, colours: Array, labels: Array) -> None:
+        """Add the points that are inside the grid and fall in empty voxels."""
         voxels, rows = np.unique(self._grid.voxels_of(points), return_index=True)
         new = (voxels >= 0) & ~_among(voxels, self._settled) & ~_among(voxels, self._recent)
         rows = rows[new]
@@ -53,7 +54,10 @@ class Cloud:
             self._settled, self._recent = _merged(self._settled, self._recent), np.zeros(0, np.int64)
 
     def write_pcd(self, file: BinaryIO) -> int:
-        """Returns the number of classes. They count from 1 in the order of the labels, and 0 stays 0."""
+        """Write a binary PCD file, and return the number of classes.
+
+        Classes are numbered from 1 in the order of the back end's labels, and the label 0 stays 0.
+        """
         labels = np.unique(np.concatenate([[0], *(np.unique(chunk["class_id"]) for chunk in self._chunks)]))
         file.write(_HEADER.format(version=SCAN_FORMAT, voxel_m=self._grid.voxel_m, count=len(self)).encode())
         for chunk in self._chunks:
@@ -64,8 +68,10 @@ class Cloud:
 
 
 def _among(values: Array, ordered: Array) -> Array:
+    """Whether each value is in the sorted array. `np.isin` would sort that long array again for every view."""
     return np.asarray(np.searchsorted(ordered, values, "right") > np.searchsorted(ordered, values))
 
 
 def _merged(ordered: Array, more: Array) -> Array:
+    """Merge two sorted arrays into one."""
     return np.insert(ordered, np.searchsorted(ordered, more), more)

@@ -1,4 +1,4 @@
-"""`dualcog scan`."""
+"""The command `dualcog scan`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -50,6 +50,7 @@ def scan(
 
 
 def _write_new(path: Path, text: str) -> None:
+    """Write a text file, and refuse to replace one that exists."""
     try:
         with path.open("x", encoding="utf-8") as file:
             file.write(text)

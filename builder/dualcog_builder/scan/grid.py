@@ -16,6 +16,8 @@ _FINEST_M = 0.02  # with the above, a voxel's number fits 63 bits
 
 @dataclass(frozen=True, slots=True)
 class Grid:
+    """The box to scan, the greatest distance between its poses, and the size of its voxels."""
+
     low: Array
     high: Array
     spacing_m: float
@@ -23,6 +25,7 @@ class Grid:
 
     @classmethod
     def parse(cls, bounds: str, *, spacing_m: float, voxel_m: float) -> "Grid":
+        """Make a grid from the text of `--bounds`. Raises `InputError` if it is malformed or too large."""
         try:
             low, high = np.array([float(part) for part in bounds.split(",")]).reshape(3, 2).T
         except ValueError:
@@ -40,16 +43,16 @@ class Grid:
         return grid
 
     def columns(self) -> list[tuple[float, float]]:
-        """The middles of equal cells, each at most `spacing_m` across."""
+        """The x and y of each column of poses: the centres of equal cells that are at most `spacing_m` across."""
         xs, ys = (np.linspace(self.low[n], self.high[n], 2 * self._counts()[n] + 1)[1::2].tolist() for n in (0, 1))
         return list(product(xs, ys))
 
     def heights(self) -> list[float]:
-        """From the top of the box downwards."""
+        """The heights of a column's poses, from the top of the box downwards."""
         return list(np.linspace(self.high[2], self.low[2], self._counts()[2], endpoint=False).tolist())
 
     def voxels_of(self, points: Array) -> Array:
-        """Each point's voxel as one number, or -1 outside the box."""
+        """The number of each point's voxel, or -1 for a point outside the box."""
         # Voxels are centred on round coordinates, so that level ground at one does not fill two layers.
         first, last = np.rint(self.low / self.voxel_m), np.rint(self.high / self.voxel_m)
         cells, shape = (np.rint(points / self.voxel_m) - first).astype(np.int64), (last - first + 1).astype(np.int64)
@@ -57,4 +60,5 @@ class Grid:
         return np.where(((cells >= 0) & (cells < shape)).all(axis=1), numbers, -1)
 
     def _counts(self) -> list[int]:
+        """The number of poses along each axis."""
         return [math.ceil(extent / self.spacing_m) for extent in self.high - self.low]

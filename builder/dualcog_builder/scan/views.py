@@ -1,11 +1,11 @@
-"""The views of a scan, taken from any back end and turned into points."""
+"""Take the depth pictures of a scan from any back end, and turn them into points."""
 
 import logging
 import math
 
 import numpy as np
 
-from dualcog_builder.scan.cloud import Cloud
+from dualcog_builder.scan.cloud import ScanCloud
 from dualcog_builder.scan.grid import Grid
 from dualcog_sim.backends.interface import Backend, BlackPicture
 from dualcog_sim.camera import Camera
@@ -20,7 +20,8 @@ _CLEAR_M = 2.0  # anything nearer may be the vehicle itself
 _RANGE_SPACINGS = 3  # depth coarsens with distance, and what is farther has nearer poses
 
 
-def scan_level(backend: Backend, grid: Grid, size: tuple[int, int] = (640, 480)) -> Cloud:
+def scan_level(backend: Backend, grid: Grid, size: tuple[int, int] = (640, 480)) -> ScanCloud:
+    """Return the point cloud seen from the grid's poses, in pictures of this size."""
     scanner = _Scanner(backend, grid, size)
     columns = grid.columns()
     with progress("Scanning columns of poses", len(columns)) as advance:
@@ -38,10 +39,13 @@ class _Scanner:
     def __init__(self, backend: Backend, grid: Grid, size: tuple[int, int]) -> None:
         self._backend, self._grid, self._size = backend, grid, size
         self._lit_camera: Camera | None = None
-        self.cloud, self.black_views = Cloud(grid), 0
+        self.cloud, self.black_views = ScanCloud(grid), 0
 
     def descend(self, x: float, y: float) -> None:
-        """Stops above the first roof or ground, since from below one sees the buried parts of things."""
+        """Look down and around from each height of a column, from the top.
+
+        It stops above the first roof or ground, since from below one sees the buried parts of objects.
+        """
         floor_m = -math.inf
         for z in self._grid.heights():
             if z < floor_m + _CLEAR_M:
@@ -55,6 +59,7 @@ class _Scanner:
                 self._look((x, y, z), yaw_deg, _PITCH_DEG)
 
     def _look(self, position: Point, yaw_deg: float, pitch_deg: float) -> Rendering | None:
+        """Add the points of one view to the cloud. Return the view, or None if it is black, as inside an object."""
         camera = Camera(position, yaw_deg, pitch_deg, *self._size)
         try:
             frame = self._backend.render(camera)

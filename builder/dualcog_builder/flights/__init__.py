@@ -1,1 +1,0 @@
-"""Flights: manoeuvres, their timing, and when the landmark is seen."""

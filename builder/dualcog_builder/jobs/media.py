@@ -1,0 +1,79 @@
+"""Render a landmark's pictures and clips, as the files that the dataset will hold."""
+
+from contextlib import nullcontext
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from dualcog_builder.landmarks.records import FPS, MAP, Landmark
+from dualcog_builder.landmarks.rendered import DOUBT, marked_name
+from dualcog_builder.settings import Quality
+from dualcog_sim.backends.connecting import connect
+from dualcog_sim.backends.interface import Backend
+from dualcog_sim.camera import Camera
+from dualcog_sim.render.renderer import Renderer
+from dualcog_sim.render.video import encode_clip
+from dualcog_tasks.data.answer import Box
+from dualcog_tasks.data.directions import DIRECTIONS
+from dualcog_tasks.data.pictures import encode_image
+from dualcog_tasks.errors import InputError
+
+_LINE_PX = 3
+
+
+def render_media(
+    renderer: Renderer, landmark: Landmark, quality: Quality, simulator: str | None = None
+) -> dict[str, bytes]:
+    """Return the landmark's map, JPEG stills and MP4 clips, by the name of their view or flight.
+
+    Each of the eight sides also gets a copy with its bounding box drawn, because a review may make any of them the
+    reference. If `simulator` is given, the stills and clips are taken there.
+    """
+    files = {MAP: encode_image(Image.fromarray(renderer.colours(landmark.map_camera())))}
+    backend: Backend
+    with connect(simulator) if simulator else nullcontext(renderer) as backend:
+        for name, view in landmark.views.items():
+            if simulator and not _is_where_scanned(backend, renderer, view.camera, landmark, simulator):
+                files[DOUBT] = b"the simulator does not show it where the scan has it"
+            picture = backend.still(view.camera)
+            files[name] = encode_image(picture)
+            if name in DIRECTIONS:
+                files[marked_name(name)] = encode_image(_marked(picture, view.box))
+        for flight in landmark.flights:
+            frames = map(backend.colours, flight.cameras())
+            files[flight.name] = encode_clip(frames, flight.size, FPS, quality.x264_preset, quality.x264_tuning)
+    return files
+
+
+def _is_where_scanned(backend: Backend, renderer: Renderer, camera: Camera, landmark: Landmark, address: str) -> bool:
+    """Whether the simulator shows the landmark where the scan has it, judged by their depth images.
+
+    Labels come from the scan and pictures from the simulator, so the two must agree. If most of the view differs too,
+    the wrong level is loaded, and this raises `InputError`.
+    """
+    ours, area = renderer.render(camera), renderer.scene.known_area
+    assert area
+    slack_m = 0.5 + 2 * renderer.scene.points.size_m + 0.01 * ours.depth_m
+    with np.errstate(invalid="ignore"):
+        agrees = np.abs(backend.render(camera).depth_m - ours.depth_m) < slack_m
+        if agrees[ours.instance_ids == landmark.thing.instance_id].mean() > 0.5:
+            return True
+        x, y, _ = np.moveaxis(camera.unproject(ours.depth_m), -1, 0)
+    scanned = (area[0] < x) & (x < area[2]) & (area[1] < y) & (y < area[3])
+    # Level ground would agree with any level, so the other things decide too.
+    others = (ours.instance_ids > 0) & (ours.instance_ids != landmark.thing.instance_id)
+    if agrees[scanned].mean() < 0.5 or (others.any() and agrees[others].mean() < 0.25):
+        raise InputError(
+            f"--simulator {address}: the view from {np.round(camera.position, 1).tolist()} is not that of the scan "
+            f"{landmark.scene}. Load the level that was scanned, with the same start point, or scan it again."
+        )
+    return False
+
+
+def _marked(picture: Image.Image, box: Box) -> Image.Image:
+    """Return a copy with the bounding box drawn in red. The line lies outside the box, so it hides nothing."""
+    x1, y1, x2, y2 = (round(value * picture.size[index % 2]) for index, value in enumerate(box))
+    marked = picture.copy()
+    outline = x1 - _LINE_PX, y1 - _LINE_PX, x2 + _LINE_PX - 1, y2 + _LINE_PX - 1
+    ImageDraw.Draw(marked).rectangle(outline, outline=(255, 0, 0), width=_LINE_PX)
+    return marked

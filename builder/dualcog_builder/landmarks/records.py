@@ -1,0 +1,99 @@
+"""The plan of a landmark: all that is decided before it is rendered.
+
+A dataset stores these records as JSON beside its items, so the names of their fields are a stored format.
+"""
+
+import math
+from dataclasses import dataclass
+
+from dualcog_builder.landmarks.moves import Move
+from dualcog_sim.camera import Camera
+from dualcog_sim.scene import Thing
+from dualcog_tasks.data.answer import Box, Interval
+from dualcog_tasks.data.directions import DIRECTIONS
+from dualcog_tasks.data.item import Size
+
+RECORD_FORMAT = 1
+FPS = 10
+MAP = "map"
+_MAP_PX, _MAP_FOV_DEG = 400, 40
+
+FlightPose = tuple[float, float, float, float, float]
+"""x, y and z in metres, and yaw and pitch in degrees."""
+
+
+@dataclass(frozen=True, slots=True)
+class LandmarkView:
+    """A still view of a landmark: the camera, and the landmark's bounding box in its picture."""
+
+    camera: Camera
+    box: Box
+    pixels: int  # of the landmark that are visible
+    share: float  # of the landmark that nothing hides
+
+
+@dataclass(frozen=True, slots=True)
+class ImageQuestion:
+    """The facts of one image question, from which its task makes the wording."""
+
+    task: str
+    difficulty: str
+    reference: str  # the side that the reference picture shows
+    views: tuple[str, ...]  # the names of the other pictures
+    options: tuple[str, ...]  # directions; for future_view, the sides that its candidates show
+    gold: str
+    clockwise_deg: int = 0  # the orbit of future_view
+
+
+@dataclass(frozen=True, slots=True)
+class Leg:
+    """One manoeuvre of a flight, with its start and end in seconds."""
+
+    move: Move
+    figures: dict[str, int]  # measured on the path
+    interval: Interval
+
+
+@dataclass(frozen=True, slots=True)
+class FlightPlan:
+    """A flight around a landmark: its poses, its manoeuvres, and the intervals in which the landmark is visible."""
+
+    name: str
+    composite: str | None  # the kind of the manoeuvre that a composite is named after
+    legs: tuple[Leg, ...]
+    sightings: tuple[Interval, ...]
+    difficulty: str
+    size: Size
+    poses: tuple[FlightPose, ...]  # one for each frame
+
+    def cameras(self) -> list[Camera]:
+        """The camera of each frame."""
+        return [Camera((x, y, z), yaw, pitch, *self.size) for x, y, z, yaw, pitch in self.poses]
+
+
+@dataclass(frozen=True, slots=True)
+class Landmark:
+    """An object that passed the survey, with its views, questions and flights."""
+
+    scene: str
+    thing: Thing
+    views: dict[str, LandmarkView]  # the ring of eight sides, and the views for the two environment tasks
+    questions: tuple[ImageQuestion, ...]
+    flights: tuple[FlightPlan, ...]
+
+    @property
+    def id(self) -> str:
+        """Its name in the user's file, or else its instance id."""
+        return self.thing.source_id or f"{self.thing.instance_id:03}"
+
+    def map_camera(self) -> Camera:
+        """A camera that looks straight down, with north up, and sees the ground under all the flights."""
+        x, y, z = self.thing.box.center
+        reaches_m = [max(abs(pose[0] - x), abs(pose[1] - y)) for flight in self.flights for pose in flight.poses]
+        height_m = 1.1 * max([20, *reaches_m]) / math.tan(math.radians(_MAP_FOV_DEG / 2))
+        return Camera((x, y, z + height_m), 90, -90, _MAP_PX, _MAP_PX, _MAP_FOV_DEG)
+
+
+def side_bearing_deg(thing: Thing, side: str) -> float:
+    """The bearing from the landmark to a camera that sees this side. Sides are its own, as a car's are."""
+    return thing.facing_deg - 45 * DIRECTIONS.index(side)

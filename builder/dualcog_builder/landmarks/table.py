@@ -1,0 +1,80 @@
+"""Parquet tables of landmarks. A build has one beside its items, and one for the landmarks that it withholds."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from threading import Lock
+from typing import BinaryIO
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pydantic import TypeAdapter, ValidationError
+
+from dualcog_builder.landmarks.decisions import review_folder
+from dualcog_builder.landmarks.records import MAP, RECORD_FORMAT, Landmark
+from dualcog_builder.landmarks.rendered import RenderedLandmark
+from dualcog_tasks.data.directions import DIRECTIONS
+from dualcog_tasks.errors import InputError
+
+_RECORD = TypeAdapter(Landmark)
+_SCHEMA = pa.schema(
+    {
+        "format": pa.int32(),
+        **dict.fromkeys(("split", "scene", "landmark", "record"), pa.string()),
+        "ring": pa.list_(pa.binary()),
+        "map": pa.binary(),
+        "doubt": pa.string(),
+    }
+)
+
+
+def withheld_path(out: Path) -> Path:
+    """The table of the landmarks that were dropped in review or wait for one."""
+    return review_folder(out) / "withheld.parquet"
+
+
+def write_landmarks(entries: Iterable[RenderedLandmark], file: BinaryIO) -> None:
+    """Write each landmark's plan, eight sides and map. Each is a row group, so its pictures can be read alone."""
+    with pq.ParquetWriter(file, _SCHEMA, compression="zstd", write_statistics=False) as writer:
+        for entry in entries:
+            landmark, (plan, *ring) = entry.landmark, entry.files([MAP, *DIRECTIONS])
+            row = {"format": RECORD_FORMAT, "split": entry.split, "scene": landmark.scene, "landmark": landmark.id}
+            row |= {"record": _RECORD.dump_json(landmark).decode(), "ring": ring, "map": plan, "doubt": entry.doubt}
+            writer.write_table(pa.Table.from_pylist([row], _SCHEMA))
+
+
+@dataclass(frozen=True, slots=True)
+class LandmarkRow:
+    """One landmark of a table, without its pictures."""
+
+    table: "LandmarkTable"
+    number: int
+    split: str
+    landmark: Landmark
+    doubt: str
+
+
+class LandmarkTable:
+    """Reads a table of landmarks. It keeps the file open, so that a rebuild cannot disturb a review."""
+
+    def __init__(self, path: Path) -> None:
+        self._lock = Lock()
+        try:
+            self._file = pq.ParquetFile(pa.OSFile(os.fsencode(path)))
+            self.has_maps = "map" in self._file.schema_arrow.names
+            if (newest := max(self._file.read(["format"])["format"].to_pylist(), default=0)) > RECORD_FORMAT:
+                raise InputError(f"{path}: landmark format {newest} is newer than this dualcog; upgrade it")
+            self.rows = [
+                LandmarkRow(self, number, row["split"], _RECORD.validate_json(row["record"]), row.get("doubt", ""))
+                for number, row in enumerate(self._file.read(["split", "record", "doubt"]).to_pylist())
+            ]
+        except (OSError, KeyError, pa.ArrowException, ValidationError) as error:
+            cause = " ".join(str(error).split())[:200]
+            raise InputError(f"{path}: missing or corrupt ({cause}); build again") from error
+
+    def pictures(self, number: int) -> dict[str, bytes]:
+        """Return the JPEGs of a row's eight sides, and of its map if the table has maps, by name."""
+        with self._lock:
+            (row,) = self._file.read_row_group(number, ["ring", "map"]).to_pylist()
+        return dict(zip(DIRECTIONS, row["ring"], strict=True)) | ({MAP: row["map"]} if self.has_maps else {})

@@ -1,0 +1,1 @@
+"""The stages of `dualcog build`. `build.py` runs them in order."""

@@ -1,0 +1,98 @@
+"""Turn a landmark's plan into items, each with its question and ground truth."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import cast
+
+from dualcog_builder.landmarks.records import FPS, FlightPlan, Landmark
+from dualcog_builder.landmarks.rendered import marked_name
+from dualcog_builder.pipeline.item_ids import plan_text
+from dualcog_builder.planning.recipes import Recipe
+from dualcog_sim.camera import FOV_DEG
+from dualcog_sim.seeds import rng_for, shuffled
+from dualcog_tasks.data.answer import Answer, Event
+from dualcog_tasks.data.item import Item, Question
+from dualcog_tasks.image.base import ImageFacts, ImageTask
+from dualcog_tasks.tasks import TASKS
+from dualcog_tasks.video.flight_behavior import FlightBehavior
+from dualcog_tasks.video.visibility import Visibility
+
+
+@dataclass(frozen=True, slots=True)
+class PlannedItem:
+    """An item, and the names of its pictures and clip in its landmark's archive."""
+
+    item: Item
+    images: tuple[str, ...]
+    clip: str = ""
+
+
+def plan_items(landmark: Landmark, recipe: Recipe, scene_flights: Sequence[FlightPlan]) -> Iterator[PlannedItem]:
+    """Yield the landmark's items. `scene_flights` are all the flights of its scene, which may supply distractors.
+
+    Each id ends in a hash of the plan and the prompt, so replies to one build never pass for replies to another.
+    """
+    plan = plan_text(landmark)
+    for planned in (*_image_items(landmark), *_video_items(landmark, recipe, scene_flights)):
+        suffix = hashlib.sha256(f"{plan}{planned.item.question.prompt}".encode()).hexdigest()[:6]
+        yield replace(planned, item=replace(planned.item, id=f"{planned.item.id}_{suffix}"))
+
+
+def _image_items(landmark: Landmark) -> Iterator[PlannedItem]:
+    thing, counts = landmark.thing, Counter[tuple[str, str]]()
+    for asked in landmark.questions:
+        task, place = cast(ImageTask, TASKS[asked.task]), asked.options.index(asked.gold)
+        facts = thing.description, asked.reference, asked.options, asked.difficulty
+        question = task.question(ImageFacts(*facts, FOV_DEG, asked.clockwise_deg, thing.front_guessed))
+        boxed_view = asked.gold if task.options_are_pictures else asked.views[0]
+        answer = Answer((question.options[place].id,), landmark.views[boxed_view].box)
+        number = counts[asked.task, asked.difficulty] = counts[asked.task, asked.difficulty] + 1
+        variant = f"{asked.difficulty}_{number}" if number > 1 else asked.difficulty
+        item = _item(landmark, variant, question, answer, asked.difficulty, asked.reference)
+        yield PlannedItem(item, (marked_name(asked.reference), *asked.views))
+
+
+def _video_items(landmark: Landmark, recipe: Recipe, scene_flights: Sequence[FlightPlan]) -> Iterator[PlannedItem]:
+    """Yield two items for each flight. Their picture is the reference view in which the landmark is largest."""
+    side = max((question.reference for question in landmark.questions), key=lambda side: landmark.views[side].pixels)
+    for flight in landmark.flights:
+        for question, answer in (_behavior(landmark, flight, recipe, scene_flights), _visibility(landmark, flight)):
+            item = _item(landmark, flight.name, question, answer, flight.difficulty, side)
+            yield PlannedItem(item, (marked_name(side),), flight.name)
+
+
+def _behavior(
+    landmark: Landmark, flight: FlightPlan, recipe: Recipe, scene_flights: Sequence[FlightPlan]
+) -> tuple[Question, Answer]:
+    """Ask which manoeuvres were flown and when. The options are the true labels shuffled among distractors."""
+    rng = rng_for(landmark.scene, landmark.id, "options", flight.name)
+    flown = {recipe.leg_label(leg): leg.interval for leg in flight.legs}
+    if flight.composite:
+        flown[recipe.composite_label(flight)] = flight.legs[0].interval[0], flight.legs[-1].interval[1]
+    labels = shuffled(rng, [*flown, *recipe.distractors(flight, scene_flights, rng)])
+    description, duration_s = landmark.thing.description, len(flight.poses) / FPS
+    question = FlightBehavior().question(description, duration_s, labels, composite=bool(flight.composite))
+    events = tuple(Event(option.id, (flown[option.label],)) for option in question.options if option.label in flown)
+    return question, Answer(events=events)
+
+
+def _visibility(landmark: Landmark, flight: FlightPlan) -> tuple[Question, Answer]:
+    question = Visibility().question(landmark.thing.description, len(flight.poses) / FPS)
+    return question, Answer(count=len(flight.sightings), intervals=flight.sightings)
+
+
+def _item(landmark: Landmark, variant: str, question: Question, answer: Answer, difficulty: str, side: str) -> Item:
+    """Make an item whose id still lacks its hash. `side` is the one that its reference picture shows."""
+    return Item(
+        id=f"{landmark.scene}_{landmark.id}_{question.task}_{variant}",
+        question=question,
+        answer=answer,
+        scene=landmark.scene,
+        landmark=landmark.id,
+        category=landmark.thing.category,
+        difficulty=difficulty,
+        pair="" if TASKS[question.task].medium == "image" else f"{landmark.scene}/{landmark.id}/{variant}",
+        reference_box=landmark.views[side].box,
+    )

@@ -1,0 +1,1 @@
+"""Plan flights: their paths, their timing, and when the landmark is visible."""

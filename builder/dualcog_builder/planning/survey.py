@@ -1,0 +1,35 @@
+"""Decide whether a candidate makes a landmark."""
+
+from contextlib import suppress
+from dataclasses import replace
+from itertools import product
+
+from dualcog_builder.landmarks.records import Landmark
+from dualcog_builder.planning.candidates import CandidateSite, Dropped
+from dualcog_builder.planning.flights.planner import plan_flight
+from dualcog_builder.planning.recipes import RECIPES
+from dualcog_builder.planning.views import first_good_view
+from dualcog_tasks.data.directions import DIRECTIONS
+
+DIFFICULTIES = ("4way", "8way")
+
+
+def survey(site: CandidateSite) -> Landmark:
+    """Plan the candidate's views, questions and flights, or raise `Dropped` with the reason why it cannot be used."""
+    recipe, thing, scene = RECIPES[site.candidate.settings.recipe], site.thing, site.world.scene
+    # A user's objects are few, so such ones are kept: they are surveyed last, and the card or the review notes them.
+    if not thing.source_id and thing.symmetry != 1:
+        raise Dropped("it has no single front")
+    if not thing.source_id and sum(other.description == thing.description for other in scene.things) > 1:
+        raise Dropped("its description fits another thing too")
+    reason = "a side of it is hidden, or too small in the picture"
+    views = {side: first_good_view(site, recipe.ring_cameras(site, side), reason) for side in DIRECTIONS}
+    rounds = site.candidate.question_set.rounds
+    first, *later = (replace(site, round=number, rounds=rounds) for number in range(rounds))
+    questions = [question for level in DIFFICULTIES for question in recipe.image_questions(first, views, level)]
+    for again, level in product(later, DIFFICULTIES):
+        with suppress(Dropped):  # or many rounds would drop nearly every landmark of a crowded scene
+            questions += recipe.image_questions(again, views, level)
+    flight_specs = recipe.flight_specs(site) if site.candidate.question_set.video else ()
+    flights = tuple(plan_flight(site, spec) for spec in flight_specs)
+    return Landmark(scene.name, thing, views, tuple(dict.fromkeys(questions)), flights)
