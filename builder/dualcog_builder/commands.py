@@ -54,7 +54,7 @@ def build(
 ) -> None:
     """Make a new dataset from procedural towns, or from your own scenes.
 
-    FrameRange it again to go on after an interruption, or to apply a review.
+    Run it again to go on after an interruption, or to apply a review.
 
     Examples: dualcog build --seed 7 --landmarks 64; dualcog build tiles/ city.city.json
     """

@@ -10,7 +10,6 @@ from concurrent.futures import CancelledError, Executor, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 
-from dask.system import CPU_COUNT
 from threadpoolctl import threadpool_limits
 
 from dualcog_tasks.errors import InputError
@@ -22,8 +21,9 @@ _RESUME = "Finished work is kept: run the same command again to go on."
 @contextmanager
 def local_workers(count: int | None) -> Iterator[Executor]:
     """A pool of `count` processes, or of one for each usable core. Any error kills them at once."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     others = set(multiprocessing.active_children())
-    pool = ProcessPoolExecutor(count or CPU_COUNT, multiprocessing.get_context("spawn"), initializer=_start_worker)
+    pool = ProcessPoolExecutor(count or cores, multiprocessing.get_context("spawn"), initializer=_start_worker)
     try:
         yield pool
     except BaseException as error:
