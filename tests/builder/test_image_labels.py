@@ -9,6 +9,7 @@ import pytest
 from PIL import Image
 
 from dualcog_builder.jobs.media import render_media
+from dualcog_builder.landmarks.decisions import item_name
 from dualcog_builder.pipeline.questions import plan_items
 from dualcog_builder.planning.candidates import Dropped
 from dualcog_builder.planning.recipes import RECIPES
@@ -71,7 +72,7 @@ def test_more_rounds_give_more_items_that_all_differ(recipe):
         drafts = list(plan_items(landmark, RECIPES[recipe], ()))
         assert 24 < len(drafts) <= 32
         assert {TASKS[draft.item.task].answer_form for draft in drafts} == {"image"}
-        assert len({draft.name for draft in drafts}) == len(drafts)
+        assert len({item_name(draft.item) for draft in drafts}) == len(drafts)
         assert len({(d.item.difficulty, d.item.question.prompt, d.images) for d in drafts}) == len(drafts)
 
 
