@@ -10,8 +10,8 @@ from dualcog_sim.geometry import OrientedBox
 from dualcog_sim.scene import Mesh, Scene, Sky, Surface, Thing
 from dualcog_sim.seeds import Rng, pick, rng_for, shuffled
 from dualcog_sim.worlds import scenery
+from dualcog_sim.worlds.assets import Asset, Assets
 from dualcog_sim.worlds.ground import ground_mesh
-from dualcog_sim.worlds.guests import Asset, Guests
 from dualcog_sim.worlds.kinds import KINDS
 from dualcog_sim.worlds.kinds.kind import COLOURS, Kind
 from dualcog_sim.worlds.land import RIVER_HALF_WIDTH_M, ROAD_M, WATER_LEVEL_M, Block, Land
@@ -25,25 +25,25 @@ _LANDMARK_MARGIN_M = 5.0
 _PLINTH = Paint((168, 164, 154), Surface.GRAIN)
 
 
-def procedural_scene(name: str, *, setting: str, night: bool, guests: Guests | None = None) -> Scene:
-    """Generate a town. `name` seeds everything, `setting` is "urban" or "rural", and `guests` are a user's assets."""
+def procedural_scene(name: str, *, setting: str, night: bool, assets: Assets | None = None) -> Scene:
+    """Generate a town. `name` seeds everything, `setting` is "urban" or "rural", and `assets` are a user's models."""
     rng = rng_for("world", name)
     town = _Town(Land(rng, setting), rng)
-    assets = _chosen_assets(guests.models, name) if guests else []
-    for asset in assets:
+    chosen = _chosen_assets(assets.models, name) if assets else []
+    for asset in chosen:
         town.add_landmark(asset.thing, asset.mesh, floats=asset.floats)
     # An asset's description must not fit one of our own kinds too.
-    taken = {word for asset in assets for word in asset.thing.kind.split()}
+    taken = {word for asset in chosen for word in asset.thing.kind.split()}
     suited = [kind for kind in KINDS if kind.zone in ("anywhere", "water", setting)]
     kinds = [kind for kind in suited if taken.isdisjoint(kind.name.split())]
-    town.add_landmarks(kinds, _LANDMARKS - len(assets))
+    town.add_landmarks(kinds, _LANDMARKS - len(chosen))
     for block in town.land.blocks.values():
         town.add_buildings(block)
         town.add_trees(block)
     town.add_streets()
     sky = Sky(night, float(rng.uniform(0, 360)), float(rng.uniform(38, 62)))
     scene = Scene(name, Mesh.joined(town.meshes), tuple(town.things), sky=sky, radius_m=town.land.extent_m + 60)
-    return replace(scene, pictures=guests.pictures) if guests else scene
+    return replace(scene, pictures=assets.pictures) if assets else scene
 
 
 def land_of(name: str, setting: str) -> Land:

@@ -213,7 +213,7 @@ def test_models_stand_in_the_towns_at_life_size_facing_their_front(tmp_path):
     write_car(tmp_path / "thing 2.glb", (0, 0, 255))
     box((1, 0.01, 1)).export(tmp_path / "road.glb")
     (tmp_path / "assets.yaml").write_text("thing 2.glb: {size_m: 9, front: -z, description: blue cart}")
-    scene = procedural_scene("town", setting="urban", night=False, guests=read_assets(tmp_path))
+    scene = procedural_scene("town", setting="urban", night=False, assets=read_assets(tmp_path))
     assets = {thing.source_id: thing for thing in scene.things if thing.source_id}
     assert assets.keys() == {"toyTaxi", "thing-2"}
     for name, length_m, cab_side in (("toyTaxi", 5, 1), ("thing-2", 9, -1)):

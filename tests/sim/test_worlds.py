@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from dualcog_builder.views import eye_at
+from dualcog_builder.planning.views import eye_at
 from dualcog_sim.camera import Camera
 from dualcog_sim.geometry import OrientedBox, turn_about_z
 from dualcog_sim.render.renderer import Renderer

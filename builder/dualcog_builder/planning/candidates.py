@@ -13,7 +13,7 @@ from dualcog_sim.places.districts import districts_of
 from dualcog_sim.render.renderer import Renderer
 from dualcog_sim.scene import CATEGORIES, Scene, Thing
 from dualcog_sim.seeds import Rng, Value, rng_for, stratified
-from dualcog_sim.worlds.guests import Guests
+from dualcog_sim.worlds.assets import Assets
 from dualcog_sim.worlds.town import procedural_scene
 
 _TOWN_STYLES = (("urban", False), ("rural", False), ("urban", True), ("rural", True))
@@ -34,7 +34,7 @@ class Candidate:
     settings: Settings
     split: str
     number: int
-    assets: ContentRef[Guests] | None = None
+    assets: ContentRef[Assets] | None = None
     target: SceneObject | None = None  # without one, it stands in a procedural town
     scene_names: tuple[str, ...] = ()  # all the user's scenes, so that builds of other scenes get other answers
 
@@ -78,7 +78,7 @@ class Candidate:
         return CandidateSite(self, world, things[place])
 
 
-def town_candidates(settings: Settings, split: str, size: int, assets: ContentRef[Guests] | None) -> list[Candidate]:
+def town_candidates(settings: Settings, split: str, size: int, assets: ContentRef[Assets] | None) -> list[Candidate]:
     """Return candidates in procedural towns, with enough to spare for `size` of them to pass the survey."""
     return [Candidate(settings, split, number, assets) for number in range(3 * size + 20)]
 
@@ -143,8 +143,8 @@ _loading = threading.Lock()
 
 
 @lru_cache(maxsize=len(_TOWN_STYLES))
-def _town(name: str, setting: str, night: bool, assets: ContentRef[Guests] | None) -> LoadedWorld:
-    return LoadedWorld(procedural_scene(name, setting=setting, night=night, guests=assets.opened() if assets else None))
+def _town(name: str, setting: str, night: bool, assets: ContentRef[Assets] | None) -> LoadedWorld:
+    return LoadedWorld(procedural_scene(name, setting=setting, night=night, assets=assets.opened() if assets else None))
 
 
 @lru_cache(maxsize=1)

@@ -16,11 +16,11 @@ from dualcog_sim.places.districts import districts_of
 from dualcog_sim.places.source import Source, place_name
 from dualcog_sim.scene import Scene
 from dualcog_sim.seeds import rng_for, shuffled
-from dualcog_sim.worlds.guests import Guests
+from dualcog_sim.worlds.assets import Assets
 from dualcog_tasks._io.files import atomic_file
 from dualcog_tasks.errors import InputError
 
-Content = TypeVar("Content", Scene, Guests)
+Content = TypeVar("Content", Scene, Assets)
 Keep = Callable[[str], Path]
 """Takes a file's name, and returns its path in the build's cache."""
 
@@ -82,7 +82,7 @@ def read_places(sources: Sequence[Source], seed: int, keep: Keep) -> Iterator[Pl
         yield Place(source, name, ref.digest, scene.notes, _ranked_objects(scene, ref, seed))
 
 
-def load_assets(folder: Path, keep: Keep) -> ContentRef[Guests]:
+def load_assets(folder: Path, keep: Keep) -> ContentRef[Assets]:
     """Read a folder of glTF models and cache a copy of them."""
     from dualcog_sim.places.meshes.assets import read_assets
 

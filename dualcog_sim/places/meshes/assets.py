@@ -17,7 +17,7 @@ from dualcog_sim.places.meshes.objects import facing_of
 from dualcog_sim.places.naming import guess_from
 from dualcog_sim.places.source import place_name
 from dualcog_sim.scene import AUTHOR, CATEGORIES, GEOMETRY, Mesh, Thing
-from dualcog_sim.worlds.guests import Asset, Guests
+from dualcog_sim.worlds.assets import Asset, Assets
 
 logger = logging.getLogger(__name__)
 INFO_FILE = "assets.yaml"
@@ -45,13 +45,13 @@ class _AssetInfo(BaseModel):
         return category
 
 
-def read_assets(folder: Path) -> Guests:
+def read_assets(folder: Path) -> Assets:
     """Read each glTF model under a folder as a landmark. Flat or empty models are left out, with a warning."""
     pictures = TextureSet()
     assets = [asset for path, info in _files(folder).items() if (asset := _asset(path, info, pictures))]
     if not assets:
         raise SceneError(f"--assets {folder}: every model in it is flat or empty, so none can be a landmark")
-    return Guests(tuple(assets), tuple(pictures.arrays))
+    return Assets(tuple(assets), tuple(pictures.arrays))
 
 
 def _files(folder: Path) -> dict[Path, _AssetInfo]:

@@ -1,8 +1,8 @@
 """The built-in sample, and `dualcog demo`."""
 
+from dualcog_builder.planning.candidates import Candidate
+from dualcog_builder.planning.survey import survey
 from dualcog_builder.settings import Settings
-from dualcog_builder.sites import Candidate
-from dualcog_builder.survey import survey
 from dualcog_tasks.datasets.card import read_card
 from dualcog_tasks.datasets.loading import SAMPLE_FOLDER, load_data
 from dualcog_tasks.tasks import TASKS

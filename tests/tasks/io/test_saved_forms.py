@@ -7,7 +7,7 @@ import shutil
 import pyarrow.parquet as pq
 import pytest
 
-from dualcog_builder.landmark_table import LandmarkTable
+from dualcog_builder.landmarks.table import LandmarkTable
 from dualcog_tasks._io.documents import text_and_encoding
 from dualcog_tasks._io.journal import Journal
 from dualcog_tasks.analysis.runs.finding import read_runs

@@ -16,7 +16,7 @@ class Asset:
 
 
 @dataclass(frozen=True, slots=True)
-class Guests:
+class Assets:
     """A user's assets, and the textures that they share."""
 
     models: tuple[Asset, ...] = ()
