@@ -1,7 +1,7 @@
 """A pinhole camera. Every projection between the world and a picture goes through it."""
 
 import math
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from operator import not_
 from typing import Annotated, NamedTuple
 
@@ -43,11 +43,6 @@ class Camera:
     fov_deg: float = FOV_DEG  # horizontal; unused if `intrinsics` are given
     roll_deg: Annotated[float, Field(exclude_if=not_)] = 0.0  # positive lowers the camera's right side
     intrinsics: Annotated[Intrinsics | None, Field(exclude_if=not_)] = None
-
-    def __repr__(self) -> str:
-        """Show the roll and the intrinsics only if they are set, as the JSON does. Item ids hash this text."""
-        shown = [f.name for f in fields(self) if getattr(self, f.name) or f.name not in ("roll_deg", "intrinsics")]
-        return f"Camera({', '.join(f'{name}={getattr(self, name)!r}' for name in shown)})"
 
     @classmethod
     def aimed(cls, eye: Array, target: Array | Point, size: tuple[int, int] = (640, 480)) -> "Camera":

@@ -115,10 +115,9 @@ class Thing:
     description: str
     box: OrientedBox
     symmetry: int = 1  # how many times it looks the same in a full turn
-    # Kept out of the repr, from which the items' ids are made: these say where the rest came from.
-    source_id: str = field(default="", repr=False)  # its name in a user's file
-    labelled_by: str = field(default=AUTHOR, repr=False)  # or GEOMETRY, REVIEWER, or MODEL and a name
-    front_guessed: bool = field(default=False, repr=False)
+    source_id: str = ""  # its name in a user's file
+    labelled_by: str = AUTHOR  # or GEOMETRY, REVIEWER, or MODEL and a name
+    front_guessed: bool = False
 
     @property
     def facing_deg(self) -> float:

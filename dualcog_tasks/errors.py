@@ -24,6 +24,20 @@ def field_problems(errors: Iterable[Mapping[str, Any]]) -> list[str]:
     return [f"{'.'.join(map(str, error['loc']))}: {error['msg']}".removeprefix(": ") for error in errors]
 
 
+@contextmanager
+def naming_errors(place: str) -> Iterator[None]:
+    """Turn any error in the block into an `InputError` that starts with `place`.
+
+    It is for libraries such as the Hub's client and transformers, which raise many unrelated classes.
+    """
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"{place}: {' '.join(str(error).split())[:500] or type(error).__name__}") from error
+
+
 def require_sim(what: str) -> None:
     """Refuse the command `what`, with the install command, unless the sim extra is installed."""
     if not all(map(find_spec, ("numba", "distributed", "laspy", "trimesh", "mapbox_earcut", "msgpack", "gymnasium"))):

@@ -90,12 +90,8 @@ def print_audit(audit: dict[str, Any]) -> None:
         table = Table("without looking", "metric", "score", "chance", box=box.SIMPLE_HEAD)
         for strategy, metrics in entry["strategies"].items():
             for index, (metric, cell) in enumerate(metrics.items()):
-                table.add_row(
-                    "" if index else strategy,
-                    metric,
-                    percent(cell["value"], cell["stderr"]),
-                    percent(cell["chance"]),
-                )
+                score, chance = percent(cell["value"], cell["stderr"]), percent(cell["chance"])
+                table.add_row("" if index else strategy, metric, score, chance)
         console().print(table)
     say("Shortcuts found:" if audit["findings"] else "No shortcut found.")
     for finding in audit["findings"]:

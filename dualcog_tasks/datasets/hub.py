@@ -1,28 +1,16 @@
 """Download from the Hugging Face Hub through its own client, which resumes and retries."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 
 from huggingface_hub import HfApi, hf_hub_download
 from huggingface_hub.utils.tqdm import disable_progress_bars
 
 from dualcog_tasks._io.parallel import map_with_progress
-from dualcog_tasks.errors import InputError, Problems
+from dualcog_tasks.errors import Problems, naming_errors
 
 OFFICIAL_REPO = "Lozumi/UAV-DualCog"
 OFFICIAL_REVISION = "b29cc248678386149c87100a94c961ccfb82d819"
-
-
-@contextmanager
-def naming_hub_errors(place: str) -> Iterator[None]:
-    """Turn any error of the Hub's client into a one-line InputError that starts with `place`."""
-    try:
-        yield
-    except InputError:
-        raise
-    except Exception as error:  # the client raises OSError, ValueError and its HTTP library's own classes
-        raise InputError(f"{place}: {' '.join(str(error).split()) or type(error).__name__}") from error
 
 
 class HubFiles:
@@ -30,7 +18,7 @@ class HubFiles:
 
     def __init__(self, repo: str, revision: str | None) -> None:
         self._repo = repo
-        with naming_hub_errors(f"cannot list {repo} on the Hugging Face Hub"):
+        with naming_errors(f"cannot list {repo} on the Hugging Face Hub"):
             self.commit = str(HfApi().dataset_info(repo, revision=revision).sha)
             self.names = sorted(HfApi().list_repo_files(repo, repo_type="dataset", revision=self.commit))
 
@@ -42,5 +30,5 @@ class HubFiles:
             return map_with_progress(self._download, names, "Downloading", problems, threads=8)
 
     def _download(self, name: str) -> Path:
-        with naming_hub_errors(f"{self._repo}/{name}: download failed (run the command again to resume)"):
+        with naming_errors(f"{self._repo}/{name}: download failed (run the command again to resume)"):
             return Path(hf_hub_download(self._repo, name, repo_type="dataset", revision=self.commit))

@@ -5,10 +5,9 @@ from pathlib import Path
 from huggingface_hub import CommitOperation, CommitOperationAdd, CommitOperationDelete, HfApi
 
 from dualcog_tasks.datasets.card import CARD, read_card
-from dualcog_tasks.datasets.hub import naming_hub_errors
 from dualcog_tasks.datasets.loading import load_data
 from dualcog_tasks.datasets.writer import is_our_file
-from dualcog_tasks.errors import InputError
+from dualcog_tasks.errors import InputError, naming_errors
 
 
 def push_dataset(folder: Path, repo: str, *, public: bool = False) -> str:
@@ -19,7 +18,7 @@ def push_dataset(folder: Path, repo: str, *, public: bool = False) -> str:
     load_data(str(folder.absolute()))  # never publish a damaged copy
     names = [CARD, *card.paths]
     hub = HfApi()
-    with naming_hub_errors(f"cannot upload to {repo}"):
+    with naming_errors(f"cannot upload to {repo}"):
         url = hub.create_repo(repo, repo_type="dataset", private=not public, exist_ok=True)
         present = hub.list_repo_files(url.repo_id, repo_type="dataset")
         stale = [name for name in present if name not in names and is_our_file(Path(name))]

@@ -5,13 +5,12 @@ import json
 import re
 import time
 import warnings
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from dualcog_tasks.errors import InputError, require_hf
+from dualcog_tasks.errors import InputError, naming_errors, require_hf
 from dualcog_tasks.hosts.templates import ChatTemplate, Message
 from dualcog_tasks.run.failures import IN_PROCESS, TOO_LONG
 from dualcog_tasks.scorers.reply import Reply
@@ -48,7 +47,7 @@ class Checkpoint:
         self.name, self.batch_size = source, own["batch_size"]
         source = _located(source)
         hub = {"revision": own.get("revision"), "trust_remote_code": own.get("trust_remote_code", False)}
-        with _loading(self.name):
+        with naming_errors(f"{self.name}: cannot be loaded"):
             self._processor = AutoProcessor.from_pretrained(source, **hub, **of_processor)
             if not hasattr(self._processor, "tokenizer") or not self._processor.chat_template:
                 raise ValueError("it has no processor with a chat template, so it is no image-text-to-text chat model")
@@ -64,7 +63,7 @@ class Checkpoint:
                 raise ValueError(f"its files lack {len(missing)} of the model's weights, such as {missing[0]}")
         _check_known(self._processor, of_processor)
         if adapter := own.get("adapter"):
-            with _loading(f"adapter={adapter}"):
+            with naming_errors(f"adapter={adapter}: cannot be loaded"):
                 self._model = _with_adapter(self._model, _located(str(adapter)))
         self.template, self.family = ChatTemplate(self._processor), str(self._model.config.model_type)
         self.weights = _fingerprint(self._model)
@@ -173,7 +172,7 @@ def _sorted_arguments(arguments: Mapping[str, Any]) -> tuple[dict[str, Any], dic
             known = ", ".join(_ARGUMENTS)
             raise InputError(f"{name}: unknown model argument; they are {known}, model.<name> and processor.<name>")
         if group and isinstance(value, str) and value.startswith("{"):  # lmms-eval leaves JSON as text
-            with _loading(name):
+            with naming_errors(f"{name}: cannot be loaded"):
                 value = json.loads(value)
         if value is not None:
             groups[group][key] = value
@@ -200,17 +199,6 @@ def _located(source: str) -> str:
     if not re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)?", source):
         raise InputError(f"{source}: no such folder, and not the id of a model on the Hub")
     return source
-
-
-@contextmanager
-def _loading(what: str) -> Iterator[None]:
-    """Turn any error in the block into an InputError that says `what` could not be loaded."""
-    try:
-        yield
-    except InputError:
-        raise
-    except Exception as error:  # the Hub, safetensors, torch and transformers each have their own
-        raise InputError(f"{what}: cannot be loaded: {' '.join(str(error).split())[:500]}") from error
 
 
 def _with_adapter(model: Any, adapter: str) -> Any:

@@ -70,10 +70,8 @@ def test_each_focal_length_scales_its_own_axis():
     assert (columns.min(), columns.max(), rows.min(), rows.max()) == (60, 79, 45, 74)
 
 
-def test_roll_and_intrinsics_are_shown_and_stored_only_when_set():
+def test_roll_and_intrinsics_are_stored_only_when_set():
     stored, special = TypeAdapter(Camera), replace(AHEAD, roll_deg=5.0, intrinsics=LENS)
-    assert repr(AHEAD) == "Camera(position=(0, 0, 0), yaw_deg=0, pitch_deg=0, width=200, height=100, fov_deg=90)"
     assert list(json.loads(stored.dump_json(AHEAD))) == "position yaw_deg pitch_deg width height fov_deg".split()
-    assert repr(special).endswith("fov_deg=90, roll_deg=5.0, intrinsics=Intrinsics(fx=200, fy=300, cx=70, cy=60))")
     assert stored.validate_json(stored.dump_json(special)).lens.fy == 300
     assert [stored.validate_json(stored.dump_json(camera)) for camera in (AHEAD, special)] == [AHEAD, special]

@@ -61,9 +61,8 @@ def script_json(value: object) -> str:
 def _embedded(value: object) -> str:
     """`script_json` or, if that is large, the JSON string of its gzip in base64."""
     text = script_json(value)
-    return (
-        text if len(text) < _PLAIN_BYTES else f'"{base64.b64encode(gzip.compress(text.encode(), 6, mtime=0)).decode()}"'
-    )
+    packed = len(text) >= _PLAIN_BYTES
+    return f'"{base64.b64encode(gzip.compress(text.encode(), 6, mtime=0)).decode()}"' if packed else text
 
 
 def _item(item: Item) -> dict[str, Any]:

@@ -81,13 +81,8 @@ def _panels(runs: Sequence[ScoredRun]) -> list[dict[str, Any]]:
         for run in (run for run in runs if task in run.tasks):
             found = run.tasks[task].scores
             cells = {reading: Cell.of(task_estimates(task, found, reading)[metric]) for reading in READINGS}
-            bars.append(
-                {
-                    "name": run.name,
-                    "baseline": scores.is_baseline(run),
-                    "cells": cells | {"grounded": Cell.of(grounded_estimate(found))},
-                }
-            )
+            shown = cells | {"grounded": Cell.of(grounded_estimate(found))}
+            bars.append({"name": run.name, "baseline": scores.is_baseline(run), "cells": shown})
         panels.append({"task": task, "asks": TASKS[task].asks, "metric": metric, "bars": bars})
     return panels
 

@@ -16,6 +16,7 @@ from dualcog_tasks.run.servers import Server
 from dualcog_tasks.scorers.reply import Reply
 
 _SAMPLING = ("top_p", "top_k", "repetition_penalty", "seed")
+_HONOURED = {*_SAMPLING, "max_new_tokens", "temperature", "do_sample", "until"}
 
 
 class CheckpointModel(BuiltIn):
@@ -50,9 +51,7 @@ class _InProcess(Answerer):
     def check(self, query: Query) -> None:
         if query.evaluation.sends_native_video:
             self.server.check_takes_video("dualcog_hf", can_send=False)
-        if ignored := sorted(
-            query.generation.keys() - {*_SAMPLING, "max_new_tokens", "temperature", "do_sample", "until"}
-        ):
+        if ignored := sorted(query.generation.keys() - _HONOURED):
             raise InputError(f"--gen_kwargs {ignored[0]}: dualcog_hf cannot honour it; leave it out")
 
     def ask(self, queries: Sequence[Query], *, is_last: bool) -> list[Reply]:

@@ -145,10 +145,8 @@ class _OpenAI(ApiAnswerer):
                 usage = self._read(attempt, payload, await create(**payload, extra_headers=headers))
             return self._response(attempt, usage)
 
-        completions = SimpleNamespace(
-            create=send_async if inspect.iscoroutinefunction(inspect.unwrap(create)) else send
-        )
-        yield self._with_client(chat=SimpleNamespace(completions=completions))
+        layer = send_async if inspect.iscoroutinefunction(inspect.unwrap(create)) else send
+        yield self._with_client(chat=SimpleNamespace(completions=SimpleNamespace(create=layer)))
 
     def _payload(self, attempt: _Attempt, payload: dict[str, Any]) -> dict[str, Any]:
         """The host's arguments for `create`, with the real messages, the mode's switch and the sampling settings."""
@@ -183,33 +181,27 @@ class _OpenAI(ApiAnswerer):
 class _Gemini(ApiAnswerer):
     @contextmanager
     def _layered(self, queries: Mapping[str, Query], is_last: bool) -> Iterator[Any]:
-        from google.genai import types
+        from google.genai.types import Content, Part, ThinkingConfig
 
         client = self._model.client
 
         def part_of(part: str | File) -> Any:
             if isinstance(part, str):
-                return types.Part.from_text(text=part)
+                return Part.from_text(text=part)
             if len(part.content) > _INLINE_LIMIT_BYTES:
-                return types.Part.from_uri(file_uri=self._model._upload_video(clip_path(part)).uri, mime_type=part.mime)
-            return types.Part.from_bytes(data=part.content, mime_type=part.mime)
+                return Part.from_uri(file_uri=self._model._upload_video(clip_path(part)).uri, mime_type=part.mime)
+            return Part.from_bytes(data=part.content, mime_type=part.mime)
 
         def send(*, model: str, contents: list[Any], config: Any) -> Any:
-            usage = None
-            with _attempt(
-                queries[contents[0] if isinstance(contents[0], str) else contents[0].parts[0].text]
-            ) as attempt:
+            usage, placeholder = None, contents[0] if isinstance(contents[0], str) else contents[0].parts[0].text
+            with _attempt(queries[placeholder]) as attempt:
                 changes: dict[str, Any] = {"system_instruction": attempt.request.system}
                 if (effort := attempt.effort) == "none" or (effort == "low" and "gemini-2" in model):
                     budget = 0 if effort == "none" else modes.LOW_BUDGET_TOKENS
-                    changes["thinking_config"] = types.ThinkingConfig(
-                        thinking_budget=budget, include_thoughts=budget > 0
-                    )
+                    changes["thinking_config"] = ThinkingConfig(thinking_budget=budget, include_thoughts=budget > 0)
                 elif effort:
-                    changes["thinking_config"] = types.ThinkingConfig(
-                        thinking_level=effort.upper(), include_thoughts=True
-                    )
-                content = types.Content(role="user", parts=[part_of(part) for part in attempt.request.parts])
+                    changes["thinking_config"] = ThinkingConfig(thinking_level=effort.upper(), include_thoughts=True)
+                content = Content(role="user", parts=[part_of(part) for part in attempt.request.parts])
                 config = config.model_copy(update=changes)
                 response = client.models.generate_content(model=model, contents=[content], config=config)
                 usage = response.usage_metadata
