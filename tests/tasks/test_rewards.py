@@ -13,6 +13,8 @@ from dualcog_tasks.errors import InputError
 from dualcog_tasks.rewards import answer_reward, box_reward, format_reward, interval_reward
 from tests.support.commands import ideal
 
+pytestmark = pytest.mark.quick
+
 REWARDS = (format_reward, answer_reward, box_reward, interval_reward)
 IMAGE, FLIGHT, SEEN = "rel_position", "flight_behavior", "visibility"
 LETTERS = "ABCDEFGHIJ"

@@ -9,6 +9,8 @@ from dualcog_tasks.errors import InputError
 from dualcog_tasks.run.messages import build_request
 from tests.support.release import clock_clip, jpeg, read_clock
 
+pytestmark = pytest.mark.quick
+
 QUESTION = Question("visibility", " system\n", "prompt")
 
 

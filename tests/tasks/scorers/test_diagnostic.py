@@ -17,6 +17,8 @@ from tests.support.commands import lines
 from tests.support.items import BOX, behavior_item, image_item, score, visibility_item
 from tests.support.replies import FLIGHT, IMAGE, SIGHTING, with_box
 
+pytestmark = pytest.mark.quick
+
 
 def test_the_wild_replies_read_as_meant(shared):
     cases = lines(shared / "vectors/wild.jsonl")

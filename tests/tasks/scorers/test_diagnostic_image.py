@@ -12,6 +12,8 @@ from tests.support.items import BOX, image_item
 from tests.support.release import IMAGE_SYSTEM
 from tests.support.replies import DRAFT, GOOD, IMAGE, MEANT, B, read, with_box
 
+pytestmark = pytest.mark.quick
+
 
 @pytest.mark.parametrize(
     "text",

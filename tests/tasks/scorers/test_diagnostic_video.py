@@ -9,6 +9,8 @@ from dualcog_tasks.data.item import Option
 from tests.support.release import VISIBILITY_SYSTEM
 from tests.support.replies import FLIGHT, SIGHTING, read
 
+pytestmark = pytest.mark.quick
+
 
 @pytest.mark.parametrize(
     "text",

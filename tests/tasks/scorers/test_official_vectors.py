@@ -13,6 +13,8 @@ from dualcog_tasks.tasks import TASKS
 from tests.support.commands import ideal, lines, run, write_predictions
 from tests.support.items import image_item, score
 
+pytestmark = pytest.mark.quick
+
 
 def exactly(value):
     return pytest.approx(value, abs=1e-9)

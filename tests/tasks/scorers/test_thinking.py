@@ -11,6 +11,8 @@ from tests.support.commands import ideal
 from tests.support.items import score
 from tests.support.replies import IMAGE, SIGHTING
 
+pytestmark = pytest.mark.quick
+
 GOOD, LETTER = ideal(IMAGE), IMAGE.answer.option_ids[0]
 COLUMNS = {"task": [IMAGE.task], "answer": [GOOD]}
 DRAFTS = [
