@@ -13,6 +13,7 @@ from dualcog_tasks.analysis.runs.joining import Run
 from dualcog_tasks.analysis.runs.part import Response, some
 from dualcog_tasks.data.item import Item
 from dualcog_tasks.datasets.loading import DEFAULT_FOLDER, Data, load_data
+from dualcog_tasks.datasets.quizzed import kept_versions
 from dualcog_tasks.datasets.rows import digest, same_data
 from dualcog_tasks.errors import InputError, Problems
 from dualcog_tasks.run.identity import Identity
@@ -132,17 +133,19 @@ class _Library:
     def recorded(self, settings: dict[str, Any], warnings: list[str]) -> Data:
         """Load the data that a run used, found by its digest. Data that the user names wins, with a warning."""
         task = settings["task"]
+        names = [self.named] if self.named else [os.environ.get("DUALCOG_DATA"), settings["data"], DEFAULT_FOLDER]
+        with_kept = not self.named or "quiz" in settings  # a person's answers fit only the items that they saw
+        for place in filter(None, names):
+            for name in (place, *(kept_versions(place) if with_kept else ())):
+                try:
+                    if _matches(data := self.load(name, (task,)), settings):
+                        return data
+                except InputError:
+                    continue
         if self.named:
             data = self.load(self.named, (task,))
-            if not _matches(data, settings):
-                warnings.append(f"{task}: {data.name} is not the data that the run used (digest {settings['digest']}).")
+            warnings.append(f"{task}: {data.name} is not the data that the run used (digest {settings['digest']}).")
             return data
-        for name in filter(None, (os.environ.get("DUALCOG_DATA"), settings["data"], DEFAULT_FOLDER)):
-            try:
-                if _matches(data := self.load(name, (task,)), settings):
-                    return data
-            except InputError:
-                continue
         raise InputError(
             f"{task}: the run's data ({settings['data']}, digest {settings['digest']}) has moved or changed; "
             "name the data to score against with --data"

@@ -15,6 +15,7 @@ from dualcog_tasks.datasets.card import CARD, FORMAT_VERSION, Card, read_card
 from dualcog_tasks.datasets.hub import OFFICIAL_REPO, OFFICIAL_REVISION, HubFiles
 from dualcog_tasks.datasets.importer import MediaFiles, import_entries
 from dualcog_tasks.datasets.official import open_source
+from dualcog_tasks.datasets.quizzed import KEPT_FOLDER
 from dualcog_tasks.datasets.reader import StoredDataset
 from dualcog_tasks.errors import InputError, Problems
 from dualcog_tasks.tasks import TASKS
@@ -42,6 +43,8 @@ class Data:
     @property
     def warnings(self) -> list[str]:
         """The warnings to show with any score on this data."""
+        if (folder := Path(self.name).parent).name == KEPT_FOLDER:
+            return [f"The items are those of {self.name}, an earlier version of {folder.parent}."]
         sample = "This is the built-in sample, a few generated items. Its scores are not the leaderboard's."
         return [f"{sample} {_HOW_TO_IMPORT}"] if self.name == "sample" else []
 

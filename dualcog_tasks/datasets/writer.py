@@ -18,6 +18,7 @@ from dualcog_tasks._io.progress import tracked
 from dualcog_tasks.data.item import Item, Media
 from dualcog_tasks.datasets import rows
 from dualcog_tasks.datasets.card import CARD, Card, Origin, Shard, read_card, render_card
+from dualcog_tasks.datasets.quizzed import keep_for_quizzes
 from dualcog_tasks.datasets.reader import StoredDataset, mark_intact
 from dualcog_tasks.errors import InputError, Problems
 from dualcog_tasks.tasks import TASKS
@@ -64,6 +65,7 @@ def write_dataset(
 
     The items must have been through `rows.with_media_facts`. Each of `tables` writes a Parquet file that is kept beside
     the items. With `keep_other_tasks`, the tasks that `out` holds and `splits` lacks stay in the dataset.
+    If a quiz needs the items that are replaced, it warns first and keeps a copy of them.
     """
     if out.exists() and not out.is_dir():
         raise InputError(f"{out}: is a file; choose another --out")
@@ -74,6 +76,7 @@ def write_dataset(
             _remove_ours(out, lambda path: path.suffix == ".tmp")  # they may be what fills the disk
             if keep_other_tasks and (old := read_card(out)):
                 splits, media, origin = _with_other_tasks(out, old, splits["test"], media, origin)
+            keep_for_quizzes(out, splits.get("test", ()))
             card = _write(out, splits, media, origin, tables or {})
             current = {out / path for path in card.paths}
             _remove_ours(out, lambda path: path not in current)

@@ -1,5 +1,6 @@
 """`dualcog quiz`."""
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
@@ -18,7 +19,7 @@ def quiz(
     task: Annotated[
         list[str] | None, typer.Option(help="Ask only this task. Repeat it, or join names with commas.")
     ] = None,
-    name: Annotated[str, typer.Option(help="The run's model name in scores and reports.")] = "human",
+    name: Annotated[str, typer.Option(help="Who answers: the run's name in scores and reports.")] = "human",
     out: Annotated[
         Path | None, typer.Option(help="The run to write or resume; by default NAME.quiz.jsonl.", show_default=False)
     ] = None,
@@ -34,17 +35,18 @@ def quiz(
     Example: dualcog quiz uav-dualcog --items 60 --name ada
     """
     from dualcog_tasks.analysis.terminal import say
-    from dualcog_tasks.pages.quiz.draw import draw_quiz
+    from dualcog_tasks.pages.quiz.people import People
     from dualcog_tasks.pages.quiz.routes import quiz_app
-    from dualcog_tasks.pages.quiz.session import default_path, open_session
+    from dualcog_tasks.pages.quiz.session import default_path
     from dualcog_tasks.pages.server import serve
 
-    drawn = draw_quiz({"data": data, "video": video, "frames": frames}, task or (), count=items, seed=seed, name=name)
     out = out or default_path(name)
-    with open_session(drawn, out) as session:
-        for warning in drawn.warnings:
-            say(f"warning: {warning}", stderr=True)
-        say(f"{out}: {session.done} of {len(drawn.items)} items done.")
-        serve(quiz_app(session), port, open_browser)
-    left = "The same command resumes." if session.done < len(drawn.items) else "`dualcog score` and `report` read it."
-    say(f"{out}: {session.done} of {len(drawn.items)} items done. {left}")
+    with ExitStack() as stack:
+        people = People(stack, {"data": data, "video": video, "frames": frames}, task or (), items, seed, out.parent)
+        first = people.session_of(name, out)
+        if first.done:
+            say("If those answers are not yours, give your own name on the page, or with --name.")
+        serve(quiz_app(first, people.session_of), port, open_browser)
+    for session in [session for session in people.sessions.values() if session.done] or [first]:
+        resume = f"The same command resumes, under the name {session.plan.name}."
+        say(f"{session.tally()} {resume if 'open' in session.states() else '`dualcog score` and `report` read it.'}")

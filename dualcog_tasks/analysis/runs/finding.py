@@ -10,8 +10,9 @@ from dualcog_tasks.analysis.runs.identities import name_the_data
 from dualcog_tasks.analysis.runs.joining import Run, join, name_runs
 from dualcog_tasks.analysis.runs.part import Part, Response
 from dualcog_tasks.analysis.runs.predictions import read_rows
-from dualcog_tasks.analysis.runs.quiz_file import SUFFIX, is_quiz_file, read_quiz_parts
+from dualcog_tasks.analysis.runs.quiz_file import is_quiz_file, read_quiz_parts
 from dualcog_tasks.analysis.runs.rows import read_text, rows_in
+from dualcog_tasks.datasets.quizzed import SUFFIX
 from dualcog_tasks.errors import InputError, Problems
 
 # The names of the files that are read from a folder: Inspect logs (.eval, or .json named by date), lmms-eval's results,

@@ -11,11 +11,10 @@ from dualcog_tasks._io.journal import Journal
 from dualcog_tasks._io.limits import MAX_FILE_DEPTH
 from dualcog_tasks.analysis.runs.identities import of_settings
 from dualcog_tasks.analysis.runs.part import Part, Response
+from dualcog_tasks.datasets.quizzed import QUIZ_FORMAT
 from dualcog_tasks.errors import InputError, Problems, field_problems
 from dualcog_tasks.scorers.reply import Reply
 
-QUIZ_FORMAT = 1
-SUFFIX = ".quiz.jsonl"
 SKIPPED = ""
 """The output of a skipped item. It is scored like a model's empty reply, so skipping cannot raise a score."""
 
@@ -49,6 +48,10 @@ class Plan(BaseModel):
     @property
     def ids(self) -> set[str]:
         return {item_id for of_task in self.tasks.values() for item_id in of_task.ids}
+
+    @property
+    def digests(self) -> dict[str, str]:
+        return {task: of_task.digest for task, of_task in self.tasks.items()}
 
 
 class Save(BaseModel):

@@ -11,24 +11,17 @@ from pathlib import Path
 from typing import Any
 
 from dualcog_tasks._io.journal import Journal
-from dualcog_tasks.analysis.runs.quiz_file import (
-    QUIZ_FORMAT,
-    SKIPPED,
-    SUFFIX,
-    Plan,
-    Save,
-    SavedQuiz,
-    is_quiz_file,
-    read_quiz,
-)
+from dualcog_tasks.analysis.runs.quiz_file import SKIPPED, Plan, Save, SavedQuiz, is_quiz_file, read_quiz
 from dualcog_tasks.data.item import Item
+from dualcog_tasks.datasets.quizzed import QUIZ_FORMAT, SUFFIX, leave_note
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.pages.quiz.answers import checked_answer
 from dualcog_tasks.pages.quiz.draw import Quiz
 from dualcog_tasks.pages.quiz.view import clip_length_s, item_view
 from dualcog_tasks.run.messages import Request
 
-_FREE_TO_CHANGE = {"ids", "data", "package"}  # the digest tells the data, wherever it has moved
+# Nothing that the person sees depends on these. A task's digest tells its items, wherever they have moved.
+_FREE_TO_CHANGE = {"ids", "data", "dataset", "package", "format", "switches"}
 
 
 class QuizSession:
@@ -39,6 +32,7 @@ class QuizSession:
 
     def __init__(self, quiz: Quiz, journal: Journal, saved: SavedQuiz | None) -> None:
         self.plan = saved.plan if saved else quiz.plan
+        self.path = journal.path
         self._items = quiz.items
         self._journal = journal
         self._saves = dict(saved.saves) if saved else {}
@@ -50,6 +44,16 @@ class QuizSession:
     def done(self) -> int:
         """How many items have been answered or skipped."""
         return len(self._saves)
+
+    @property
+    def last_saved_at(self) -> str | None:
+        """The time of the latest answer or skip, in ISO 8601, or None if there is none."""
+        with self._lock:
+            return max((save.saved_at for save in self._saves.values()), default=None)
+
+    def tally(self) -> str:
+        """Return a line for the terminal, with the file and how many items are done."""
+        return f"{self.path}: {self.done} of {len(self._items)} items done."
 
     def states(self) -> list[str]:
         """Return "open", "skipped" or "answered" for each item, in order."""
@@ -103,20 +107,32 @@ def default_path(name: str) -> Path:
     return Path(re.sub(r"[^\w-]+", "_", name) + SUFFIX)
 
 
-@contextmanager
-def open_session(quiz: Quiz, path: Path) -> Iterator[QuizSession]:
-    """Start the quiz in `path`, or resume the one that is there."""
+def saved_quiz(path: Path) -> SavedQuiz | None:
+    """Return the quiz in `path`, or None if a new one can begin there. Any other file is refused."""
     if path.exists() and not is_quiz_file(path) and not (path.is_file() and path.stat().st_size == 0):
         raise InputError(f"{path}: exists and is not a quiz's file; choose another with --out")
+    return read_quiz(path)
+
+
+@contextmanager
+def open_session(quiz: Quiz, path: Path) -> Iterator[QuizSession]:
+    """Start the quiz in `path`, or resume the one that is there, and tell its dataset that it is needed."""
     journal = Journal(path, QUIZ_FORMAT)
     with journal.sole_writer():
-        saved = read_quiz(path)
+        saved = saved_quiz(path)
         if saved and (differences := _differences(saved.plan, quiz.plan)):
             raise InputError(
                 f"{path}: holds a quiz with {'; '.join(differences)}. "
                 "Repeat its settings to resume it, or start another with --out or --name."
             )
-        yield QuizSession(quiz, journal, saved)
+        session = QuizSession(quiz, journal, saved)
+        (data,) = {of_task.data for of_task in quiz.plan.tasks.values()}
+        note = leave_note(data, session.plan.quiz_id, path, session.plan.digests)
+        try:
+            yield session
+        finally:
+            if note and not session.done:
+                note.unlink(missing_ok=True)
 
 
 def _differences(saved: Plan, asked: Plan) -> list[str]:

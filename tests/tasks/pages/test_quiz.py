@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import sys
 from collections import Counter
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,17 +16,20 @@ from dualcog_tasks._io.journal import Journal
 from dualcog_tasks.analysis.rescoring import score_runs
 from dualcog_tasks.data.answer import Answer
 from dualcog_tasks.data.item import Item, Option, Question
+from dualcog_tasks.datasets.importer import import_release
+from dualcog_tasks.datasets.quizzed import kept_versions
 from dualcog_tasks.errors import InputError
+from dualcog_tasks.pages.quiz.people import People
 from dualcog_tasks.pages.quiz.routes import quiz_app
-from dualcog_tasks.pages.quiz.session import default_path, open_session
+from dualcog_tasks.pages.quiz.session import default_path, open_session, saved_quiz
 from dualcog_tasks.pages.quiz.subset import draw_subset
 from dualcog_tasks.pages.quiz.view import item_view
 from dualcog_tasks.run.evaluation import Evaluation
 from dualcog_tasks.run.messages import File, Request
 from dualcog_tasks.tasks import TASKS
 from tests.support.pages import client
-from tests.support.quiz import boxed, flown, quiz_of
-from tests.support.release import clock_clip
+from tests.support.quiz import boxed, flown, move_the_right_answers, quiz_of, without_notes  # noqa: F401
+from tests.support.release import clock_clip, edit_manifest
 
 
 def gold(item):
@@ -176,6 +179,91 @@ def test_two_people_of_one_name_in_a_folder_stay_two_runs(dataset, tmp_path):
             taker.answer(map(answer, quiz.items))
     runs = [run.to_json() for run in score_runs([tmp_path])]
     assert [[entry["grounded"] for entry in run["tasks"].values()] for run in runs] == [[1, 1], [0, 0]]
+
+
+def test_a_hand_over_shuts_out_the_earlier_tab_and_a_bad_name_changes_nothing(dataset, tmp_path):
+    with ExitStack() as stack:
+        people = People(stack, {"data": str(dataset)}, ["rel_position"], 2, 0, tmp_path)
+        first = people.session_of("Ada L.")
+        people.session_of("bob", tmp_path / "eve.quiz.jsonl")
+        web = stack.enter_context(client(quiz_app(first, people.session_of)))
+        ada = Taker(web)
+        ada.answer([boxed([0.1, 0.1, 0.2, 0.2])])
+        for name, cause in [(" ", "must be printable"), ("Ada L!", "file of Ada L."), ("eve", "file of bob")]:
+            assert cause in web.post("/api/person", json={"name": name}).json()["error"]
+        assert ada.get(1).json()["given"]
+        assert web.post("/api/person", json={"name": "bob"}).json()["states"] == ["open", "open"]
+        assert (ada.get(1).status_code, ada.send(2, None).status_code) == (409, 409)
+        assert Taker(web).get(1).json()["given"] is None
+        assert web.post("/api/person", json={"name": "Ada L. "}).json()["states"] == ["answered", "open"]
+
+
+@pytest.fixture
+def own(dataset, tmp_path):
+    """A dataset to replace."""
+    return shutil.copytree(dataset, tmp_path / "data" / "uav-dualcog")
+
+
+def test_only_an_import_that_changes_a_quizs_items_warns_and_keeps_them(own, release, out, caplog):
+    def reworded(rows):
+        for row in rows:
+            row["system_prompt"] = "Other words."
+
+    for path, tasks in ((out, "rel_position,visibility"), (out.with_name("clips.jsonl"), "visibility")):
+        quiz = quiz_of(own, tasks, count=2)
+        with taking(quiz, path) as taker:
+            taker.answer(map(gold, quiz.items))
+    with taking(quiz_of(own, "rel_position"), out.with_name("merely opened")):
+        pass
+    import_release(str(release), own)
+    assert not caplog.messages and not kept_versions(str(own))
+
+    move_the_right_answers(release)
+    import_release(str(release), own, tasks=["rel_position"])
+    assert f"1 quiz(zes): {out}." in caplog.text
+    with taking(quiz_of(own, "visibility", count=2), out.with_name("clips.jsonl")) as taker:
+        assert taker.get(1).json()["given"]
+
+    edit_manifest(release, "video", reworded)
+    import_release(str(release), own)
+    assert f"1 quiz(zes): {out.with_name('clips.jsonl')}." in caplog.messages[-1]
+    assert len(kept_versions(str(own))) == 2
+    moved = str(own.rename(own.with_name("moved")))
+    for run in score_runs([out, out.with_name("clips.jsonl")], moved):
+        assert {entry["grounded"] for entry in run.to_json()["tasks"].values()} == {1}
+        assert "an earlier version of" in run.warnings[-1]
+
+
+def test_a_quiz_of_the_last_release_is_found_beside_its_dataset_and_still_resumes(release, tmp_path, caplog):
+    frozen = Path(__file__).parents[2] / "frozen" / "v1"
+    data = shutil.copytree(frozen / "import", tmp_path / "uav-dualcog")
+    path = shutil.copy(frozen / "quiz.jsonl", tmp_path / "script.quiz.jsonl")
+    (tmp_path / "broken.quiz.jsonl").write_text("notes")
+    (before,) = score_runs([path], str(data))
+    import_release(str(release), data, overwrite=True)
+    assert f"{path}, perhaps {tmp_path / 'broken.quiz.jsonl'}, which cannot be read" in caplog.text
+    (after,) = score_runs([path], str(data))
+    assert after.results == before.results
+    plan = saved_quiz(path).plan
+    quiz = quiz_of(data, name="script", began=plan, frames=plan.tasks["visibility"].frames)
+    with open_session(quiz, path) as session:
+        assert session.states() == ["answered"] * 6
+
+
+def test_a_stored_note_is_read(release, tmp_path, caplog):
+    frozen = Path(__file__).parents[2] / "frozen"
+    data = shutil.copytree(frozen / "v1" / "import", tmp_path / "uav-dualcog")
+    (data / ".quizzes").mkdir()
+    shutil.copy(frozen / "v2" / "quiz-note.jsonl", data / ".quizzes")
+    import_release(str(release), data, overwrite=True)
+    assert "1 quiz(zes): /srv/example/quiz.jsonl." in caplog.text and kept_versions(str(data))
+
+
+def test_a_dataset_that_takes_no_note_is_quizzed_with_a_warning(own, out, caplog):
+    (own / ".quizzes").touch()
+    with taking(quiz_of(own, "rel_position"), out) as taker:
+        taker.answer([None])
+    assert "a rebuild may not know of this quiz" in caplog.text
 
 
 def seen(count, *intervals):

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 
 import psutil
 import pytest
@@ -9,10 +10,11 @@ import pytest
 from dualcog_tasks._io.journal import Journal
 from dualcog_tasks.analysis.report.page import write_report
 from dualcog_tasks.analysis.rescoring import score_runs
-from dualcog_tasks.pages.quiz.session import open_session
+from dualcog_tasks.pages.quiz.session import open_session, saved_quiz
 from dualcog_tasks.tasks import TASKS
+from tests.support.commands import run
 from tests.support.pages import chromium, serving, visiting
-from tests.support.quiz import boxed, flown, quiz_of
+from tests.support.quiz import boxed, flown, move_the_right_answers, quiz_of, without_notes  # noqa: F401
 from tests.support.release import edit_manifest, write_release
 
 MARKUP = '<img src=x onerror="window.hacked=1"><b>bold</b>'
@@ -82,6 +84,105 @@ def test_a_quiz_taken_in_the_browser_shows_up_in_a_report(browser, dataset, data
     assert [values["Grounded", "", task] for task in TASKS] == [1] * 6
     overlaps = [value for (table, _, column), value in values.items() if "official" in table and "iou" in column]
     assert len(overlaps) >= 6 and min(overlaps) > 0.97
+
+
+def answer_next(tab, number, item, data):
+    wait_for_item(tab, number)
+    assert tab.locator("[name=option]:checked").count() == 0
+    answer_with_the_mouse(tab, item, data.media(item))
+    tab.click("#save")
+
+
+def give_name(tab, name):
+    tab.fill("#own-name", name)
+    tab.press("#own-name", "Enter")
+    tab.wait_for_selector(f"#name:text-is('{name}')")
+
+
+def assert_shows_no_answer(tab):
+    tab.wait_for_selector("#paused")
+    assert not tab.is_visible("#item") and tab.locator("#steps button:enabled").count() == 0
+
+
+def test_a_second_person_gets_a_quiz_of_their_own_and_the_first_resumes(browser, dataset, data, tmp_path):
+    first, second = quiz_of(dataset, "rel_position", count=2).items
+    command = ("quiz", dataset, "--items", 2, "--task", "rel_position", "--no-open")
+    with serving(*command, cwd=tmp_path) as served, visiting(browser, served.url) as tab:
+        tab.click("#start")
+        answer_next(tab, 1, first, data)
+        wait_for_item(tab, 2)
+    saved = (tmp_path / "human.quiz.jsonl").read_bytes()
+
+    with serving(*command, cwd=tmp_path) as served, browser.new_context() as profile:
+        tab, left_open = profile.new_page(), profile.new_page()
+        left_open.clock.install()
+        left_open.goto(served.url)
+        assert_shows_no_answer(left_open)
+        left_open.keyboard.press("Enter")
+        assert_shows_no_answer(left_open)
+        left_open.click("#resume")
+        wait_for_item(left_open, 2)
+        left_open.click("#back")
+        wait_for_item(left_open, 1)
+        left_open.clock.fast_forward("06:00")
+        assert_shows_no_answer(left_open)
+        left_open.click("#resume")
+        left_open.wait_for_selector("[name=option]:checked")
+
+        tab.goto(served.url)
+        assert_shows_no_answer(tab)
+        give_name(tab, "bob")
+        left_open.wait_for_selector("#name:text-is('bob')")
+        assert left_open.locator("[name=option]").count() == 0
+        tab.click("#start")
+        answer_next(tab, 1, first, data)
+        answer_next(tab, 2, second, data)
+        tab.wait_for_selector("#finished")
+        with tab.expect_event("dialog") as asked:
+            tab.once("dialog", lambda dialog: dialog.dismiss())
+            tab.click("#steps button:text-is('1')")
+        assert "bob" in asked.value.message and not tab.is_visible("#item")
+        assert (tmp_path / "human.quiz.jsonl").read_bytes() == saved
+        assert tab.evaluate("localStorage.length + sessionStorage.length + document.cookie.length") == 0
+
+        give_name(tab, "human")
+        assert_shows_no_answer(tab)
+        tab.click("#resume")
+        answer_next(tab, 2, second, data)
+        tab.wait_for_selector("#finished")
+        printed = served.stop()
+    assert "bob.quiz.jsonl: 2 of 2" in printed and "human.quiz.jsonl: 2 of 2" in printed and "Traceback" not in printed
+    assert len({saved_quiz(path).plan.quiz_id for path in tmp_path.glob("*.quiz.jsonl")}) == 2
+
+
+def test_an_import_names_the_quizzes_that_it_affects_and_they_go_on(browser, dataset, data, release, tmp_path):
+    own, answers = shutil.copytree(dataset, tmp_path / "uav-dualcog"), tmp_path / "answers"
+    items = quiz_of(own, "rel_position", count=3).items
+    command = ("quiz", own, "--items", 3, "--task", "rel_position", "--name", "ada", "--out", answers / "a.quiz.jsonl")
+    with serving(*command, "--no-open") as served, visiting(browser, served.url) as tab:
+        tab.wait_for_selector("#start")
+        give_name(tab, "bob")
+        tab.click("#start")
+        for number, item in enumerate(items, 1):
+            answer_next(tab, number, item, data)
+        give_name(tab, "ada")
+        tab.click("#start")
+        answer_next(tab, 1, items[0], data)
+        move_the_right_answers(release)
+        warned = run("dualcog", "import", release, "--out", own).stderr
+        assert f"2 quiz(zes): {answers / 'a.quiz.jsonl'}, {answers / 'bob.quiz.jsonl'}." in warned
+        answer_next(tab, 2, items[1], data)
+        wait_for_item(tab, 3)
+    with serving(*command, "--no-open") as served, visiting(browser, served.url) as tab:
+        tab.click("#resume")
+        answer_next(tab, 3, items[2], data)
+        tab.wait_for_selector("#finished")
+    for named in (None, str(own)):
+        runs = score_runs([answers], named)
+        entries = {one.name: one.to_json()["tasks"]["rel_position"] for one in runs}
+        assert {name: (e["n"], e["grounded"]) for name, e in entries.items()} == {"ada": (3, 1), "bob": (3, 1)}
+    write_report(runs, tmp_path / "report.html")
+    assert "data:image/webp" in (tmp_path / "report.html").read_text()
 
 
 def test_the_keyboard_is_enough_text_stays_text_and_a_failed_save_is_shown(browser, tmp_path):

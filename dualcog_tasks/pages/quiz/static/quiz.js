@@ -6,16 +6,20 @@ import { behaviorForm, visibilityForm } from "/video-forms.js";
 
 const FORMS = { image: imageForm, behavior: behaviorForm, visibility: visibilityForm };
 const SCREENS = ["welcome", "paused", "finished", "loading", "item"];
+const IDLE_MS = 5 * 60_000; // after so long without a key or a move, someone else may have sat down
 const byId = (id) => document.getElementById(id);
 
 let progress = await getJson("/api/progress");
 let screen = null;
 let current = null; // the item on show: its number, its form, and the answer as it was loaded
 let busy = false;
+let lastInputAt = Date.now();
 const clock = { spentMs: 0, since: null };
+const otherTabs = new BroadcastChannel("quiz");
 
 const itemUrl = (number) => `/api/${progress.quiz_id}/items/${number}`;
 const firstOpen = () => progress.states.indexOf("open") + 1 || progress.states.length + 1;
+const isAsking = () => screen === "welcome" || screen === "paused"; // nobody has yet said that the quiz is theirs
 const isChanged = () => current !== null && JSON.stringify(current.form.answer()) !== current.loaded;
 
 /** The clock runs only while an item is in sight. */
@@ -29,12 +33,16 @@ function show(name) {
   screen = name;
   for (const id of SCREENS) byId(id).hidden = id !== name;
   byId("pause").disabled = name !== "item";
-  (name === "item" ? byId("question") : byId(name).querySelector("button"))?.focus({ preventScroll: true });
+  byId("person").hidden = name === "item" || name === "loading";
+  // Resume never has the focus, so that a newcomer's Enter cannot open another person's answers.
+  byId({ item: "question", welcome: "start", paused: "own-name" }[name])?.focus({ preventScroll: true });
   document.querySelector("video")?.pause();
   tick();
   const { states } = progress;
   const count = (wanted) => states.filter((state) => state === wanted).length;
-  fill(byId("name"), progress.name);
+  for (const place of document.querySelectorAll("#name, [data-name]")) fill(place, progress.name);
+  const last = progress.saved_at ? `, the last on ${new Date(progress.saved_at).toLocaleString()}` : "";
+  fill(byId("so-far"), `${states.length - count("open")} of ${states.length} items are done${last}.`);
   fill(byId("count"), `${states.length - count("open")} of ${states.length} done`);
   fill(byId("tally"), `${count("answered")} answered and ${count("skipped")} skipped. Everything is saved.`);
   fill(byId("steps"), states.map((state, index) => step(state, index + 1)));
@@ -46,7 +54,7 @@ function step(state, number) {
     type: "button",
     class: state,
     title: `Item ${number}: ${state}`,
-    disabled: number > firstOpen(),
+    disabled: isAsking() || number > firstOpen(),
     "aria-current": number === current?.number && "step",
     onclick: () => leaveFor(number),
   };
@@ -58,6 +66,7 @@ async function load(number) {
   if (number > progress.states.length) return show("finished");
   show("loading");
   const view = await getJson(itemUrl(number));
+  if (screen !== "loading") return; // another tab took over meanwhile
   const form = FORMS[view.kind](view, (file) => `${itemUrl(number)}/files/${file}`, showStatus);
   current = { number, form, loaded: JSON.stringify(form.answer()) };
   const text = (part) => part.trim() && element("p", { class: "text" }, part.trim());
@@ -96,9 +105,50 @@ function leaveFor(number) {
   if (number < 1 || number > firstOpen()) return;
   alone(async () => {
     if (isChanged() && !confirm("Leave this item without saving your changes?")) return;
+    if (screen === "finished" && !confirm(`This shows an answer of "${progress.name}". Did you give it?`)) return;
     clearError();
     await load(number);
   });
+}
+
+/** Take the server's progress, and forget the item on show if another tab has saved or handed over since. */
+function adopt(latest) {
+  if (JSON.stringify(latest) === JSON.stringify(progress)) return;
+  progress = latest;
+  current = null;
+  for (const id of ["prompt", "media", "status"]) fill(byId(id));
+}
+
+/** Show no answer until the person has said whose quiz this is. */
+function askWho() {
+  show(firstOpen() === 1 && !current ? "welcome" : "paused");
+}
+
+/** Start or resume, unless the quiz has changed hands or gone on since this tab asked. */
+function enter() {
+  alone(async () => {
+    const asked = progress;
+    adopt(await getJson("/api/progress"));
+    if (progress !== asked) return askWho();
+    otherTabs.postMessage("entered");
+    clearError();
+    if (current) show("item");
+    else await load(firstOpen());
+  });
+}
+
+function handOver(event) {
+  event.preventDefault();
+  alone(async () => {
+    adopt(await postJson("/api/person", { name: byId("own-name").value }));
+    byId("person").reset();
+    otherTabs.postMessage("handed over");
+    askWho();
+  });
+}
+
+function pauseIfIdle() {
+  if (screen === "item" && Date.now() - lastInputAt > IDLE_MS) show("paused");
 }
 
 function send(answer) {
@@ -123,10 +173,10 @@ function onKey(event) {
   const typesBracket = "[]".includes(event.key); // many keyboards need AltGr or Option for these
   if ((event.ctrlKey || event.altKey || event.metaKey) && !typesBracket) return;
   const { target, key } = event;
-  if (target.matches("button") && (key === "Enter" || key === " ")) return;
+  if (target.closest("#person") || (target.matches("button") && (key === "Enter" || key === " "))) return;
   const typing = target.matches("input[type=number]");
   if (key === "Enter") {
-    const button = { welcome: "start", paused: "resume", item: "save" }[screen];
+    const button = { welcome: "start", item: "save" }[screen];
     if (button && !event.repeat) byId(button).click();
   } else if (screen !== "item" || typing) return;
   else if (key === "PageUp" || key === "PageDown") leaveFor(current.number + (key === "PageUp" ? -1 : 1));
@@ -135,14 +185,28 @@ function onKey(event) {
 }
 
 const actions = {
-  start: () => leaveFor(firstOpen()),
+  start: enter,
   pause: () => show("paused"),
-  resume: () => (current ? show("item") : leaveFor(firstOpen())),
+  resume: enter,
   back: () => leaveFor(current.number - 1),
   save,
   skip,
 };
 for (const [id, action] of Object.entries(actions)) byId(id).addEventListener("click", action);
+byId("person").addEventListener("submit", handOver);
+// One tab at a time shows answers.
+otherTabs.addEventListener("message", async () => {
+  if (!isAsking()) show("paused");
+  adopt(await getJson("/api/progress"));
+  askWho();
+});
+for (const type of ["keydown", "pointerdown", "pointermove", "wheel"]) {
+  addEventListener(type, () => {
+    pauseIfIdle(); // no timer runs while the computer sleeps
+    lastInputAt = Date.now();
+  }, { capture: true, passive: true });
+}
+setInterval(pauseIfIdle, 1000);
 addEventListener("keydown", onKey);
 document.addEventListener("visibilitychange", tick);
 addEventListener("beforeunload", (event) => isChanged() && event.preventDefault());
@@ -153,4 +217,4 @@ byId("media").addEventListener("error", ({ target }) => {
     : "A picture did not load. Reload the page before you answer.");
 }, true);
 
-show(firstOpen() === 1 ? "welcome" : firstOpen() > progress.states.length ? "finished" : "paused");
+askWho();
