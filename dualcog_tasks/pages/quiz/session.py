@@ -20,8 +20,8 @@ from dualcog_tasks.pages.quiz.draw import Quiz
 from dualcog_tasks.pages.quiz.view import clip_length_s, item_view
 from dualcog_tasks.run.messages import Request
 
-# Nothing that the person sees depends on these. A task's digest tells its items, wherever they have moved.
-_FREE_TO_CHANGE = {"ids", "data", "dataset", "package", "format", "switches"}
+# These do not bear on what is asked. A task's digest tells its items, wherever they have moved.
+_FREE_TO_CHANGE = {"ids", "data", "dataset", "package", "format", "switches", "task_version"}
 
 
 class QuizSession:
