@@ -114,7 +114,7 @@ def test_a_second_person_gets_a_quiz_of_their_own_and_the_first_resumes(browser,
     saved = (tmp_path / "human.quiz.jsonl").read_bytes()
 
     with serving(*command, cwd=tmp_path) as served, browser.new_context() as profile:
-        tab, left_open = profile.new_page(), profile.new_page()
+        left_open = profile.new_page()
         left_open.clock.install()
         left_open.goto(served.url)
         assert_shows_no_answer(left_open)
@@ -129,6 +129,7 @@ def test_a_second_person_gets_a_quiz_of_their_own_and_the_first_resumes(browser,
         left_open.click("#resume")
         left_open.wait_for_selector("[name=option]:checked")
 
+        tab = profile.new_page()
         tab.goto(served.url)
         assert_shows_no_answer(tab)
         give_name(tab, "bob")
