@@ -9,12 +9,23 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
-import yaml
+import yaml as pyyaml
 from bs4.dammit import UnicodeDammit
+from ruamel.yaml import YAML
+from ruamel.yaml.composer import Composer
+from ruamel.yaml.constructor import SafeConstructor
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.events import AliasEvent, CollectionStartEvent
+from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
+from ruamel.yaml.resolver import VersionedResolver
 
 from dualcog_tasks._io.limits import MAX_FILE_DEPTH, MAX_YAML_VALUES
 from dualcog_tasks.errors import InputError, Problems
 
+YAML_ERRORS = (YAMLError, ValueError, LookupError, TypeError, AssertionError)
+"""What reading bad YAML raises. The built-in errors come from bad tags, keys and directives, such as `!!bool x`."""
+
+_TAG = "tag:yaml.org,2002:"
 _STRICT = json.JSONDecoder()
 _NOT_A_BRACKET = re.compile(r'(?:"(?:[^"\\]++|\\.)*+"|[^\[\]{}"]++)++')
 
@@ -102,29 +113,97 @@ def parse_json(text: str, decoder: json.JSONDecoder = _STRICT) -> Any:
         raise InputError(f"is not valid JSON ({cause})") from error
 
 
-class LimitedLoader(yaml.SafeLoader):
-    """A safe YAML loader that refuses deep nesting, and aliases that expand a small file into a huge one."""
+def yaml_reader(*, from_pyyaml: bool = False) -> YAML:
+    """Return a safe reader for one YAML 1.2 text, in which `045` is 45 and `no` is a word.
 
-    def compose_document(self) -> yaml.Node | None:
-        self._depth = self._values = 0
-        self._sizes: dict[yaml.Node, int] = {}
+    `from_pyyaml` is for a text that PyYAML wrote. It follows YAML 1.1, so it puts no quotes around a text like `12e45`.
+    """
+    reader = YAML(typ="safe", pure=True)
+    reader.Composer = _LimitedComposer
+    if from_pyyaml:
+        reader.Resolver = _PyYamlResolver
+    else:
+        reader.Constructor = _CoreConstructor
+    return reader
+
+
+class _LimitedComposer(Composer):
+    """Parses YAML into nodes. It refuses deep nesting, repeated keys, and aliases that make a small file huge."""
+
+    def compose_document(self) -> Any:
+        self.warn_double_anchors = False  # YAML allows them
+        self._values = 0
+        self._sizes: dict[Node, int] = {}
         return super().compose_document()
 
-    def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
+    def compose_node(self, parent: Any, index: Any) -> Any:
         """Parse one node, counting its depth and its values. An alias counts as all that it repeats."""
-        event: Any = self.peek_event()  # type: ignore[no-untyped-call]
+        event = self.parser.peek_event()
         before, mark = self._values, event.start_mark
-        self._depth += 1
-        if self._depth > MAX_FILE_DEPTH and isinstance(event, yaml.CollectionStartEvent):
-            raise yaml.MarkedYAMLError(problem=str(TooDeep(MAX_FILE_DEPTH)), problem_mark=mark)
+        if self.depth >= MAX_FILE_DEPTH and isinstance(event, CollectionStartEvent):
+            raise MarkedYAMLError(problem=str(TooDeep(MAX_FILE_DEPTH)), problem_mark=mark)
         node = super().compose_node(parent, index)
-        self._depth -= 1
-        if isinstance(event, yaml.AliasEvent):
+        if isinstance(event, AliasEvent):
             self._values += self._sizes.get(node, MAX_YAML_VALUES)  # one that has no size yet holds itself
         else:
             self._values += 1
             self._sizes[node] = self._values - before
         if self._values > MAX_YAML_VALUES:
             problem = f"is over the limit of {MAX_YAML_VALUES:,} values, counting what its aliases repeat"
-            raise yaml.MarkedYAMLError(problem=problem, problem_mark=mark)
+            raise MarkedYAMLError(problem=problem, problem_mark=mark)
         return node
+
+    def compose_mapping_node(self, anchor: Any) -> Any:
+        """Parse a mapping, and refuse a key that it gives twice. The library misses those beside a merge key."""
+        node: MappingNode = super().compose_mapping_node(anchor)
+        first: dict[str, Node] = {}
+        for key, _ in node.value:
+            if isinstance(key, ScalarNode) and first.setdefault(key.value, key) is not key:
+                raise MarkedYAMLError(problem=f"`{key.value}` is given twice", problem_mark=key.start_mark)
+        return node
+
+
+class _Spelled:
+    """A number whose `str` is its spelling in the file, so that a field of text keeps a name like `007` or `3.10`."""
+
+    spelling: str
+
+    def __str__(self) -> str:
+        return self.spelling
+
+
+class _SpelledInt(_Spelled, int): ...
+
+
+class _SpelledFloat(_Spelled, float): ...
+
+
+class _CoreConstructor(SafeConstructor):
+    """Makes values of nodes. Dates and `=` are text, as in the core schema of YAML 1.2."""
+
+    def construct_number(self, node: ScalarNode) -> _Spelled:
+        is_int = node.tag == f"{_TAG}int"
+        number = (
+            _SpelledInt(self.construct_yaml_int(node)) if is_int else _SpelledFloat(self.construct_yaml_float(node))
+        )
+        number.spelling = node.value
+        return number
+
+    def construct_text(self, node: ScalarNode) -> str:
+        """Return a text, with each pair of surrogates joined. JSON writes an emoji as such a pair of escapes."""
+        text: str = self.construct_scalar(node)
+        return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+    yaml_constructors = (
+        SafeConstructor.yaml_constructors
+        | dict.fromkeys((f"{_TAG}int", f"{_TAG}float"), construct_number)
+        | dict.fromkeys((f"{_TAG}str", f"{_TAG}timestamp", f"{_TAG}value"), construct_text)
+    )
+
+
+class _PyYamlResolver(VersionedResolver):
+    """Tells texts from numbers and booleans by PyYAML's rules."""
+
+    @property
+    def versioned_resolver(self) -> Any:
+        return pyyaml.SafeDumper.yaml_implicit_resolvers

@@ -10,7 +10,7 @@ import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from pydantic import TypeAdapter
 
-from dualcog_tasks._io.documents import LimitedLoader, located, read_limited, text_and_encoding
+from dualcog_tasks._io.documents import YAML_ERRORS, located, read_limited, text_and_encoding, yaml_reader
 from dualcog_tasks._io.limits import MAX_CARD_BYTES
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.tasks import TASKS
@@ -111,11 +111,11 @@ def read_card(folder: Path) -> Card | None:
     if not text.startswith("---") or "\ndualcog:" not in text:
         return None
     try:
-        facts = yaml.load(text[3:].partition("\n---")[0], LimitedLoader)["dualcog"]
+        facts = yaml_reader(from_pyyaml=True).load(text[3:].partition("\n---")[0])["dualcog"]
         if facts["format"] > FORMAT_VERSION:
             raise InputError(f"{path}: dataset format {facts['format']} is newer than this dualcog; upgrade it")
         card = _CARD_TYPE.validate_python(facts)
-    except (yaml.YAMLError, KeyError, TypeError, ValueError) as error:
+    except YAML_ERRORS as error:
         raise InputError(f"{path}: its front matter is broken ({' '.join(str(error).split())})") from error
     for name in card.paths:
         if Path(name).is_absolute() or ".." in Path(name).parts:

@@ -6,9 +6,11 @@ from typing import Any
 
 import yaml
 from pydantic import ValidationError
+from ruamel.yaml.error import MarkedYAMLError
+from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
 from dualcog_sim.errors import SceneError
-from dualcog_tasks._io.documents import LimitedLoader, decoded, located, read_limited
+from dualcog_tasks._io.documents import YAML_ERRORS, decoded, located, read_limited, yaml_reader
 from dualcog_tasks._io.files import write_atomically
 from dualcog_tasks._io.limits import MAX_MISSIONS_BYTES
 from dualcog_tasks.errors import InputError, Problems
@@ -41,41 +43,27 @@ def write_missions(path: Path, missions: Sequence[Mission]) -> None:
     write_atomically(path, text)
 
 
-def _entries(path: Path) -> Iterator[tuple[yaml.Node, Any]]:
+def _entries(path: Path) -> Iterator[tuple[Node, Any]]:
     """Yield each mission's fields with its YAML node, which knows the line numbers."""
     if not path.is_file():
         raise InputError(f"{path}: no such file")
     with located(path):
         text = decoded(read_limited(path, MAX_MISSIONS_BYTES, "a mission file"))
     try:
-        loader = LimitedLoader(text)
-        while loader.check_node() and (document := loader.get_node()):
-            for node in document.value if isinstance(document, yaml.SequenceNode) else [document]:
-                _refuse_repeated_keys(path, node)
-                if (fields := loader.construct_document(node)) is not None:
+        reader = yaml_reader()
+        for document in reader.compose_all(text):
+            for node in document.value if isinstance(document, SequenceNode) else [document]:
+                if (fields := reader.constructor.construct_document(node)) is not None:
                     yield node, fields
-    except yaml.MarkedYAMLError as error:
+    except MarkedYAMLError as error:
         mark, began = error.problem_mark, error.context_mark
         context = f" ({error.context} from line {began.line + 1})" if began else ""
         raise InputError(f"{path}, line {mark.line + 1 if mark else 1}: {error.problem}{context}") from error
-    except (yaml.YAMLError, RecursionError, ValueError) as error:
+    except YAML_ERRORS as error:
         raise InputError(f"{path}: is not YAML in UTF-8 ({' '.join(str(error).split())[:200]})") from error
 
 
-def _refuse_repeated_keys(path: Path, node: yaml.Node) -> None:
-    """Refuse a mapping that gives a key twice, of which PyYAML would silently keep the last."""
-    if isinstance(node, yaml.ScalarNode):
-        return
-    keys = [key for key, _ in node.value] if isinstance(node, yaml.MappingNode) else []
-    first: dict[str, yaml.Node] = {}
-    for key in keys:
-        if isinstance(key, yaml.ScalarNode) and first.setdefault(key.value, key) is not key:
-            raise InputError(f"{path}, line {key.start_mark.line + 1}: `{key.value}` is given twice")
-    for child in [value for _, value in node.value] if keys else node.value:
-        _refuse_repeated_keys(path, child)
-
-
-def _briefed(path: Path, node: yaml.Node, fields: Any) -> Briefing:
+def _briefed(path: Path, node: Node, fields: Any) -> Briefing:
     """Validate one mission and place it in its world. A scene's path is relative to the mission file."""
     if isinstance(fields, dict) and isinstance(version := fields.get("format"), int) and version > FORMAT:
         raise InputError(_at(path, node, ("format",), f"{version} is newer than this dualcog; upgrade it"))
@@ -94,13 +82,13 @@ def _briefed(path: Path, node: yaml.Node, fields: Any) -> Briefing:
         raise InputError(_at(path, node, ("world", "scene"), str(error))) from error
 
 
-def _at(path: Path, node: yaml.Node, place: FieldPath, cause: str) -> str:
+def _at(path: Path, node: Node, place: FieldPath, cause: str) -> str:
     """Return an error message with the file, line and field. The line is of the innermost part of `place` there."""
     line, names = node.start_mark.line, []
     for part in place:
-        if isinstance(node, yaml.MappingNode) and (pairs := [pair for pair in node.value if pair[0].value == part]):
+        if isinstance(node, MappingNode) and (pairs := [pair for pair in node.value if pair[0].value == part]):
             line, node = pairs[0][0].start_mark.line, pairs[0][1]
-        elif isinstance(node, yaml.SequenceNode) and isinstance(part, int) and part < len(node.value):
+        elif isinstance(node, SequenceNode) and isinstance(part, int) and part < len(node.value):
             line, node = node.value[part].start_mark.line, node.value[part]
         names += [part] if isinstance(part, str) and "[" not in part else []
     return f"{path}, line {line + 1}: {'.'.join(names) or 'a mission'}: {cause}"

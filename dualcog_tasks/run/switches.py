@@ -8,10 +8,9 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, JsonValue, ValidationError, model_validator
 
-from dualcog_tasks._io.documents import LimitedLoader, decoded, located, read_limited
+from dualcog_tasks._io.documents import YAML_ERRORS, decoded, located, read_limited, yaml_reader
 from dualcog_tasks._io.limits import MAX_SWITCHES_BYTES
 from dualcog_tasks.errors import InputError, Problems
 from dualcog_tasks.run.servers import Server
@@ -103,8 +102,8 @@ def digest_of(rows: Sequence[SwitchRow]) -> str | None:
 def _rows(text: str) -> tuple[SwitchRow, ...]:
     """Parse a YAML or JSON table, or raise one InputError that names every bad row."""
     try:
-        document = yaml.load(text, LimitedLoader)
-    except (yaml.YAMLError, ValueError) as error:
+        document = yaml_reader().load(text)
+    except YAML_ERRORS as error:
         mark, cause = getattr(error, "problem_mark", None), getattr(error, "problem", None) or error
         raise InputError(f"{f'line {mark.line + 1}: ' if mark else ''}is not valid YAML ({cause})") from error
     if not document or not isinstance(document, list | dict):

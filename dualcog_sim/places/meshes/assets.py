@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
-import yaml
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, field_validator
+from ruamel.yaml import YAML, YAMLError
 
 from dualcog_sim.errors import SceneError
 from dualcog_sim.geometry import OrientedBox
@@ -61,9 +61,9 @@ def _files(folder: Path) -> dict[Path, _AssetInfo]:
         raise SceneError(f"--assets {folder}: is not a folder with .gltf or .glb files")
     paths, listing = {path.relative_to(folder).as_posix(): path for path in found}, folder / INFO_FILE
     try:
-        written = yaml.safe_load(listing.read_bytes()) if listing.exists() else None
+        written = YAML(typ="safe", pure=True).load(listing.read_bytes()) if listing.exists() else None
         info = TypeAdapter(dict[str, _AssetInfo]).validate_python(written or {})
-    except yaml.YAMLError as error:
+    except YAMLError as error:
         raise SceneError(f"{listing}: {' '.join(str(error).split())}") from error
     except ValidationError as error:
         problems = (f"{': '.join(map(str, problem['loc']))}: {problem['msg']}" for problem in error.errors())

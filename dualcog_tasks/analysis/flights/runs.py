@@ -139,8 +139,8 @@ def _read_part(file: Path) -> Part[ScoredFlight]:
             record = Record.from_json(sample.metadata[FLIGHT_KEY])
         flights.append(ScoredFlight(record, score_flight(record), sample.epoch))
     request, warnings = request_of(file, samples)
-    if missing := len(log.eval.dataset.sample_ids or ()) * (log.eval.config.epochs or 1) - len(flights):
-        warnings.append(f"{file}: {missing} of its flights are missing (status: {log.status}).")
+    epochs = range(1, (log.eval.config.epochs or 1) + 1)
+    planned = frozenset((str(mission), epoch) for mission in log.eval.dataset.sample_ids or () for epoch in epochs)
     settings = {**(log.eval.metadata or {})[SETTINGS_KEY], "solver": solver_of(log), **request}
     is_model = settings["pilot"] == "model" or settings["solver"]
     model = request.get("model", log.eval.model) if is_model else f"pilot={settings['pilot']}"
@@ -149,7 +149,7 @@ def _read_part(file: Path) -> Part[ScoredFlight]:
     contents = {"digest:missions": settings["digest"]} if settings.get("digest") else {}
     contents |= {f"mission:{flown.id}": flown.record.fingerprint for flown in flights}
     identity = replace(identity, where_known={**identity.where_known, **contents})
-    return Part(file, flights, model, settings, time_of(log), warnings, identity, log.eval.task_id)
+    return Part(file, flights, model, settings, time_of(log), warnings, identity, log.eval.task_id, planned, log.status)
 
 
 def _base_name(run: Run[ScoredFlight]) -> tuple[str, list[str]]:
@@ -167,8 +167,16 @@ def _shown(run: Run[ScoredFlight]) -> FlightRun:
     records = [flown.record for flown in run.responses.values()]
     replies = [reply for record in records for reply in replies_of(record.calls, record.error)]
     settings = as_happened(run.parts[-1].settings, replies)
-    warnings = [*run.warnings, *_cautions(records), *flight_notes(settings, replies)]
+    warnings = [*run.warnings, *_missing(run), *_cautions(records), *flight_notes(settings, replies)]
     return FlightRun(run.source, run.model, settings, run.responses, warnings, run.name, run.identity, run.joined)
+
+
+def _missing(run: Run[ScoredFlight]) -> Iterator[str]:
+    """Yield a warning for each log with flights that no log of the run holds. Of retries, only the last is named."""
+    for part in {part.attempt_of: part for part in run.parts}.values():
+        alike = [other for other in run.parts if not other.identity.differences(part.identity)]
+        if missing := part.planned - {(flown.id, flown.epoch) for other in alike for flown in other.responses}:
+            yield f"{part.path}: {len(missing)} of its flights are missing (status: {part.status})."
 
 
 def _cautions(records: Sequence[Record]) -> Iterator[str]:

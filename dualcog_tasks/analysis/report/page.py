@@ -23,6 +23,7 @@ from dualcog_tasks.tasks import PROTOCOL, TASKS
 MAX_PAGE_BYTES = 24_000_000
 _TABLES_BYTES = 1_000_000
 _FEW_LANDMARKS = 20
+_ODD_BYTES = "backslashreplace"  # a file's name may be no UTF-8
 _TITLE = "UAV-DualCog report"
 
 
@@ -43,13 +44,13 @@ def write_report(runs: Sequence[ScoredRun], out: Path, flown: Sequence[FlightRun
     sections = [*(_sections(everyone) if runs else []), *([mission_section(flown, runs)] if flown else [])]
     replay = replay_data(flown, MAX_PAGE_BYTES // (2 if runs else 1) - _TABLES_BYTES, notes) if flown else ""
     context = {"sections": sections, "panels": _panels(everyone), "runs": runs, "notes": notes, "replay": replay}
-    left = MAX_PAGE_BYTES - len(_render(context, {"items": "", "previews": ""}, []).encode())
+    left = MAX_PAGE_BYTES - len(_render(context, {"items": "", "previews": ""}, []).encode(errors=_ODD_BYTES))
     data, omissions = browser_data(runs, left)
     texts = _render(context, data, omissions), to_csv(sections), to_markdown(sections)
     with atomic_files() as open_draft:  # together, so that a new page never lies beside old tables
         for path, text in zip(paths, texts, strict=True):
             with open_draft(path) as file:
-                file.write(text.encode(errors="replace"))
+                file.write(text.encode(errors=_ODD_BYTES))
     return paths, [*notes, *(warning for section in sections for warning in section.warnings), *omissions]
 
 

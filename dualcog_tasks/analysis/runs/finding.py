@@ -1,17 +1,17 @@
 """From paths to runs: find the files, and read each by its kind."""
 
-import json
 import re
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
+from dualcog_tasks._io.documents import parse_json
 from dualcog_tasks.analysis.runs.host_logs import read_inspect_log, read_lmms_results
 from dualcog_tasks.analysis.runs.identities import name_the_data
 from dualcog_tasks.analysis.runs.joining import Run, join, name_runs
 from dualcog_tasks.analysis.runs.part import Part, Response
 from dualcog_tasks.analysis.runs.predictions import read_rows
 from dualcog_tasks.analysis.runs.quiz_file import SUFFIX, is_quiz_file, read_quiz_parts
-from dualcog_tasks.analysis.runs.rows import read_text, rows_in
+from dualcog_tasks.analysis.runs.rows import lowered, read_text, rows_in
 from dualcog_tasks.errors import InputError, Problems
 
 # The names of the files that are read from a folder: Inspect logs (.eval, or .json named by date), lmms-eval's results,
@@ -67,15 +67,15 @@ def _read_file(path: Path) -> list[Part[Response]]:
     text = read_text(path)
     if path.suffix == ".json":
         try:
-            document = json.loads(text)
-        except (ValueError, RecursionError) as error:
+            document = parse_json(text)
+        except InputError as error:
             if _IN_FOLDERS.fullmatch(path.name):
-                raise InputError(f"{path}: is not valid JSON ({error})") from error
+                raise InputError(f"{path}: {error}") from error
             document = None  # perhaps JSON Lines under this suffix
-        if isinstance(document, dict) and "eval" in document:
-            return read_inspect_log(path)
-        if isinstance(document, dict) and "output" not in document:
-            return read_lmms_results(path, document)
+        if isinstance(document, dict):
+            if {"output", "raw_text"} & {key.strip().lower() for key in document}:  # a file of one row
+                return read_rows(path, [lowered(document, str(path))])
+            return read_inspect_log(path) if "eval" in document else read_lmms_results(path, document)
     return read_rows(path, rows_in(text, path))
 
 

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from dualcog_tasks._io.documents import located
 from dualcog_tasks.analysis.runs import identities
-from dualcog_tasks.analysis.runs.part import Part, Response, check_format
+from dualcog_tasks.analysis.runs.outputs import stored_reply
+from dualcog_tasks.analysis.runs.part import Part, Response, check_settings
 from dualcog_tasks.datasets.rows import same_data
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.run.log_keys import DIGEST_KEY, REPLY_KEY, REQUEST_KEY, request_in
-from dualcog_tasks.scorers.reply import Reply
 
 if TYPE_CHECKING:
     from inspect_ai.log import EvalLog, EvalSample
@@ -55,19 +56,20 @@ def read_inspect_log(path: Path) -> list[Part[Response]]:
     settings = (log.eval.metadata or {}).get("dualcog")
     if not settings:
         return []
+    check_settings(path, settings)
     # A sample that was cancelled has an error but no score. It is missing, not failed.
     ended = [s for s in log.samples or () if REPLY_KEY in s.metadata or s.scores or log.status == "success"]
     samples = [s for s in ended if same_data(s.metadata.get(DIGEST_KEY, settings["digest"]), settings["digest"])]
     request, warnings = request_of(path, samples)
     model = request.get("model", log.eval.model)
-    check_format(path, settings)  # before its replies, which may have fields that are unknown here
     responses = []
     for sample in samples:
         stored = sample.metadata.get(REPLY_KEY) or {
             "text": None,
             "error": sample.error.message if sample.error else sample.limit and f"the {sample.limit.type} limit",
         }
-        responses.append(Response(str(sample.id), Reply(**stored), model, sample.epoch))
+        with located(f"{path}, sample {sample.id}"):
+            responses.append(Response(str(sample.id), stored_reply(stored), model, sample.epoch))
     warnings += [f"{path}: the run did not finish (status: {log.status})."] * (log.status != "success")
     if len(samples) < len(ended):
         warnings.append(f"{path}: {len(ended) - len(samples)} of its replies were to other data, and were left out.")
@@ -84,9 +86,10 @@ def read_lmms_results(path: Path, results: dict[str, Any]) -> list[Part[Response
             settings = stored["settings"]
             part = Part[Response](path, [], settings["model"], settings, path.name)
             part.identity = identities.of_lmms(results, settings)
-            for fields in stored["replies"]:
-                part.responses.append(Response(fields.pop("id"), Reply(**fields), part.model))
+            for number, fields in enumerate(stored["replies"], 1):
+                with located(f"{path}, reply {number} of {settings['task']}"):
+                    part.responses.append(Response(str(fields["id"]), stored_reply(fields), part.model))
             parts.append(part)
-    except (KeyError, TypeError, AttributeError) as error:
+    except (KeyError, TypeError, AttributeError, ValueError) as error:
         raise InputError(f"{path}: its dualcog section is broken ({error!r})") from error
     return parts

@@ -10,7 +10,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Generic
 
-from dualcog_tasks.analysis.runs.part import AttemptT, Part, some
+from dualcog_tasks.analysis.runs.part import AttemptT, Part, encodable, some
 from dualcog_tasks.run.identity import Identity, differing, grouped, is_derived, marks, shown
 
 JOIN_ALL = "all"
@@ -140,4 +140,4 @@ def name_runs(runs: Sequence[Run[AttemptT]], bases: Sequence[tuple[str, list[str
         names.append(f"{base[0]} ({listed})" if listed else base[0])
     names = [name + f" [{run.source.name}]" * (names.count(name) > 1) for name, run in zip(names, runs, strict=True)]
     for count, (name, run) in enumerate(zip(names, runs, strict=True), 1):
-        run.name = name + f" #{names[:count].count(name)}" * (names.count(name) > 1)
+        run.name = encodable(name) + f" #{names[:count].count(name)}" * (names.count(name) > 1)

@@ -1,12 +1,17 @@
 """The records that a result file is read into, for questions and missions alike."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
-from dualcog_tasks.errors import InputError
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from dualcog_tasks.errors import InputError, field_problems
 from dualcog_tasks.run.evaluation import RECORD_FORMAT
 from dualcog_tasks.run.identity import Identity
+from dualcog_tasks.run.options import Probe
+from dualcog_tasks.run.switches import Mode
 from dualcog_tasks.scorers.diagnostic.notes import ABSTENTIONS
 from dualcog_tasks.scorers.reply import Reply
 
@@ -61,19 +66,53 @@ class Part(Generic[AttemptT]):
     warnings: list[str] = field(default_factory=list)
     identity: Identity = field(default_factory=Identity)
     attempt_of: str = ""  # an id that a log shares with its retries
+    planned: frozenset[tuple[str, int]] = frozenset()  # the ids and epochs that a log of missions set out to fly
+    status: str = ""  # how that log ended
 
     def __post_init__(self) -> None:
-        check_format(self.path, self.settings)
+        check_settings(self.path, self.settings)
         if unread := [one.id for one in self.responses if isinstance(one, Response) and one.reply.is_too_long]:
             self.warnings.append(
                 f"{self.path}: {len(unread)} {ABSTENTIONS['too_long']}, and count as failed requests: {some(unread)}."
             )
 
 
-def check_format(path: Path, settings: dict[str, Any]) -> None:
-    """Raise InputError if a newer dualcog wrote the results, in a format that this one does not know."""
-    if settings.get("format", RECORD_FORMAT) > RECORD_FORMAT:
-        raise InputError(f"{path}: result format {settings['format']} is newer than this dualcog; upgrade it")
+class _RecordedSettings(BaseModel):
+    """The types of the recorded settings that scoring relies on. A file need not have them all."""
+
+    task: str = ""
+    data: str = ""
+    dataset: str | None = None
+    digest: str | None = None
+    model: str = ""
+    mode: Mode | None = None
+    mode_note: str | None = None
+    mode_caveat: str | None = None
+    frames: int | None = None
+    box_format: str = ""
+    probe: Probe = "none"
+    difficulty: Sequence[str] = ()
+    scene: Sequence[str] | str | None = None
+    asked: dict[str, Any] = {}
+
+    model_config = ConfigDict(strict=True)
+
+
+def check_settings(path: Path, settings: dict[str, Any]) -> None:
+    """Raise InputError if a newer dualcog wrote the results, or if a setting has the wrong type."""
+    if not isinstance(version := settings.get("format", RECORD_FORMAT), int):
+        raise InputError(f"{path}: its result format is not a number")
+    if version > RECORD_FORMAT:
+        raise InputError(f"{path}: result format {version} is newer than this dualcog; upgrade it")
+    try:
+        _RecordedSettings.model_validate(settings)
+    except ValidationError as error:
+        raise InputError(*(f"{path}: its setting {one}" for one in field_problems(error.errors()))) from error
+
+
+def encodable(name: str) -> str:
+    """The name with an escape for each lone surrogate, such as half an emoji or a file name's byte that is no UTF-8."""
+    return name.encode(errors="backslashreplace").decode()
 
 
 def some(names: list[str], shown: int = 3) -> str:

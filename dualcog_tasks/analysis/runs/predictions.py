@@ -1,21 +1,24 @@
 """Read files with one reply in each row: predictions, the official runner's responses, and lmms-eval's samples."""
 
-import json
+import sys
 from collections import Counter, defaultdict
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from dualcog_tasks.analysis.runs.part import Part, Response, some
+from dualcog_tasks.analysis.runs.outputs import reply_in, stored_reply
+from dualcog_tasks.analysis.runs.part import Part, Response, encodable, some
 from dualcog_tasks.analysis.runs.rows import Rows, read_text, rows_in
 from dualcog_tasks.errors import InputError, Problems
-from dualcog_tasks.run.failures import reply_from_text
 from dualcog_tasks.run.identity import Identity
 from dualcog_tasks.scorers.reply import Reply
+
+_OFFICIAL_FIELDS = {"sample_id", "request_status", "raw_text", "raw_response"}
 
 
 def read_rows(path: Path, rows: Rows) -> list[Part[Response]]:
     """Return the replies in `rows` as one run, or as one run for each model if several answer the same item."""
-    if rows and "raw_text" in rows[0][1]:
+    if _is_official(rows):
         return [_official_part(path, rows)]
     responses = []
     problems = Problems()
@@ -36,6 +39,17 @@ def read_rows(path: Path, rows: Rows) -> list[Part[Response]]:
     return [part]
 
 
+def _is_official(rows: Rows) -> bool:
+    """Whether the official runner wrote the rows. Beside an `output`, it takes all of the runner's fields to say so."""
+    with_output = [row for _, row in rows if "output" in row]
+    if not with_output:
+        return any("raw_text" in row and "dualcog" not in row for _, row in rows)
+    return all(
+        "id" not in row and row.keys() >= _OFFICIAL_FIELDS and isinstance(row["raw_response"], dict)
+        for row in with_output
+    )
+
+
 def _part(path: Path, responses: list[Response], model: str) -> Part[Response]:
     repeated = [item_id for item_id, count in Counter(response.id for response in responses).items() if count > 1]
     warnings = [f"{path}: {len(repeated)} duplicate id(s), of which the last row counts: {some(repeated)}."]
@@ -47,39 +61,45 @@ def _identity(path: Path, model: str, **more: str) -> Identity:
     return Identity({"model": model, **more} if model else {"file": str(path), **more})
 
 
-def _id(row: dict[str, Any]) -> str:
-    value = row.get("id", row.get("sample_id"))
-    if not isinstance(value, str | int) or not str(value).strip():
-        raise InputError('has no "id"')
-    return str(value).strip()
+def _name(row: dict[str, Any], column: str) -> str:
+    """Return the text or number in a column as a name, which is empty if the row has none."""
+    value = row.get(column)
+    if isinstance(value, bool | list | dict):
+        raise InputError(f'its "{column}" is not a text')
+    return "" if value is None or value != value else encodable(str(value).strip())
+
+
+def _id(row: dict[str, Any], columns: tuple[str, ...] = ("id", "sample_id")) -> str:
+    """Return the item's id, from the first of `columns` that the row has."""
+    if not (item_id := _name(row, next((column for column in columns if column in row), ""))):
+        raise InputError(f'has no "{columns[0]}"')
+    return item_id
 
 
 def _response(row: dict[str, Any]) -> Response:
-    """Read a row of predictions, or of lmms-eval's samples. A null output is a failed request."""
+    """Read a row of predictions, or of lmms-eval's samples."""
+    if "output" in row:
+        return Response(_id(row), reply_in(row["output"]), _name(row, "model"))
     if isinstance(row.get("dualcog"), dict) and "reply" in row["dualcog"]:
-        return Response(_id(row["dualcog"]), Reply(**row["dualcog"]["reply"]))
-    if "output" not in row:
-        raise InputError('has no "output"; write null for a failed request')
-    output = row["output"]
-    if output is None or output != output:  # pandas writes NaN for null
-        reply = Reply(None, error="null output")
-    else:
-        reply = reply_from_text(output if isinstance(output, str) else json.dumps(output))
-    return Response(_id(row), reply, str(row.get("model") or "").strip())
+        return Response(_id(row["dualcog"]), stored_reply(row["dualcog"]["reply"]))
+    raise InputError('has no "output"; write null for a failed request')
 
 
 def _official_part(path: Path, rows: Rows) -> Part[Response]:
     """Read the official runner's responses.jsonl as a run."""
-    model = _official_model(path, rows)
+    model = encodable(_official_model(path, rows))
     responses = []
     problems = Problems()
     for place, row in rows:
         with problems.collect(place):
-            responses.append(Response(_id(row), _official_reply(row), model))
+            responses.append(Response(_id(row, ("sample_id", "id")), _official_reply(row), model))
     problems.check()
     identity = _identity(path, model, host="official")
     # A resumed run repeats ids by design, so they are no cause for a warning.
-    return Part(path, responses, model, {"runner": "official", "video": "native"}, created=str(path), identity=identity)
+    part = Part(path, responses, model, {"runner": "official", "video": "native"}, created=str(path), identity=identity)
+    if any("output" in row for _, row in rows):
+        part.warnings.append(f'{path}: is a file of the official runner, so "raw_text" is scored, and not "output".')
+    return part
 
 
 def _official_reply(row: dict[str, Any]) -> Reply:
@@ -88,21 +108,29 @@ def _official_reply(row: dict[str, Any]) -> Reply:
     The error field tells whether the request failed, because the status stays "error" after a successful retry.
     """
     details: dict[str, Any] = row["raw_response"] if isinstance(row.get("raw_response"), dict) else {}
-    text, error = str(row.get("raw_text") or ""), details.get("error")
+    error = details.get("error")
+    if "raw_text" not in row and not error:
+        raise InputError('has no "raw_text"')
+    reply = reply_in("" if row.get("raw_text") is None else row["raw_text"], "raw_text")
     if error == "empty_model_response":
-        text = ""
-    elif error or (row.get("request_status") == "error" and text and not details):
-        return Reply(None, error=str(error or text))
+        reply = Reply("")
+    elif error or (row.get("request_status") == "error" and reply.text and not details):
+        return Reply(None, error=str(error or reply.text))
     usage = row.get("usage") or details.get("usage")
     usage = usage if isinstance(usage, dict) else {}
-    latency_ms = row.get("latency_ms")
-    return Reply(
-        text,
+    latency_ms = _amount(row.get("latency_ms"))
+    return replace(
+        reply,
         truncated=details.get("finish_reason") == "length",
-        latency_s=latency_ms / 1000 if isinstance(latency_ms, int | float) else None,
-        input_tokens=usage.get("prompt_tokens"),
-        output_tokens=usage.get("completion_tokens"),
+        latency_s=None if latency_ms is None else latency_ms / 1000,
+        input_tokens=_amount(usage.get("prompt_tokens")),
+        output_tokens=_amount(usage.get("completion_tokens")),
     )
+
+
+def _amount(value: Any) -> Any:
+    """Return a count or a duration, or None if the value is neither. No score depends on it."""
+    return value if type(value) in (int, float) and 0 <= value <= sys.maxsize else None
 
 
 def _official_model(path: Path, rows: Rows) -> str:
@@ -112,6 +140,6 @@ def _official_model(path: Path, rows: Rows) -> str:
     """
     requests = path.with_name("requests.jsonl")
     if requests.is_file() and (first := read_text(requests).strip().partition("\n")[0]):
-        return str(rows_in(first, requests)[0][1].get("model") or "")
+        return next((str(row.get("model") or "") for _, row in rows_in(first, requests)), "")
     details = (row.get("raw_response") for _, row in rows)
     return next((str(fields["model"]) for fields in details if isinstance(fields, dict) and fields.get("model")), "")

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from inspect_ai import eval as inspect_eval
 from inspect_ai import eval_retry
+from inspect_ai.log import read_eval_log, write_eval_log
 from inspect_ai.solver import chain_of_thought, generate
 
 from dualcog_tasks.analysis import commands
@@ -156,3 +157,15 @@ def test_a_retry_refuses_a_mission_file_that_was_edited(tmp_path):
     assert (retried.status, "Retry with the same data" in retried.error.message) == ("error", True)
     fly(tmp_path / "logs", file=str(path))
     assert len(read_flight_runs([tmp_path / "logs"])[0]) == 2
+
+
+@pytest.mark.parametrize("created", ["2000-01-01T00:00:00+00:00", "2999-01-01T00:00:00+00:00"])
+def test_flights_are_missing_only_until_a_retry_has_flown_them_whatever_the_clocks_say(tmp_path, created):
+    (first,) = fly(tmp_path, family="patrol", missions=2)
+    stopped = read_eval_log(first.location)
+    stopped.status, stopped.samples, stopped.eval.created = "cancelled", stopped.samples[:1], created
+    write_eval_log(stopped, first.location)
+    assert "1 of its flights are missing (status: cancelled)" in read_flight_runs([tmp_path])[0][0].warnings[0]
+    eval_retry(first.location, log_dir=str(tmp_path / "retry"), display="none")
+    (run,), _ = read_flight_runs([tmp_path])
+    assert (len(run.flights), run.warnings) == (2, [])
