@@ -80,22 +80,27 @@ class Part(Generic[AttemptT]):
 class _RecordedSettings(BaseModel):
     """The types of the recorded settings that scoring relies on. A file need not have them all."""
 
-    task: str = ""
-    data: str = ""
-    dataset: str | None = None
-    digest: str | None = None
+    model_config = ConfigDict(strict=True)
+
     model: str = ""
     mode: Mode | None = None
     mode_note: str | None = None
     mode_caveat: str | None = None
     frames: int | None = None
-    box_format: str = ""
-    probe: Probe = "none"
-    difficulty: Sequence[str] = ()
-    scene: Sequence[str] | str | None = None
     asked: dict[str, Any] = {}
 
-    model_config = ConfigDict(strict=True)
+
+class _RecordedTaskSettings(_RecordedSettings):
+    """The settings of a task of questions, which also say what data it was asked of."""
+
+    task: str
+    data: str
+    digest: str
+    difficulty: Sequence[str]
+    scene: Sequence[str]
+    dataset: str | None = None
+    box_format: str = ""
+    probe: Probe = "none"
 
 
 def check_settings(path: Path, settings: dict[str, Any]) -> None:
@@ -105,7 +110,7 @@ def check_settings(path: Path, settings: dict[str, Any]) -> None:
     if version > RECORD_FORMAT:
         raise InputError(f"{path}: result format {version} is newer than this dualcog; upgrade it")
     try:
-        _RecordedSettings.model_validate(settings)
+        (_RecordedTaskSettings if "task" in settings else _RecordedSettings).model_validate(settings)
     except ValidationError as error:
         raise InputError(*(f"{path}: its setting {one}" for one in field_problems(error.errors()))) from error
 

@@ -142,7 +142,7 @@ def test_official_costs_of_the_wrong_type_are_left_out(read):
     assert run.responses["a", 1].reply == Reply("B", output_tokens=3)
 
 
-@pytest.mark.parametrize(("name", "value"), [("format", "2"), ("digest", 5), ("probe", []), ("difficulty", None)])
+@pytest.mark.parametrize(("name", "value"), [("format", "2"), ("digest", None), ("probe", []), ("difficulty", None)])
 def test_a_recorded_setting_of_the_wrong_type_is_named(tmp_path, name, value):
     (path,) = shutil.copytree(ROOT / "tests/frozen/v2/lmms", tmp_path / "lmms").iterdir()
     results = json.loads(path.read_text())
