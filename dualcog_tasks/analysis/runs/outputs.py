@@ -12,6 +12,7 @@ from dualcog_tasks.run.failures import reply_from_text
 from dualcog_tasks.scorers.reply import Reply
 
 _REPLY = TypeAdapter(Reply)
+_ANSWER_KEYS = {"answer_option_id", "answers", "bbox_xyxy_norm", "visible_count", "visible_intervals_sec"}
 _TEXT_PARTS = ("text", "output_text")
 _OTHER_PARTS = ("image", "image_url", "tool_use", "tool_call", "function_call", "redacted_thinking")
 _UNTYPED_PART_KEYS = {"text", "thought", "thought_signature", "thoughtSignature"}  # Gemini's parts name no type
@@ -26,7 +27,7 @@ def stored_reply(fields: Any) -> Reply:
 
 
 def reply_in(output: Any, column: str = "output") -> Reply:
-    """Return the reply in a text, a chat message or content parts, each perhaps in a list of one.
+    """Return the reply in a text, a chat message, content parts or an answer's object, each perhaps in a list of one.
 
     Null is a failed request. Any other shape raises InputError, as it would otherwise be scored as a wrong answer.
     """
@@ -37,6 +38,8 @@ def reply_in(output: Any, column: str = "output") -> Reply:
         return Reply(None, error="null output")
     if isinstance(value, str):
         return reply_from_text(value)
+    if isinstance(value, dict) and value.keys() & _ANSWER_KEYS:
+        return Reply(json.dumps(value))
     if (found := _text_and_reasoning(value)) is None:
         shown = json.dumps(output)
         raise InputError(

@@ -51,6 +51,7 @@ def texts(runs):
         ),
         ({"content": "B", "reasoning_content": "A?"}, Reply("B", reasoned=True)),
         ({"role": "model", "parts": [{"text": "A?", "thought": True}, {"text": "B"}]}, Reply("B", reasoned=True)),
+        ({"answer_option_id": "B"}, Reply('{"answer_option_id": "B"}')),
         ('["B"]', Reply('["B"]')),
     ],
 )
@@ -61,7 +62,7 @@ def test_a_wrapped_reply_is_read_as_its_text(read, output, reply):
 @pytest.mark.parametrize(
     "output",
     [
-        *(2, True, [], {}, ["A", "B"], [0.1, 0.2], {"answer_option_id": "B"}, {"text": "B", "label": "C"}),
+        *(2, True, [], {}, ["A", "B"], [0.1, 0.2], {"response": "B"}, {"text": "B", "label": "C"}),
         {"role": "user", "content": "B"},
         {"role": "assistant", "content": {"answer": "B"}},
         [{"role": "user", "content": "A?"}, {"role": "assistant", "content": "B"}],
