@@ -7,6 +7,7 @@ from typing import Any
 
 import openai
 
+from dualcog_tasks._io.content_parts import split_content
 from dualcog_tasks.run.messages import File, Request
 from dualcog_tasks.scorers.reply import Reply
 from dualcog_tasks.scorers.thinking import THINKING_MARK
@@ -75,18 +76,6 @@ def reply_from_completion(completion: Mapping[str, Any]) -> Reply:
         filtered=reason == "content_filter",
         reasoned=bool(tokens),
     )
-
-
-def split_content(content: Any) -> tuple[str, str]:
-    """The text and the reasoning of a content, which some servers send as a list of parts."""
-    if isinstance(content, list):
-        pairs = [split_content(part) for part in content]
-        return "".join(text for text, _ in pairs), "".join(reasoning for _, reasoning in pairs)
-    if not isinstance(content, Mapping):
-        return str(content or ""), ""
-    kind = str(content.get("type"))
-    text = "".join(split_content(content.get("text") or content.get(kind) or content.get("content")))
-    return ("", text) if kind.startswith(("thinking", "reasoning")) else (text, "")
 
 
 def with_request(reply: Reply, sent: Mapping[str, Any], *, thinks: bool) -> Reply:

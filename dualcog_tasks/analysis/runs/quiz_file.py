@@ -1,5 +1,6 @@
 """Read the file of a person's quiz: a journal with the plan on its first line, and then a line for each answer."""
 
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -87,7 +88,7 @@ def is_quiz_file(path: Path) -> bool:
     with path.open("rb") as file:
         lines = text_and_encoding(file.read(16384))[0].splitlines()
     first = next((line for line in lines if line.lstrip().startswith("{")), "")
-    return '"quiz_id"' in first and '"output"' not in first
+    return '"quiz_id"' in first and not re.search(r'"(?:output|raw_text)"', first, re.IGNORECASE)
 
 
 def read_quiz(path: Path) -> SavedQuiz | None:

@@ -25,11 +25,11 @@ from inspect_ai.model import (
     ModelOutput,
 )
 
+from dualcog_tasks._io.content_parts import split_content
 from dualcog_tasks.hosts.chat_protocol import (
     content_part,
     make_reply,
     reply_from_completion,
-    split_content,
     with_request,
 )
 from dualcog_tasks.hosts.inspect.providers import speaks_chat_protocol
