@@ -4,6 +4,7 @@ In a scene without colour, only the district's own landmarks are painted, so tha
 """
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -30,9 +31,12 @@ class District:
     def colour_pairs(self) -> dict[Thing, ColourPair]:
         return colour_pairs_for(self.things, self.number)
 
-    def of(self, scene: Scene) -> Scene:
-        """The scene centred on this district, with the district's landmarks painted if the scene has no colour."""
-        scene = painted(scene, self.colour_pairs) if scene.unpainted else scene
+    def of(self, scene: Scene, turns: Mapping[int, int] | None = None) -> Scene:
+        """The scene centred on this district, with the district's landmarks painted if the scene has no colour.
+
+        `turns` moves painted fronts, as in `painted`.
+        """
+        scene = painted(scene, self.colour_pairs, turns or {}) if scene.unpainted else scene
         return replace(scene, center=self.center, radius_m=self.radius_m)
 
 

@@ -73,19 +73,29 @@ def colour_pairs_for(things: Sequence[Thing], turn: int) -> dict[Thing, ColourPa
     return colour_pairs
 
 
-def painted(scene: Scene, colour_pairs: Mapping[Thing, ColourPair]) -> Scene:
-    """The scene with each thing in its pair of colours. Front walls are glazed, so that a plain block has a front."""
+def painted(scene: Scene, colour_pairs: Mapping[Thing, ColourPair], turns: Mapping[int, int]) -> Scene:
+    """The scene with each thing in its pair of colours. Front walls are glazed, so that a plain block has a front.
+
+    `turns` moves fronts: by a thing's instance id, the eighths of a turn clockwise from its own to the glazed one.
+    """
     mesh = replace(scene.mesh, colours=scene.mesh.colours.copy(), surfaces=scene.mesh.surfaces.copy())
     points = replace(scene.points, colours=scene.points.colours.copy())
     for thing, pair in colour_pairs.items():
         sides, top = (np.array(COLOURS[name]) for name in pair)
         rows = np.flatnonzero(mesh.instance_ids == thing.instance_id)
-        triangles = (mesh.triangles[rows] - thing.box.center) @ turn_about_z(-thing.facing_deg)
         on_top = mesh.surfaces[rows] == _ROOFING
         mesh.colours[rows] = np.where(on_top[:, None], top, sides)
-        in_front = ~on_top & (np.abs(normals_of(triangles)[:, 0]) > 0.8) & (triangles[..., 0].mean(1) > 0)
+        in_front = ~on_top & _is_front(mesh.triangles[rows], thing, turns.get(thing.instance_id, 0))
         mesh.surfaces[rows[in_front]] = Surface.GLAZING
         rows = np.flatnonzero(points.instance_ids == thing.instance_id)
         upper = points.positions[rows, 2:] > thing.box.center[2] + thing.box.size[2] / 4
         points.colours[rows] = (np.where(upper, top, sides) * (points.colours[rows, :1] / BARE_GREY)).clip(0, 255)
     return replace(scene, mesh=mesh, points=points)
+
+
+def _is_front(triangles: Array, thing: Thing, turn: int) -> Array:
+    """A mask of the walls on the side `turn` eighths clockwise from the thing's front. A corner has two such sides."""
+    if turn % 2:
+        return np.asarray(_is_front(triangles, thing, turn - 1) | _is_front(triangles, thing, turn + 1))
+    local = (triangles - thing.box.center) @ turn_about_z(45 * turn - thing.facing_deg)
+    return np.asarray((np.abs(normals_of(local)[:, 0]) > 0.8) & (local[..., 0].mean(1) > 0))

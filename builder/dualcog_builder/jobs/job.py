@@ -24,6 +24,7 @@ class BuildJob:
 
     candidate: Candidate
     landmark: Landmark | None = None
+    turn: int = 0  # eighths of a turn clockwise by which a reviewer moved its painted front
     versions: dict[str, str | None] = field(default_factory=software_versions)  # on the machine that made the job
 
     @property
@@ -46,7 +47,8 @@ class BuildJob:
                 return SURVEY_RESULT.dump_json(str(reason))
         settings, packed = self.candidate.settings, io.BytesIO()
         simulator = settings.simulator if self.candidate.target else None
-        files = render_media(self.candidate.world().renderer, self.landmark, QUALITIES[settings.quality], simulator)
+        renderer = self.candidate.world(self.turn).renderer
+        files = render_media(renderer, self.landmark, QUALITIES[settings.quality], simulator)
         with zipfile.ZipFile(packed, "w") as archive:
             for name, content in files.items():
                 archive.writestr(name, content)

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 from dualcog_builder.jobs.cache import JobCache, job_cache_for
@@ -71,7 +72,8 @@ def build(
                 found |= _find_landmarks(candidates[split], size, dropped, cache, executor)
             with local_workers(1) if settings.simulator else nullcontext(executor) as renderers:  # it has one camera
                 entries = _render(found, cache, renderers)
-        entries = reviewed(describing.described(entries, describer, out) if describer else entries, DecisionLog(out))
+            entries = describing.described(entries, describer, out) if describer else entries
+            entries = _repainted(reviewed(entries, DecisionLog(out)), found, cache, executor)
         return assemble(out, RECIPES[settings.recipe], entries, origin_of(settings, sizes, places, entries, dropped))
 
 
@@ -125,3 +127,17 @@ def _render(found: Mapping[Candidate, Landmark], cache: JobCache, executor: Exec
         RenderedLandmark(c.split, landmark, archive, bool(c.target and c.target.is_ambiguous), read_doubt(archive))
         for (c, landmark), archive in zip(found.items(), archives, strict=True)
     ]
+
+
+def _repainted(
+    entries: Sequence[RenderedLandmark], found: Mapping[Candidate, Landmark], cache: JobCache, executor: Executor
+) -> list[RenderedLandmark]:
+    """Render again each landmark whose painted front a reviewer moved, so that its pictures show the new front."""
+    jobs = {
+        row: BuildJob(candidate, landmark, entry.turn)
+        for row, (entry, (candidate, landmark)) in enumerate(zip(entries, found.items(), strict=True))
+        if entry.turn and candidate.target and candidate.target.has_painted_front
+    }
+    paths = cache.run(list(jobs.values()), executor, "Painting moved fronts") if jobs else []
+    archives = dict(zip(jobs, paths, strict=True))
+    return [replace(entry, archive=archives.get(row, entry.archive)) for row, entry in enumerate(entries)]

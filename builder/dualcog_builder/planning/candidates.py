@@ -60,11 +60,15 @@ class Candidate:
         """A value that is equal for candidates in the same world."""
         return self.scene_name, self.target.district if self.target else 0
 
-    def world(self) -> "LoadedWorld":
-        """Load its town, or its district of a user's scene. The last few are kept in memory."""
+    def world(self, turn: int = 0) -> "LoadedWorld":
+        """Load its town, or its district of a user's scene. The last few are kept in memory.
+
+        If its front is painted, `turn` moves the paint by so many eighths of a turn clockwise.
+        """
         with _loading:
             if self.target:
-                return _district(self.target.scene, self.target.district)
+                turns = ((self.target.instance_id, turn),) if turn else ()
+                return _district(self.target.scene, self.target.district, turns)
             return _town(self.scene_name, *_TOWN_STYLES[self.number % len(_TOWN_STYLES)], self.assets)
 
     def site(self) -> "CandidateSite":
@@ -148,8 +152,8 @@ def _town(name: str, setting: str, night: bool, assets: ContentRef[Assets] | Non
 
 
 @lru_cache(maxsize=1)
-def _district(ref: ContentRef[Scene], number: int) -> LoadedWorld:
-    return LoadedWorld(districts_of(scene := _scene(ref))[number].of(scene))
+def _district(ref: ContentRef[Scene], number: int, turns: tuple[tuple[int, int], ...]) -> LoadedWorld:
+    return LoadedWorld(districts_of(scene := _scene(ref))[number].of(scene, dict(turns)))
 
 
 _scene = lru_cache(maxsize=1)(ContentRef[Scene].opened)

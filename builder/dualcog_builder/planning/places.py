@@ -54,6 +54,7 @@ class SceneObject:
     district: int
     instance_id: int
     is_ambiguous: bool  # its description fits a neighbour too
+    has_painted_front: bool  # the scene came without colour, so glazing shows which side is the front
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,10 +96,12 @@ def _ranked_objects(scene: Scene, ref: ContentRef[Scene], seed: int) -> tuple[Sc
     Ambiguous and symmetric ones come last. Otherwise they go district by district, since each takes a while to load.
     """
     rng, ranked = rng_for("spots", scene.name, seed), []
+    glazed = set(np.unique(scene.mesh.instance_ids).tolist() if scene.unpainted else ())
     for district in sorted(districts_of(scene), key=lambda district: -len(district.things)):
         uses = Counter(thing.description for thing in district.things)
         for thing in shuffled(rng, district.things):
-            found = SceneObject(ref, scene.name, district.number, thing.instance_id, uses[thing.description] > 1)
+            is_ambiguous, is_glazed = uses[thing.description] > 1, thing.instance_id in glazed
+            found = SceneObject(ref, scene.name, district.number, thing.instance_id, is_ambiguous, is_glazed)
             ranked.append(((found.is_ambiguous, thing.symmetry != 1), found))
     return tuple(found for _, found in sorted(ranked, key=lambda entry: entry[0]))
 
