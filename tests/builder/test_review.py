@@ -5,12 +5,13 @@ import json
 import pickle
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from dualcog_builder.jobs.job import BuildJob
+from dualcog_builder.landmarks.decisions import plan_hash
 from dualcog_builder.landmarks.table import LandmarkTable
 from dualcog_builder.pipeline import build as pipeline
 from dualcog_builder.planning.places import read_places
@@ -24,49 +25,14 @@ from dualcog_tasks.datasets.card import read_card
 from dualcog_tasks.datasets.loading import SAMPLE_FOLDER, load_data
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.tasks import TASKS
+from tests.builder.reviewing import MODEL, card_text, decide, proposal, rebuild
 from tests.support.commands import run
 from tests.support.pages import chromium, client, serving, visiting
 from tests.support.places import write_city
 from tests.support.server import Say
 
 pytestmark = pytest.mark.xdist_group("review")
-MODEL = "openai-api/local/tiny"
 MARKUP = '<img src=x onerror="document.title=1"> shed'
-
-
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("own place")
-    write_city(folder / "hamlet.city.json")
-    done = run(
-        "dualcog", "build", "hamlet.city.json", "--landmarks", 2, "--quality", "small", "--workers", 1, cwd=folder
-    )
-    assert "Colours are invented" in done.stdout
-    return folder
-
-
-@pytest.fixture
-def out(folder, monkeypatch):
-    """The build, unreviewed. Surveying or rendering anything again fails the test."""
-    monkeypatch.setattr(BuildJob, "__call__", lambda job: pytest.fail("a finished job was redone"))
-    if (review := folder / "uav-dualcog/review").exists():
-        shutil.rmtree(review)
-        rebuild(review.parent)
-    return review.parent
-
-
-def rebuild(out, **options):
-    sources = [Source(out.parent / "hamlet.city.json")]
-    pipeline.build(out, Settings(quality="small"), {"test": 2}, ThreadPoolExecutor(1), sources=sources, **options)
-    return load_data(str(out))
-
-
-def decide(out, number, **change):
-    return client(review_app(BuildReview(out))).post(f"/api/landmarks/{number}", json=change)
-
-
-def card_text(out):
-    return (out / "README.md").read_text()
 
 
 def test_a_scene_gives_all_six_tasks_and_a_card_that_owns_up(out):
@@ -126,7 +92,7 @@ def test_a_new_front_renames_the_views_and_the_answers_follow(out, side):
     data, digest = rebuild(out), read_card(out).digest
     new = BuildReview(out).rows[0]
     pictures, landmark = new.table.pictures(new.number), new.landmark
-    assert pictures["Front"] == old.table.pictures(old.number)[side]
+    assert landmark.views["Front"] == old.landmark.views[side]
     for place, name in enumerate(DIRECTIONS):
         bearing_deg = yaw_pitch_deg(np.subtract(landmark.views[name].camera.position, landmark.thing.box.center))[0]
         assert wrapped_deg(landmark.thing.facing_deg - 45 * place - bearing_deg) == pytest.approx(0, abs=0.1)
@@ -151,6 +117,8 @@ def test_bad_changes_and_requests_are_refused_and_not_logged(out):
     for change in (
         {"verdict": "maybe"},
         {"front": "Top"},
+        {"undo": True, "verdict": "drop"},
+        {"part": "atomic", "ruling": "approve"},
         {"part": "../x", "ruling": "reject"},
         {"labels": labels | {"category": "spaceship"}},
         {"labels": labels | {"description": " "}},
@@ -195,25 +163,6 @@ def test_a_worker_without_the_copy_reads_the_scene_itself_and_refuses_another(tm
         ref.opened()
 
 
-def proposal(description, category="Building", confidence=0.9):
-    answer = {"category": category, "kind": "house", "description": description, "confidence": confidence}
-    return Say(f"<think>{{hmm}}</think>```json\n{json.dumps(answer)}\n```")
-
-
-@pytest.fixture
-def model(server, monkeypatch):
-    """Call it with the replies for the landmarks, in the order of asking."""
-    monkeypatch.setenv("LOCAL_API_KEY", "none")
-    monkeypatch.setenv("LOCAL_BASE_URL", f"{server.url}/v1")
-
-    def answering(*replies):
-        left = list(replies)
-        server.script = lambda body: left.pop(0) if len(body["messages"][0]["content"]) == 5 else Say("grey")
-        return server
-
-    return answering
-
-
 def test_a_model_labels_landmarks_once_and_the_card_says_so(out, model):
     server = model(proposal("A tall\nblue barn."), proposal("low red barn"))
     for calls in (1 + 2, 1 + 2 + 1):
@@ -248,8 +197,57 @@ def test_when_all_wait_the_review_still_opens(out, model):
     with pytest.raises(InputError, match=r"2 wait because another landmark has the same.*dualcog review"):
         rebuild(out, describer=MODEL)
     assert decide(out, 0, labels={"category": "other", "kind": "hut", "description": "hut"}).status_code == 200
+    with pytest.raises(InputError, match=r"2 wait because it was held back \(another landmark has the same"):
+        rebuild(out, describer=MODEL)
+    assert [decide(out, number, verdict="keep").status_code for number in (0, 1)] == [200, 200]
     assert len(rebuild(out, describer=MODEL).items) == 24
     assert "1 **model-labelled**" in card_text(out)
+
+
+def test_a_keep_does_not_pass_to_labels_that_a_model_gives_later(out, model, caplog):
+    decide(out, 0, verdict="keep")
+    model(proposal("hut", confidence=0.3), proposal("low red barn"))
+    assert len(rebuild(out, describer=MODEL).items) == 12
+    assert "1 landmarks were kept with other pictures or labels" in caplog.text
+
+
+def test_a_keep_outlasts_its_own_new_front_but_not_other_pictures(out, model):
+    model(proposal("hut", confidence=0.3), proposal("low red barn"))
+    rebuild(out, describer=MODEL)
+    decide(out, 0, verdict="keep", front="Back")
+    assert len(rebuild(out, describer=MODEL).items) == 24
+    assert decide(out, 0).json()["verdict"] == "keep"
+    log = out / "review/decisions.jsonl"
+    log.write_text(log.read_text().replace(BuildReview(out).rows[0].ring_hash, "0" * 16))
+    assert len(rebuild(out, describer=MODEL).items) == 12
+    assert decide(out, 0).json()["verdict"] == ""
+
+
+def test_a_log_of_format_1_keeps_its_effect(out, model):
+    model(proposal("hut", confidence=0.3), proposal("low red barn"))
+    rebuild(out, describer=MODEL)
+    landmark = BuildReview(out).rows[0].landmark
+    about = {"format": 1, "scene": "hamlet", "landmark": landmark.id, "place": landmark.thing.box.center}
+    lines = [
+        {"labels": {"category": "building", "kind": "shed", "description": "shed"}},  # an edit alone ended the wait
+        {"part": "rel_position_4way", "plan": plan_hash(landmark), "ruling": "approve"},
+        {"part": "rel_position_8way", "plan": plan_hash(landmark), "ruling": "reject"},
+    ]
+    (out / "review/decisions.jsonl").write_text("".join(json.dumps(about | line) + "\n" for line in lines))
+    assert len(rebuild(out, describer=MODEL).items) == 23
+    assert "1 of its items were approved" in card_text(out)
+    decide(out, 0, front="Back")
+    assert len(rebuild(out, describer=MODEL).items) == 23
+    assert read_card(out).origin.details["review"]["items_approved"] == 0
+
+
+def test_a_stored_review_of_format_2_opens():
+    opened = BuildReview(Path(__file__).parents[1] / "frozen/v2")
+    (row,) = opened.rows
+    review, thing = opened.review(row), opened.thing(row)
+    assert (review.verdict, thing.description, thing.front_guessed) == ("drop", "hut", True)
+    assert review.rulings == {"rel_position_4way": "approve", "rel_position_8way": "reject"}
+    assert len(row.table.pictures(row.number)) == 9
 
 
 def test_a_bad_model_stops_at_its_trial_call_and_a_failed_batch_keeps_its_replies(out, model):

@@ -1,24 +1,20 @@
-"""The log of a review's decisions, and their sum for each landmark."""
+"""A review's decisions, as the lines of its log hold them, and the hashes that tie one to what was shown."""
 
 import hashlib
-import math
 import re
-from collections import defaultdict
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, field_validator
 
 from dualcog_builder.landmarks.records import Landmark
 from dualcog_sim.scene import REVIEWER, Thing
-from dualcog_tasks._io.journal import Journal
 from dualcog_tasks.data.item import Item
-from dualcog_tasks.errors import InputError
 
-FORMAT = 1
-_SAME_PLACE_M = 2
+FORMAT = 2
 
 
 def review_folder(out: Path) -> Path:
@@ -46,6 +42,11 @@ class Labels(BaseModel):
     def _as_a_name(cls, category: str) -> str:
         return re.sub("[ -]", "_", category.lower())
 
+    @classmethod
+    def of(cls, thing: Thing) -> "Labels":
+        """The object's labels as they are, without the cleaning and the limits that new labels get."""
+        return cls.model_construct(category=thing.category, kind=thing.kind, description=thing.description)
+
     def given_to(self, thing: Thing, by: str) -> Thing:
         """Return a copy of `thing` with these labels, credited to `by`."""
         return replace(thing, category=self.category, kind=self.kind, description=self.description, labelled_by=by)
@@ -60,6 +61,23 @@ class Judgement(BaseModel):
     labels: Labels | None = None
     part: str | None = None  # the name of the flight or item that `ruling` is about
     ruling: Literal["approve", "reject", ""] = ""
+    undo: bool = False  # takes back the last verdict, front or labels that still stand
+
+
+class EarlierLabels(BaseModel):
+    """The labels that an edit replaced, and who gave them. The fields are a `Thing`'s."""
+
+    category: str
+    kind: str
+    description: str
+    labelled_by: str
+
+
+class EarlierFront(BaseModel):
+    """The front that a reviewer's front replaced."""
+
+    facing_deg: FiniteFloat
+    front_guessed: bool
 
 
 class Decision(Judgement):
@@ -73,69 +91,22 @@ class Decision(Judgement):
     facing_deg: FiniteFloat | None = None
     labelled_by: str = REVIEWER
     plan: str = ""  # the `plan_hash` for which `ruling` holds
-
-
-@dataclass(slots=True)
-class LandmarkReview:
-    """The sum of all decisions about one landmark, in which later ones override earlier ones."""
-
-    verdict: str = ""
-    facing_deg: float | None = None
-    labels: Labels | None = None
-    labelled_by: str = REVIEWER
-    rulings: dict[str, str] = field(default_factory=dict)  # approve or reject, by the name of a flight or an item
-
-    def applied_to(self, thing: Thing) -> Thing:
-        """Return `thing` with the review's labels, if it has any."""
-        return self.labels.given_to(thing, self.labelled_by) if self.labels else thing
-
-
-class DecisionLog:
-    """The decisions about the build in `out`, read from and appended to `review/decisions.jsonl`."""
-
-    def __init__(self, out: Path) -> None:
-        self.journal = Journal(review_folder(out) / "decisions.jsonl", FORMAT)
-        self._decisions: dict[tuple[str, str], list[Decision]] = defaultdict(list)
-        self._used: set[int] = set()
-        for line, record in self.journal.read():
-            try:
-                decision = Decision.model_validate(record)
-            except ValidationError as error:
-                cause = f"{'.'.join(map(str, error.errors()[0]['loc']))}: {error.errors()[0]['msg']}"
-                raise InputError(f"{self.journal.path}, line {line}: {cause}; mend or remove that line") from error
-            self._decisions[decision.scene, decision.landmark].append(decision)
-
-    def add(self, decision: Decision) -> None:
-        """Record a decision. It is on the disk when this returns."""
-        self.journal.append(decision.model_dump(mode="json", exclude_defaults=True) | {"at": decision.at})
-        self._decisions[decision.scene, decision.landmark].append(decision)
-
-    def review_of(self, landmark: Landmark) -> LandmarkReview:
-        """Sum up the decisions about this landmark, ignoring those made for another position or another plan."""
-        review = LandmarkReview()
-        for decision in self._decisions.get((landmark.scene, landmark.id), ()):
-            is_elsewhere = math.dist(decision.place, landmark.thing.box.center) > _SAME_PLACE_M
-            if is_elsewhere or (decision.part and decision.plan != plan_hash(landmark)):
-                continue
-            self._used.add(id(decision))
-            if decision.verdict is not None:
-                review.verdict = decision.verdict
-            if decision.facing_deg is not None:
-                review.facing_deg = decision.facing_deg
-            if decision.labels:
-                review.labels, review.labelled_by = decision.labels, decision.labelled_by
-            if decision.part:
-                review.rulings[decision.part] = decision.ruling
-        return review
-
-    def unused(self) -> int:
-        """The number of decisions that applied to none of the landmarks passed to `review_of` so far."""
-        return sum(map(len, self._decisions.values())) - len(self._used)
+    pictures: str = ""  # the `ring_hash` that was kept, or the `media_sha256` that was approved; format 1 has none
+    shown_description: str = ""  # of a landmark that was kept
+    shown_facing_deg: FiniteFloat | None = None  # of a rejected image item, since another front gives it other views
+    # A build stores a landmark with its decisions applied, so the page needs these two to show what an undo leaves.
+    earlier_labels: EarlierLabels | None = None
+    earlier_front: EarlierFront | None = None
 
 
 def item_name(item: Item) -> str:
     """The name by which a ruling refers to an item: its task and variant, which editing a label does not change."""
     return item.id.removeprefix(f"{item.scene}_{item.landmark}_").rpartition("_")[0]
+
+
+def ring_hash(ring: Iterable[bytes]) -> str:
+    """A hash of a landmark's eight pictures. It does not change with the side that is called the front."""
+    return hashlib.sha256(b"".join(sorted(ring))).hexdigest()[:16]
 
 
 def plan_hash(landmark: Landmark) -> str:

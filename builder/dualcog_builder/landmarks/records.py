@@ -13,7 +13,7 @@ from dualcog_tasks.data.answer import Box, Interval
 from dualcog_tasks.data.directions import DIRECTIONS
 from dualcog_tasks.data.item import Size
 
-RECORD_FORMAT = 1
+RECORD_FORMAT = 2
 FPS = 10
 MAP = "map"
 _MAP_PX, _MAP_FOV_DEG = 400, 40

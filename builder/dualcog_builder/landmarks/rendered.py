@@ -8,6 +8,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
+from dualcog_builder.landmarks.log import LandmarkReview
 from dualcog_builder.landmarks.records import Landmark
 from dualcog_sim.geometry import OrientedBox
 from dualcog_sim.scene import Thing
@@ -29,9 +30,14 @@ class RenderedLandmark:
     archive: Path
     is_ambiguous: bool = False  # its description fits a neighbour too
     doubt: str = ""  # why it waits for review
-    verdict: str = ""  # a reviewer's: keep or drop
+    ring_hash: str = ""  # of its sides as first rendered, so that a keep outlasts the repainting of a moved front
     turn: int = 0  # eighths of a turn clockwise from the front as rendered to the front that a reviewer chose
-    rulings: dict[str, str] = field(default_factory=dict)  # approve or reject, by the name of a flight or an item
+    review: LandmarkReview = field(default_factory=LandmarkReview)
+
+    @property
+    def verdict(self) -> str:
+        """A reviewer's keep or drop, if there is one."""
+        return self.review.verdict
 
     @property
     def is_withheld(self) -> bool:

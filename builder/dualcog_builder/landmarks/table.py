@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pydantic import TypeAdapter, ValidationError
 
-from dualcog_builder.landmarks.decisions import review_folder
+from dualcog_builder.landmarks.decisions import review_folder, ring_hash
 from dualcog_builder.landmarks.records import MAP, RECORD_FORMAT, Landmark
 from dualcog_builder.landmarks.rendered import RenderedLandmark
 from dualcog_tasks.data.directions import DIRECTIONS
@@ -25,6 +25,7 @@ _SCHEMA = pa.schema(
         "ring": pa.list_(pa.binary()),
         "map": pa.binary(),
         "doubt": pa.string(),
+        "ring_hash": pa.string(),
     }
 )
 
@@ -41,7 +42,7 @@ def write_landmarks(entries: Iterable[RenderedLandmark], file: BinaryIO) -> None
             landmark, (plan, *ring) = entry.landmark, entry.files([MAP, *DIRECTIONS])
             row = {"format": RECORD_FORMAT, "split": entry.split, "scene": landmark.scene, "landmark": landmark.id}
             row |= {"record": _RECORD.dump_json(landmark).decode(), "ring": ring, "map": plan, "doubt": entry.doubt}
-            writer.write_table(pa.Table.from_pylist([row], _SCHEMA))
+            writer.write_table(pa.Table.from_pylist([row | {"ring_hash": entry.ring_hash}], _SCHEMA))
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +54,7 @@ class LandmarkRow:
     split: str
     landmark: Landmark
     doubt: str
+    ring_hash: str
 
 
 class LandmarkTable:
@@ -65,10 +67,8 @@ class LandmarkTable:
             self.has_maps = "map" in self._file.schema_arrow.names
             if (newest := max(self._file.read(["format"])["format"].to_pylist(), default=0)) > RECORD_FORMAT:
                 raise InputError(f"{path}: landmark format {newest} is newer than this dualcog; upgrade it")
-            self.rows = [
-                LandmarkRow(self, number, row["split"], _RECORD.validate_json(row["record"]), row.get("doubt", ""))
-                for number, row in enumerate(self._file.read(["split", "record", "doubt"]).to_pylist())
-            ]
+            rows = self._file.read(["split", "record", "doubt", "ring_hash"]).to_pylist()
+            self.rows = [self._row(number, row) for number, row in enumerate(rows)]
         except (OSError, KeyError, pa.ArrowException, ValidationError) as error:
             cause = " ".join(str(error).split())[:200]
             raise InputError(f"{path}: missing or corrupt ({cause}); build again") from error
@@ -78,3 +78,9 @@ class LandmarkTable:
         with self._lock:
             (row,) = self._file.read_row_group(number, ["ring", "map"]).to_pylist()
         return dict(zip(DIRECTIONS, row["ring"], strict=True)) | ({MAP: row["map"]} if self.has_maps else {})
+
+    def _row(self, number: int, row: dict[str, str]) -> LandmarkRow:
+        """Read one landmark. Format 1 has no `ring_hash`, and never repainted a ring, so the ring itself gives it."""
+        hashed = row.get("ring_hash") or ring_hash(map(self.pictures(number).__getitem__, DIRECTIONS))
+        landmark = _RECORD.validate_json(row["record"])
+        return LandmarkRow(self, number, row["split"], landmark, row.get("doubt", ""), hashed)

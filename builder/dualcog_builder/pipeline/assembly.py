@@ -1,5 +1,6 @@
 """The last stage: join each landmark's items to its rendered files, and write the dataset."""
 
+import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -20,6 +21,8 @@ from dualcog_tasks.datasets.rows import with_media_facts
 from dualcog_tasks.datasets.writer import write_dataset
 from dualcog_tasks.errors import InputError, Problems
 
+logger = logging.getLogger(__name__)
+
 
 def assemble(out: Path, recipe: Recipe, entries: Sequence[RenderedLandmark], origin: Origin) -> Card:
     """Write the dataset and return its card.
@@ -28,8 +31,6 @@ def assemble(out: Path, recipe: Recipe, entries: Sequence[RenderedLandmark], ori
     """
     offered = list(_offered_items(recipe, entries))
     kept = {planned.item.id: (entry, planned) for entry, planned in offered if not _is_rejected(entry, planned)}
-    approved = sum(entry.rulings.get(item_name(planned.item)) == "approve" for entry, planned in kept.values())
-    review = origin.details["review"] | {"items_approved": approved, "items_rejected": len(offered) - len(kept)}
     if withheld := [entry for entry in entries if entry.is_withheld]:
         with atomic_file(withheld_path(out)) as file:
             write_landmarks(withheld, file)
@@ -50,6 +51,8 @@ def assemble(out: Path, recipe: Recipe, entries: Sequence[RenderedLandmark], ori
     for item in finished.values():
         splits[kept[item.id][0].split].append(item)
     table = partial(write_landmarks, [entry for entry in entries if not entry.is_withheld])
+    approved = _count_approved([(kept[item.id][0], item) for item in finished.values()], out)
+    review = origin.details["review"] | {"items_approved": approved, "items_rejected": len(offered) - len(kept)}
     origin = replace(origin, details=origin.details | {"review": review})
     card = write_dataset(out, splits, media, origin, {"landmarks": table})
     if not withheld:
@@ -73,4 +76,17 @@ def _offered_items(
 
 def _is_rejected(entry: RenderedLandmark, planned: PlannedItem) -> bool:
     """Whether a reviewer rejected the item, or the flight that it shows."""
-    return "reject" in (entry.rulings.get(item_name(planned.item)), entry.rulings.get(planned.clip))
+    names = item_name(planned.item), planned.clip
+    return any(entry.review.ruling_on(name, entry.landmark.thing) == "reject" for name in names)
+
+
+def _count_approved(items: Sequence[tuple[RenderedLandmark, Item]], out: Path) -> int:
+    """Count the items that were approved as they are, and warn of rulings on items that now have other pictures."""
+    rulings = [
+        entry.review.ruling_on(item_name(item), entry.landmark.thing, item.media_sha256)
+        for entry, item in items
+        if entry.review.rulings.get(item_name(item))
+    ]
+    if lapsed := rulings.count(""):
+        logger.warning("%s: %d items were approved or rejected with other pictures, and are undecided.", out, lapsed)
+    return rulings.count("approve")

@@ -11,7 +11,8 @@ from pathlib import Path
 from dualcog_builder.jobs.cache import JobCache, job_cache_for
 from dualcog_builder.jobs.job import BuildJob
 from dualcog_builder.jobs.workers import local_workers
-from dualcog_builder.landmarks.decisions import DecisionLog, review_folder
+from dualcog_builder.landmarks.decisions import review_folder, ring_hash
+from dualcog_builder.landmarks.log import DecisionLog
 from dualcog_builder.landmarks.outcomes import reviewed
 from dualcog_builder.landmarks.records import Landmark
 from dualcog_builder.landmarks.rendered import RenderedLandmark, read_doubt, read_survey
@@ -24,6 +25,7 @@ from dualcog_builder.settings import Settings
 from dualcog_sim.backends.connecting import connect
 from dualcog_sim.places.source import Source, place_name
 from dualcog_tasks._io.files import check_writable
+from dualcog_tasks.data.directions import DIRECTIONS
 from dualcog_tasks.datasets.card import Card, Origin, read_card
 from dualcog_tasks.datasets.writer import check_replaceable
 from dualcog_tasks.errors import InputError
@@ -123,10 +125,11 @@ def _find_landmarks(
 
 def _render(found: Mapping[Candidate, Landmark], cache: JobCache, executor: Executor) -> list[RenderedLandmark]:
     archives = cache.run([BuildJob(*pair) for pair in found.items()], executor, "Rendering landmarks")
-    return [
+    entries = [
         RenderedLandmark(c.split, landmark, archive, bool(c.target and c.target.is_ambiguous), read_doubt(archive))
         for (c, landmark), archive in zip(found.items(), archives, strict=True)
     ]
+    return [replace(entry, ring_hash=ring_hash(entry.files(DIRECTIONS))) for entry in entries]
 
 
 def _repainted(

@@ -1,7 +1,12 @@
-"""The HTTP routes of the review page. Landmarks and items go by number, so no request can name a file."""
+"""The HTTP routes of the review page. No request can name a file.
+
+A landmark goes by its key, which names it and its pictures, or by its number in the list. The page uses only keys,
+because a rebuild reorders the list.
+"""
 
 from collections.abc import Sequence
 from pathlib import Path
+from threading import Lock
 from typing import Any, TypeVar
 
 import numpy as np
@@ -20,43 +25,62 @@ from dualcog_tasks.tasks import TASKS
 
 Json = dict[str, Any]
 Member = TypeVar("Member")
+_STALE = "the dataset was built again since this page was loaded. Reload the page."
 
 
 def review_app(opened: BuildReview) -> FastAPI:
     """Return the web application that serves the review page for this build."""
-    router = APIRouter()
+    router, lock = APIRouter(), Lock()
+
+    def current_row(key: str) -> LandmarkRow:
+        if opened.is_rebuilt():
+            raise HTTPException(409, _STALE)
+        return _row(opened, key)
 
     @router.get("/api/build")
     def build() -> Json:
-        landmarks = [_summary(opened, row) for row in opened.rows]
+        """List the landmarks of the newest build."""
+        nonlocal opened
+        with lock:
+            opened = BuildReview(opened.folder) if opened.is_rebuilt() else opened
+            landmarks = [_summary(opened, row) for row in opened.rows]
         return {"name": opened.name, "categories": CATEGORIES, "landmarks": landmarks}
 
-    @router.get("/api/landmarks/{number}")
-    def landmark(number: int) -> Json:
-        return _details(opened, _at(opened.rows, number))
+    @router.get("/api/landmarks/{key}")
+    def landmark(key: str) -> Json:
+        with lock:
+            return _details(opened, current_row(key))
 
-    @router.post("/api/landmarks/{number}")
-    def decide(number: int, change: ReviewChange) -> Json:
-        opened.decide(_at(opened.rows, number), change)
-        return landmark(number)
+    @router.post("/api/landmarks/{key}")
+    def decide(key: str, change: ReviewChange) -> Json:
+        with lock:
+            opened.decide(row := current_row(key), change)
+            return _details(opened, row)
 
-    @router.get("/media/{number}/views/{name}")
-    def view(number: int, name: str, request: Request) -> Response:
-        row = _at(opened.rows, number)
+    @router.get("/media/{key}/views/{name}")
+    def view(key: str, name: str, request: Request) -> Response:
+        row = _row(opened, key)
         if name not in (pictures := row.table.pictures(row.number)):
             raise HTTPException(404, "no such view")
         return media_response(request, pictures[name], "image/jpeg")
 
-    @router.get("/media/{number}/items/{item}/{file}")
-    def item_file(number: int, item: int, file: int, request: Request) -> Response:
+    @router.get("/media/{key}/items/{item}/{file}")
+    def item_file(key: str, item: int, file: int, request: Request) -> Response:
         """Serve one of an item's files, which are numbered with its images first and its clip last."""
-        found = _at(opened.items(_at(opened.rows, number)), item)
+        found = _at(opened.items(_row(opened, key)), item)
         assert opened.dataset
         media = opened.dataset.media(found)
         content = _at([*media.images, media.video] if media.video else media.images, file)
         return media_response(request, content, "image/jpeg" if file < len(media.images) else "video/mp4")
 
     return make_app(router, Path(__file__).with_name("static"))
+
+
+def _row(opened: BuildReview, key: str) -> LandmarkRow:
+    """Return the landmark with this key or number, or answer 409 if the key is of another build."""
+    if key.startswith("k") and key not in opened.by_key:
+        raise HTTPException(409, _STALE)
+    return opened.by_key.get(key) or _at(opened.rows, int(key) if key.isdecimal() and len(key) < 10 else -1)
 
 
 def _at(members: Sequence[Member], number: int) -> Member:
@@ -68,29 +92,31 @@ def _at(members: Sequence[Member], number: int) -> Member:
 
 def _summary(opened: BuildReview, row: LandmarkRow) -> Json:
     """What the page's list shows of a landmark."""
-    thing, verdict = opened.thing(row), opened.log.review_of(row.landmark).verdict
+    thing, verdict = opened.thing(row), opened.review(row).verdict
     return {
         **{"scene": row.landmark.scene, "id": row.landmark.id, "split": row.split, "verdict": verdict},
         **{name: getattr(thing, name) for name in ("category", "kind", "description", "labelled_by")},
         "doubt": row.doubt,
+        "key": opened.key(row),
     }
 
 
 def _details(opened: BuildReview, row: LandmarkRow) -> Json:
     """What the page shows of the chosen landmark: its sides, map, flights, items and rulings."""
-    landmark, review, items = row.landmark, opened.log.review_of(row.landmark), opened.items(row)
-    facing_deg = landmark.thing.facing_deg if review.facing_deg is None else review.facing_deg
+    landmark, review, items, thing = row.landmark, opened.review(row), opened.items(row), opened.thing(row)
     present = {*(flight.name for flight in landmark.flights), *map(item_name, items)}
     return _summary(opened, row) | {
         "ring": [{"side": side, "box": landmark.views[side].box} for side in DIRECTIONS],
-        "front": landmark.thing.eighths_to(facing_deg),
-        "front_guessed": landmark.thing.front_guessed and review.facing_deg is None,
+        "front": landmark.thing.eighths_to(thing.facing_deg),
+        "front_guessed": thing.front_guessed,
+        "flaw": opened.flaw(row, thing),
         "map": MAP if row.table.has_maps else None,
         "outline": _on_map(landmark, landmark.thing.box.corners()[[0, 2, 6, 4]]),
         "flights": [_flight(landmark, flight, items) for flight in landmark.flights],
         "items": [_item(item) for item in items],
         "left_out": sorted(review.rulings.keys() - present),
-        "rulings": review.rulings,
+        "rulings": opened.rulings(row),
+        "bars": opened.bars(row),
     }
 
 

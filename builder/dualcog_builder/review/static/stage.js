@@ -10,10 +10,13 @@ function picture(src, alt, box, kind = "") {
   return element("span", { class: "picture" }, element("img", { src, alt }), box && element("span", { class: `box ${kind}`, style }));
 }
 
+/** A title and its buttons. Each choice is [value, text, key, whether it is offered]. */
 function head(title, current, choices, choose) {
-  const buttons = choices.map(([value, text, key]) =>
-    element("button", { type: "button", "aria-pressed": value ? String(value === current) : null, onclick: () => choose(value) },
-      `${text} `, element("kbd", {}, key)));
+  const buttons = choices.filter(([, , , isOffered]) => isOffered).map(([value, text, key]) =>
+    element("button", {
+      type: "button", "aria-pressed": value ? String(value === current) : null,
+      onclick: (event) => event.detail > 1 || choose(value), // a double click's second half would hit the next one
+    }, `${text} `, element("kbd", {}, key)));
   return element("div", { class: "head" }, element("h1", {}, title), buttons);
 }
 
@@ -27,27 +30,36 @@ export function landmarkView(landmark, categories, media, act) {
     element("label", {}, name, element("input", { name, maxlength, value: landmark[name], required: true, autocomplete: "off" }));
   function save(event) {
     event.preventDefault();
-    act.labels(Object.fromEntries(new FormData(event.target)));
+    act.labels(Object.fromEntries([...event.target.querySelectorAll("[name]")].map(({ name, value }) => [name, value])));
   }
   const labeller = LABELLERS[landmark.labelled_by] ?? `model-labelled by ${landmark.labelled_by.slice("model:".length)}`;
+  const choices = [["keep", "Keep", "K", !landmark.flaw], ["drop", "Drop", "D", true], ["", "Undo", "U", true]];
+  const doubt = landmark.flaw ? `Edit its labels before you keep it: ${landmark.flaw}.`
+    : landmark.doubt && !landmark.verdict && `It stays out of the dataset until you keep it: ${landmark.doubt}.`;
   return [
-    head(landmark.description, landmark.verdict, [["keep", "Keep", "K"], ["drop", "Drop", "D"], ["", "Undo", "U"]], act.verdict),
-    landmark.doubt && !landmark.verdict ? element("p", { class: "doubt" }, `It waits for you: ${landmark.doubt}.`) : null,
+    head(landmark.description, landmark.verdict, choices, act.verdict),
+    doubt ? element("p", { class: "doubt" }, doubt) : null,
     element("div", { class: "ring" }, ring),
     element("p", { class: "note" }, `Press the number of the view that shows its front.${landmark.front_guessed ? " This front is a guess." : ""}`),
     element("form", { onsubmit: save },
       element("label", {}, "category",
         element("select", { name: "category" }, names.map((name) => element("option", { selected: name === landmark.category }, name)))),
       field("kind", 60), field("description", 240),
-      element("button", { class: "primary" }, "Save")),
+      element("button", { class: "primary" }, "Save"),
+      element("button", { type: "button", onclick: act.discard }, "Discard")),
     element("p", { class: "note" }, element("kbd", {}, "E"), " edits, ", element("kbd", {}, "Enter"), " saves, ",
       element("kbd", {}, "Esc"), ` discards. The labels are ${labeller}.`),
   ];
 }
 
 export function partView(landmark, part, media, act) {
-  const choices = [["approve", "Approve", "A"], ["reject", "Reject", "R"], ["", "Undo", "U"]];
-  return [head(part.title, landmark.rulings[part.name], choices, act.ruling), contents(landmark, part, media)];
+  const bars = landmark.bars[part.name];
+  const choices = [["approve", "Approve", "A", !bars.approve], ["reject", "Reject", "R", !bars.reject], ["", "Undo", "U", true]];
+  return [
+    head(part.title, landmark.rulings[part.name], choices, act.ruling),
+    bars.approve ? element("p", { class: "note" }, `There is nothing to ${Object.keys(bars).join(" or ")} here: ${bars.approve}.`) : null,
+    contents(landmark, part, media),
+  ];
 }
 
 function contents(landmark, { flight, item, number }, media) {
