@@ -5,12 +5,14 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 from dualcog_builder.jobs.cache import JobCache, job_cache_for
 from dualcog_builder.jobs.job import BuildJob
 from dualcog_builder.jobs.workers import local_workers
-from dualcog_builder.landmarks.decisions import DecisionLog, review_folder
+from dualcog_builder.landmarks.decisions import review_folder, ring_hash
+from dualcog_builder.landmarks.log import DecisionLog
 from dualcog_builder.landmarks.outcomes import reviewed
 from dualcog_builder.landmarks.records import Landmark
 from dualcog_builder.landmarks.rendered import RenderedLandmark, read_doubt, read_survey
@@ -23,6 +25,7 @@ from dualcog_builder.settings import Settings
 from dualcog_sim.backends.connecting import connect
 from dualcog_sim.places.source import Source, place_name
 from dualcog_tasks._io.files import check_writable
+from dualcog_tasks.data.directions import DIRECTIONS
 from dualcog_tasks.datasets.card import Card, Origin, read_card
 from dualcog_tasks.datasets.writer import check_replaceable
 from dualcog_tasks.errors import InputError
@@ -71,7 +74,8 @@ def build(
                 found |= _find_landmarks(candidates[split], size, dropped, cache, executor)
             with local_workers(1) if settings.simulator else nullcontext(executor) as renderers:  # it has one camera
                 entries = _render(found, cache, renderers)
-        entries = reviewed(describing.described(entries, describer, out) if describer else entries, DecisionLog(out))
+            entries = describing.described(entries, describer, out) if describer else entries
+            entries = _repainted(reviewed(entries, DecisionLog(out)), found, cache, executor)
         return assemble(out, RECIPES[settings.recipe], entries, origin_of(settings, sizes, places, entries, dropped))
 
 
@@ -121,7 +125,22 @@ def _find_landmarks(
 
 def _render(found: Mapping[Candidate, Landmark], cache: JobCache, executor: Executor) -> list[RenderedLandmark]:
     archives = cache.run([BuildJob(*pair) for pair in found.items()], executor, "Rendering landmarks")
-    return [
+    entries = [
         RenderedLandmark(c.split, landmark, archive, bool(c.target and c.target.is_ambiguous), read_doubt(archive))
         for (c, landmark), archive in zip(found.items(), archives, strict=True)
     ]
+    return [replace(entry, ring_hash=ring_hash(entry.files(DIRECTIONS))) for entry in entries]
+
+
+def _repainted(
+    entries: Sequence[RenderedLandmark], found: Mapping[Candidate, Landmark], cache: JobCache, executor: Executor
+) -> list[RenderedLandmark]:
+    """Render again each landmark whose painted front a reviewer moved, so that its pictures show the new front."""
+    jobs = {
+        row: BuildJob(candidate, landmark, entry.turn)
+        for row, (entry, (candidate, landmark)) in enumerate(zip(entries, found.items(), strict=True))
+        if entry.turn and candidate.target and candidate.target.has_painted_front
+    }
+    paths = cache.run(list(jobs.values()), executor, "Painting moved fronts") if jobs else []
+    archives = dict(zip(jobs, paths, strict=True))
+    return [replace(entry, archive=archives.get(row, entry.archive)) for row, entry in enumerate(entries)]
