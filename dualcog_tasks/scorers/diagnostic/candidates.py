@@ -12,7 +12,7 @@ from dualcog_tasks.scorers.diagnostic.wording import without_questions
 
 
 @dataclass(frozen=True, slots=True)
-class Candidate:
+class JsonCandidate:
     """One piece of JSON that may be the answer, with the notes that reading it needed."""
 
     span: Span
@@ -26,7 +26,7 @@ class Collected:
 
     text: str
     spans: list[Span]  # all its JSON
-    candidates: list[Candidate]  # the JSON that holds an answer, even an ambiguous one
+    candidates: list[JsonCandidate]  # the JSON that holds an answer, even an ambiguous one
     prose: str  # the text with its JSON blanked out, so that positions stay true
 
 
@@ -48,7 +48,7 @@ def prose_answer(prose: str, context: Context) -> Answer:
     return answer
 
 
-def _candidates(spans: list[Span], context: Context) -> list[Candidate]:
+def _candidates(spans: list[Span], context: Context) -> list[JsonCandidate]:
     candidates, rejected = [], []
     for span in spans:
         fork = context.fork()
@@ -58,7 +58,7 @@ def _candidates(spans: list[Span], context: Context) -> list[Candidate]:
         if span.repaired:
             fork.note("cut_short" if span.cut_short else "json_syntax")
         if answer or {"ambiguous", "ambiguous_box"} & {*fork.notes}:
-            candidates.append(Candidate(span, answer, fork))
+            candidates.append(JsonCandidate(span, answer, fork))
         else:
             rejected += [note for note in fork.notes if note in ABSTENTIONS]
     if 0 < len(candidates) < len(spans):

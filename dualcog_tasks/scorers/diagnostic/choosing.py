@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from dualcog_tasks.data.answer import Answer, Event, Interval
 from dualcog_tasks.scorers.diagnostic import behavior
-from dualcog_tasks.scorers.diagnostic.candidates import Candidate, Collected, prose_answer
+from dualcog_tasks.scorers.diagnostic.candidates import Collected, JsonCandidate, prose_answer
 from dualcog_tasks.scorers.diagnostic.choices import stated_options
 from dualcog_tasks.scorers.diagnostic.notes import Context
 from dualcog_tasks.scorers.diagnostic.wording import (
@@ -80,7 +80,7 @@ def _without_loops(answer: Answer, context: Context) -> Answer:
     return replace(answer, events=events, intervals=once(answer.intervals))
 
 
-def _settled(candidates: list[Candidate], text: str, context: Context) -> Answer:
+def _settled(candidates: list[JsonCandidate], text: str, context: Context) -> Answer:
     """Make one answer of the candidates.
 
     Parts of one list are joined. Otherwise each field takes the value that they agree on, or that the reply corrects
@@ -112,7 +112,7 @@ def _settled(candidates: list[Candidate], text: str, context: Context) -> Answer
     return Answer(**fields)
 
 
-def _is_one_part(candidate: Candidate) -> bool:
+def _is_one_part(candidate: JsonCandidate) -> bool:
     """Whether the candidate is one event or one interval on its own, as in an answer written as JSON Lines."""
     value, answer = candidate.span.value, candidate.answer
     alone = len(answer.events) + len(answer.intervals) == 1 and answer.count is None

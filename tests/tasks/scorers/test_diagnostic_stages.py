@@ -5,6 +5,8 @@ import pytest
 from dualcog_tasks.data.answer import Answer, Event
 from tests.support.replies import DRAFT, FLIGHT, GOOD, IMAGE, MEANT, SIGHTING, B, read, with_box
 
+pytestmark = pytest.mark.quick
+
 TWICE = Answer(count=2, intervals=((1.5, 4), (7, 9.25)))
 
 
