@@ -8,8 +8,6 @@ from dualcog_tasks.tasks import TASKS
 from tests.support.commands import ideal, lines
 from tests.support.items import BOX, behavior_item, image_item, score, visibility_item
 
-pytestmark = pytest.mark.quick
-
 
 def flown(**times):
     return Answer(events=tuple(Event(letter, tuple(intervals)) for letter, intervals in times.items()))
