@@ -5,6 +5,7 @@ import math
 import os
 import runpy
 from dataclasses import replace
+from functools import wraps
 
 import pytest
 
@@ -32,6 +33,14 @@ def test_one_step_of_each_stage_changes_the_language_model_alone(probe, tmp_path
         run("hf", "download", preset.model, "--exclude", "onnx/*", "--local-dir", tmp_path / "base")
     step = {"max_steps": 1, "warmup_steps": 0, "logging_steps": 1, "gradient_accumulation_steps": 1}
     preset = replace(preset, reply_tokens=12, sft=preset.sft | step, grpo=preset.grpo | step)
+
+    def as_if_finished(reward, _):
+        """The replies are cut only to save time. As cut thoughts they would all earn 0, and give no gradient."""
+        return wraps(reward)(
+            lambda completions, **row: reward(completions, truncated=[False] * len(completions), **row)
+        )
+
+    monkeypatch.setitem(probe["train"].__globals__, "with_stop_reason", as_if_finished)
     export_split("sample", tmp_path / "items", split="test", allow_test=True, tasks=["rel_position"])
     probe["save"](*probe["load"](tmp_path / "base", preset), tmp_path / "before")
 
