@@ -97,7 +97,7 @@ def score_section(runs: Sequence[ScoredRun]) -> Section:
                 rows = [run_row(run, metric_cells(run, of_medium, reading)) for run in runs]
                 tables.append(Table(f"{medium.title()} tasks, {reading}", ["run"], metric_columns(of_medium), rows))
     strict = [task for task in tasks if TASKS[task].has_strict_score]
-    columns = [*(("", name) for name in (*tasks, "mean")), *(("strict", task) for task in strict)]
+    columns = [("", name) for name in (*tasks, "mean", *(f"{task} strict" for task in strict))]
     note = "Strict pays only for exactly the right options, each with its interval, so ticking more cannot raise it."
     grounded = Table("Grounded", ["run"], columns, note=note if strict else "")
     agreement = Table("Consistency across rotated options", ["run"], [("", task) for task in tasks])
