@@ -123,7 +123,8 @@ def test_the_browser_gets_the_models_request_and_nothing_of_the_gold(dataset, ou
             parts += [file(place) for place in (view["clip"], *view["images"]) if place is not None]
             sent = Evaluation(item.task, {"data": str(dataset), "frames": 4, "video": video}).request(item)
             assert (view["system"], tuple(parts)) == (sent.system, sent.parts)
-            assert taker.send(number, gold(item)).json() == other.send(number, gold(item)).json()  # no feedback
+            ours, theirs = (one.send(number, gold(item)).json() | {"saved_at": ""} for one in (taker, other))
+            assert ours == theirs  # no feedback
         assert [taker.get(path).status_code for path in ("1/files/99", "1/files/-1", "0", "7")] == [404, 404, 400, 400]
 
 
