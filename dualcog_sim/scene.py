@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
 from enum import IntEnum
+from typing import Literal
 
 import numpy as np
 
@@ -128,6 +129,10 @@ class Thing:
         return round((self.facing_deg - bearing_deg) / 45) % 8
 
 
+TimeOfDay = Literal["day", "dusk", "night"]
+_DUSK_ELEVATION_DEG = 18.0
+
+
 @dataclass(frozen=True, slots=True)
 class Sky:
     """A scene's lighting and weather."""
@@ -136,6 +141,17 @@ class Sky:
     sun_bearing_deg: float = 210.0  # by night, the moon's
     sun_elevation_deg: float = 50.0
     visibility_m: float = 900.0  # where haze has taken half of the contrast
+
+    @property
+    def time_of_day(self) -> TimeOfDay:
+        return "night" if self.night else "dusk" if self.sun_elevation_deg <= _DUSK_ELEVATION_DEG else "day"
+
+    def at(self, time: TimeOfDay) -> "Sky":
+        """The sky at this time of day. Each time has its own bearing of the sun or moon, so shadows differ too."""
+        if time == self.time_of_day:
+            return self
+        turn_deg, elevation_deg = {"day": (70, 50), "dusk": (130, _DUSK_ELEVATION_DEG), "night": (250, 45)}[time]
+        return Sky(time == "night", (self.sun_bearing_deg + turn_deg) % 360, elevation_deg, self.visibility_m)
 
 
 @dataclass(frozen=True, slots=True)

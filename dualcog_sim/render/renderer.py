@@ -13,7 +13,7 @@ from dualcog_sim.render import lighting, raster
 from dualcog_sim.render.chunks import Chunks
 from dualcog_sim.render.shading import shade
 from dualcog_sim.render.textures import atlas
-from dualcog_sim.scene import Mesh, Scene, Sky, Thing
+from dualcog_sim.scene import Mesh, Scene, Sky, Thing, TimeOfDay
 
 Window = tuple[int, int, int, int]
 """Left, top, width and height in pixels."""
@@ -56,6 +56,7 @@ class Renderer:
         self._corners: dict[Thing, Array] = {}
         self._holding: dict[int, tuple[Array, Array]] = {}
         self._props: Chunks | None = None
+        self._by_time: dict[TimeOfDay, Renderer] = {}
 
     @property
     def chunks(self) -> tuple[Chunks, Chunks]:
@@ -70,6 +71,18 @@ class Renderer:
             del clone._materials
         return clone
 
+    def at(self, time: TimeOfDay) -> "Renderer":
+        """A renderer of the same scene at this time of day. Each time has its own shadows, so it is made once."""
+        if time == self.scene.sky.time_of_day:
+            return self
+        if time not in self._by_time:
+            relit = copy.copy(self)
+            relit.scene, relit._by_time = replace(self.scene, sky=self.scene.sky.at(time)), {}
+            for name in ("_materials", "_shadows"):
+                vars(relit).pop(name, None)
+            self._by_time[time] = relit
+        return self._by_time[time]
+
     def with_props(self, props: Mesh) -> "Renderer":
         """A renderer of the scene and a few more triangles, made cheaply. They are plain, and cast no shadow."""
         clone = self._clone()
@@ -83,7 +96,7 @@ class Renderer:
     def _clone(self) -> "Renderer":
         """A shallow copy that shares the materials and the shadow map, which are computed first."""
         clone = copy.copy(self)
-        clone._materials, clone._shadows, clone._corners = self._materials, self._shadows, {}
+        clone._materials, clone._shadows, clone._corners, clone._by_time = self._materials, self._shadows, {}, {}
         return clone
 
     def render(self, camera: Camera) -> Rendering:

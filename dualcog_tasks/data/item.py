@@ -1,7 +1,7 @@
 """One benchmark item: a question, its answer and, kept apart, its media."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from string import ascii_uppercase
 
 from dualcog_tasks.data.answer import Answer, Box
@@ -12,6 +12,8 @@ ROTATION_MARK = "#rotation"
 
 Size = tuple[int, int]
 """Width and height in pixels."""
+Factors = Mapping[str, float | str | bool]
+"""What was measured of an item that may make it harder, such as `{"distance_m": 48.5, "light": "dusk"}`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,6 +76,7 @@ class Item:
     media_sha256: str = ""
     video_sha256: str = ""  # finds a clip's cached frames without reading the clip
     rotation: int = 0  # under probe=shuffled, how many places the options have moved up
+    factors: Factors = field(default_factory=dict, hash=False)  # only built items have them
 
     @property
     def task(self) -> str:

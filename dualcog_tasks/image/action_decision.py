@@ -2,6 +2,11 @@
 
 from dualcog_tasks.image.base import THE_DRONE, ImageFacts, ImageTask, heading_note
 
+_AROUND_OBSTACLES = (
+    "You must descend straight down, and then fly to the landmark just above the ground: around every wall, tree, "
+    "building or other object, and never over one. Which way do you set off on the shortest safe route?"
+)
+
 
 class ActionDecision(ImageTask):
     name, official_id, version = "action_decision", "env_how", 2
@@ -9,4 +14,5 @@ class ActionDecision(ImageTask):
     subject, origin = r"\b(?:fly|move)\b", THE_DRONE
 
     def wording(self, facts: ImageFacts) -> str:
-        return f"You are where image 2 was taken. Which way must you fly to reach the landmark? {heading_note(facts)}"
+        asked = _AROUND_OBSTACLES if facts.surroundings else "Which way must you fly to reach the landmark?"
+        return f"You are where image 2 was taken. {asked} {heading_note(facts)}"

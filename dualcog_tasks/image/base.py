@@ -40,6 +40,8 @@ class ImageFacts:
     fov_deg: float
     clockwise_deg: int = 0  # how far the drone is to orbit
     front_guessed: bool = False  # nobody has said which side is the landmark's front
+    surroundings: bool = False  # the answer follows from what stands around the landmark, not from its place alone
+    varied_light: bool = False
 
 
 class ImageTask(Task):
@@ -63,8 +65,9 @@ class ImageTask(Task):
     def question(self, facts: ImageFacts) -> Question:
         """The whole question. Its example holds placeholders and no numbers, so that a copy earns nothing."""
         options = self.options(facts.choices)
+        light = "The images were taken at different times of day. " * facts.varied_light
         prompt = (
-            f"Image 1 shows the landmark, the {facts.description}, from its {facts.reference} side. "
+            f"Image 1 shows the landmark, the {facts.description}, from its {facts.reference} side. {light}"
             f"{self.wording(facts)}\nChoose one option and give the landmark's box.\nOptions:\n{option_lines(options)}"
         )
         return Question(self.name, self.system_prompt, prompt, options)
@@ -133,6 +136,9 @@ class ImageTask(Task):
 def heading_note(facts: ImageFacts) -> str:
     """The sentences that tell how directions are measured from the drone's heading."""
     note = f"Image 2 is {facts.fov_deg:g} degrees wide, and your heading is its middle."
+    if facts.surroundings:
+        apart_deg = 90 if facts.difficulty == "4way" else 45
+        return f"{note} Directions are as on a map, {apart_deg} degrees apart with Front ahead; choose the nearest."
     left, _, right = in_view = IN_VIEW[facts.difficulty]
     if set(facts.choices) != set(in_view):  # as in the paper; the rule would strike the others out for a guesser
         return note

@@ -2,6 +2,10 @@
 
 from dualcog_tasks.image.base import THE_DRONE, ImageFacts, ImageTask, heading_note
 
+_MAY_BE_UNSEEN = (
+    " The landmark may be outside image 2. If it is, place it by what both images show, and give null as its box."
+)
+
 
 class LandmarkDirection(ImageTask):
     name, official_id, version = "landmark_direction", "env_where", 2
@@ -9,4 +13,5 @@ class LandmarkDirection(ImageTask):
     subject, origin = r"\b(?:landmark|it|target)\b", THE_DRONE
 
     def wording(self, facts: ImageFacts) -> str:
-        return f"In which direction does the landmark lie from you in image 2? {heading_note(facts)}"
+        asked = f"In which direction does the landmark lie from you in image 2? {heading_note(facts)}"
+        return asked + _MAY_BE_UNSEEN * facts.surroundings

@@ -1,11 +1,12 @@
 """Render a landmark's pictures and clips, as the files that the dataset will hold."""
 
 from contextlib import nullcontext
+from dataclasses import replace
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageFilter
 
-from dualcog_builder.landmarks.records import FPS, MAP, Landmark
+from dualcog_builder.landmarks.records import FPS, MAP, Landmark, Weather
 from dualcog_builder.landmarks.rendered import DOUBT, marked_name
 from dualcog_builder.settings import Quality
 from dualcog_sim.backends.connecting import connect
@@ -33,16 +34,26 @@ def render_media(
     backend: Backend
     with connect(simulator) if simulator else nullcontext(renderer) as backend:
         for name, view in landmark.views.items():
-            if simulator and not _is_where_scanned(backend, renderer, view.camera, landmark, simulator):
+            if simulator and view.box and not _is_where_scanned(backend, renderer, view.camera, landmark, simulator):
                 files[DOUBT] = b"the simulator does not show it where the scan has it"
-            picture = backend.still(view.camera)
+            picture = _in_weather(backend, view.weather).still(view.camera)
+            if view.weather.blur:
+                picture = picture.filter(ImageFilter.GaussianBlur(view.weather.blur * picture.width))
             files[name] = encode_image(picture)
-            if name in DIRECTIONS:
+            if name in DIRECTIONS and view.box:
                 files[marked_name(name)] = encode_image(_marked(picture, view.box))
         for flight in landmark.flights:
-            frames = map(backend.colours, flight.cameras())
+            frames = map(_in_weather(backend, flight.weather).colours, flight.cameras())
             files[flight.name] = encode_clip(frames, flight.size, FPS, quality.x264_preset, quality.x264_tuning)
     return files
+
+
+def _in_weather(backend: Backend, weather: Weather) -> Backend:
+    """The back end with this light and fog. A simulator keeps its own, so no recipe asks it for any."""
+    if not isinstance(backend, Renderer):
+        return backend
+    lit = backend.at(weather.light) if weather.light else backend
+    return lit.under(replace(lit.scene.sky, visibility_m=weather.fog_m)) if weather.fog_m else lit
 
 
 def _is_where_scanned(backend: Backend, renderer: Renderer, camera: Camera, landmark: Landmark, address: str) -> bool:

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 
 from dualcog_builder.landmarks.moves import Move
 from dualcog_sim.camera import Camera
-from dualcog_sim.scene import Thing
+from dualcog_sim.scene import Thing, TimeOfDay
 from dualcog_tasks.data.answer import Box, Interval
 from dualcog_tasks.data.directions import DIRECTIONS
 from dualcog_tasks.data.item import Size
 
-RECORD_FORMAT = 2
+RECORD_FORMAT = 3
 FPS = 10
 MAP = "map"
 _MAP_PX, _MAP_FOV_DEG = 400, 40
@@ -23,13 +23,24 @@ FlightPose = tuple[float, float, float, float, float]
 
 
 @dataclass(frozen=True, slots=True)
+class Weather:
+    """The light, fog and blur of a picture or a clip. The defaults leave the scene as it is."""
+
+    light: TimeOfDay | None = None
+    fog_m: float = 0  # the distance at which fog has taken half of the contrast
+    blur: float = 0  # the standard deviation of a Gaussian blur, as a share of the picture's width
+
+
+@dataclass(frozen=True, slots=True)
 class LandmarkView:
     """A still view of a landmark: the camera, and the landmark's bounding box in its picture."""
 
     camera: Camera
-    box: Box
+    box: Box | None  # None if the landmark is out of view
     pixels: int  # of the landmark that are visible
     share: float  # of the landmark that nothing hides
+    weather: Weather = Weather()
+    look_alikes: int = 0  # other objects in view that have its colours
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +54,8 @@ class ImageQuestion:
     options: tuple[str, ...]  # directions; for future_view, the sides that its candidates show
     gold: str
     clockwise_deg: int = 0  # the orbit of future_view
+    surroundings: bool = False  # the answer depends on them, so the pictures were planned for each other
+    measures: tuple[tuple[str, float], ...] = ()  # factors that only planning knows, by name
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +78,8 @@ class FlightPlan:
     difficulty: str
     size: Size
     poses: tuple[FlightPose, ...]  # one for each frame
+    weather: Weather = Weather()
+    measures: tuple[tuple[str, float], ...] = ()  # factors that only planning knows, by name
 
     def cameras(self) -> list[Camera]:
         """The camera of each frame."""
