@@ -5,7 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
-from dualcog_builder.settings import QualityName, QuestionSet, RecipeName, Settings
+from dualcog_builder.ranges import RecipeName
+from dualcog_builder.settings import QualityName, QuestionSet, Settings
 from dualcog_sim.places.source import UNITS_M, Source, Up, parse_crop, parse_units
 from dualcog_tasks._io.files import naming_interruption
 from dualcog_tasks.datasets.commands import DATASET

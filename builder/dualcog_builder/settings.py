@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from dualcog_builder.ranges import NAMED_RANGES, Ranges, RecipeName
 from dualcog_tasks.data.item import Size
 
-RecipeName = Literal["balanced", "paper"]
 QualityName = Literal["standard", "small"]
 
 
@@ -44,3 +44,8 @@ class Settings:
     assets: Path | None = field(default=None, compare=False)  # a cache key holds their content, not their path
     simulator: str | None = None
     train: QuestionSet = field(default=QuestionSet(), compare=False)  # a cache key holds its own split's set
+    custom_ranges: Ranges | None = None  # from a recipe file
+
+    @property
+    def ranges(self) -> Ranges:
+        return self.custom_ranges or NAMED_RANGES[self.recipe]

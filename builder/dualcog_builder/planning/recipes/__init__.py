@@ -7,7 +7,7 @@ from dualcog_builder.landmarks.moves import FlightSpec
 from dualcog_builder.landmarks.records import FlightPlan, ImageQuestion, LandmarkView, Leg
 from dualcog_builder.planning.candidates import CandidateSite
 from dualcog_builder.planning.recipes import balanced, paper
-from dualcog_builder.settings import RecipeName
+from dualcog_builder.ranges import RecipeName
 from dualcog_sim.camera import Camera
 from dualcog_sim.seeds import Rng
 
