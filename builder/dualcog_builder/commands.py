@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from dualcog_builder.ranges import RecipeName
+from dualcog_builder.recipe_file import read_recipe
 from dualcog_builder.settings import QualityName, QuestionSet, Settings
 from dualcog_sim.places.source import UNITS_M, Source, Up, parse_crop, parse_units
 from dualcog_tasks._io.files import naming_interruption
@@ -20,7 +20,12 @@ def build(
     landmarks: Annotated[int, typer.Option(min=0, help="In the test split. Each gives 12 items.")] = 32,
     train_landmarks: Annotated[int, typer.Option(min=0, help="In a train split, from other scenes.")] = 0,
     recipe: Annotated[
-        RecipeName, typer.Option(help="`balanced` leaves nothing to a guesser; `paper` follows the official rules.")
+        str,
+        typer.Option(
+            metavar="NAME|FILE",
+            help="`hard` needs spatial reasoning; `balanced` needs only looking; `paper` follows the official rules. "
+            "A YAML file changes the ranges of one of them.",
+        ),
     ] = "balanced",
     quality: Annotated[QualityName, typer.Option(help="`small` has fewer pixels and far smaller files.")] = "standard",
     workers: Annotated[int | None, typer.Option(min=1, help="Processes; by default one for each core.")] = None,
@@ -57,7 +62,7 @@ def build(
 
     Run it again to go on after an interruption, or to apply a review.
 
-    Examples: dualcog build --seed 7 --landmarks 64; dualcog build tiles/ city.city.json
+    Examples: dualcog build --recipe hard --seed 7 --landmarks 64; dualcog build tiles/ city.city.json
     """
     require_sim("dualcog build")
     if workers and scheduler:
@@ -74,12 +79,15 @@ def build(
         raise InputError("--simulator needs exactly one SCENE: the scan of its level, as `dualcog scan` makes it")
     if describe and not (scenes or assets):
         raise InputError("--describe is for a SCENE or --assets; the towns' own landmarks have descriptions")
+    has_towns = not scenes or bool(landmarks and train_landmarks)
+    base, ranges = read_recipe(recipe, has_towns=has_towns, has_simulator=bool(simulator))
     sources = [Source(path, parse_units(units), up, parse_crop(crop), thin, bool(simulator)) for path in scenes or ()]
     from dualcog_builder.jobs.workers import cluster_workers, local_workers
     from dualcog_builder.pipeline import build as pipeline
 
     pool = cluster_workers(scheduler) if scheduler else local_workers(workers)
-    settings = Settings(seed, recipe, quality, assets, simulator, QuestionSet(train_rounds, not train_image_only))
+    train = QuestionSet(train_rounds, not train_image_only)
+    settings = Settings(seed, base, quality, assets, simulator, train, ranges)
     sizes = {"test": landmarks, "train": train_landmarks}
     with naming_interruption(out):
         card = pipeline.build(out, settings, sizes, pool, sources=sources, describer=describe, overwrite=overwrite)

@@ -10,6 +10,7 @@ WALLS = ((206, 196, 178), (184, 160, 140), (168, 172, 178), (190, 186, 166), (16
 ROOFS = ((140, 92, 74), (96, 98, 106), (120, 104, 92))
 CAR_PAINTS = ((60, 62, 68), (150, 154, 160), (186, 180, 166), (92, 74, 70), (78, 90, 104))
 CROWNS = ((70, 128, 58), (92, 142, 60), (58, 112, 62), (112, 146, 66))
+WALL_PIECE_M = 2.0
 _BARK = Paint((104, 78, 56))
 _FOOTING_M = -3.0  # reaches the ground on a slope
 
@@ -51,6 +52,15 @@ def tree(conifer: bool) -> Mesh:
     else:
         m.ball((0, 0, 4.7), (2.6, 2.6, 2.4), leaves, points=20)
         m.ball((1.4, 0.6, 3.8), 1.7, leaves, points=10)
+    return m.mesh()
+
+
+@cache
+def wall_piece() -> Mesh:
+    """A short piece of a brick wall that runs along x. Its top is at z = 0, and it reaches far into the ground."""
+    m, along = Model(), across(WALL_PIECE_M / 2 + 0.1)
+    m.box(along, across(0.5), (-9, -0.3), Paint((150, 122, 104), Surface.BRICK))
+    m.box(along, across(0.7), (-0.3, 0), Paint((96, 92, 90)))
     return m.mesh()
 
 

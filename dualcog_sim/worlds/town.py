@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 
-from dualcog_sim.geometry import OrientedBox
+from dualcog_sim.geometry import OrientedBox, Point
 from dualcog_sim.scene import Mesh, Scene, Sky, Surface, Thing
 from dualcog_sim.seeds import Rng, pick, rng_for, shuffled
 from dualcog_sim.worlds import scenery
@@ -19,7 +19,6 @@ from dualcog_sim.worlds.shapes import Colour, Model, Paint, across, repainted
 
 _LANDMARKS = 72
 _MOST_ASSETS = 44
-_UNPLACED = OrientedBox((0, 0, 0), (0, 0, 0), 0)
 _TREES_PER_BLOCK = {"wood": 130, "park": 44, "river": 44, "houses": 36, "meadow": 26, "flats": 16, "square": 10}
 _LANDMARK_MARGIN_M = 5.0
 _PLINTH = Paint((168, 164, 154), Surface.GRAIN)
@@ -28,8 +27,8 @@ _PLINTH = Paint((168, 164, 154), Surface.GRAIN)
 def procedural_scene(name: str, *, setting: str, night: bool, assets: Assets | None = None) -> Scene:
     """Generate a town. `name` seeds everything, `setting` is "urban" or "rural", and `assets` are a user's models."""
     rng = rng_for("world", name)
-    town = _Town(Land(rng, setting), rng)
-    chosen = _chosen_assets(assets.models, name) if assets else []
+    town = TownBuilder(Land(rng, setting), rng)
+    chosen = chosen_assets(assets.models, name) if assets else []
     for asset in chosen:
         town.add_landmark(asset.thing, asset.mesh, floats=asset.floats)
     # An asset's description must not fit one of our own kinds too.
@@ -37,13 +36,7 @@ def procedural_scene(name: str, *, setting: str, night: bool, assets: Assets | N
     suited = [kind for kind in KINDS if kind.zone in ("anywhere", "water", setting)]
     kinds = [kind for kind in suited if taken.isdisjoint(kind.name.split())]
     town.add_landmarks(kinds, _LANDMARKS - len(chosen))
-    for block in town.land.blocks.values():
-        town.add_buildings(block)
-        town.add_trees(block)
-    town.add_streets()
-    sky = Sky(night, float(rng.uniform(0, 360)), float(rng.uniform(38, 62)))
-    scene = Scene(name, Mesh.joined(town.meshes), tuple(town.things), sky=sky, radius_m=town.land.extent_m + 60)
-    return replace(scene, pictures=assets.pictures) if assets else scene
+    return town.finished(name, night, assets)
 
 
 def land_of(name: str, setting: str) -> Land:
@@ -51,32 +44,42 @@ def land_of(name: str, setting: str) -> Land:
     return Land(rng_for("world", name), setting)
 
 
-def _chosen_assets(assets: Sequence[Asset], name: str) -> list[Asset]:
+def chosen_assets(assets: Sequence[Asset], name: str) -> list[Asset]:
     """Choose a town's assets at random, with at most one for each description and for each name."""
     unlike = {asset.thing.description: asset for asset in shuffled(rng_for("guests", name), assets)}
     return list({asset.thing.source_id: asset for asset in unlike.values()}.values())[:_MOST_ASSETS]
 
 
-class _Town:
+class TownBuilder:
     """A town under construction: its meshes, its landmarks, and the ground that is already taken."""
 
     def __init__(self, land: Land, rng: Rng) -> None:
         self.land, self.rng = land, rng
         self.meshes = [ground_mesh(land, rng)]
         self.things: list[Thing] = []
+        self.free_blocks = list(land.blocks.values())
         self._taken = np.zeros((0, 3))  # circles: x, y and radius
+
+    def finished(self, name: str, night: bool, assets: Assets | None) -> Scene:
+        """Fill the room that is left with scenery, and return the town."""
+        for block in self.free_blocks:
+            self.add_buildings(block)
+            self.add_trees(block)
+        self.add_streets()
+        sky = Sky(night, float(self.rng.uniform(0, 360)), float(self.rng.uniform(38, 62)))
+        scene = Scene(name, Mesh.joined(self.meshes), tuple(self.things), sky=sky, radius_m=self.land.extent_m + 60)
+        return replace(scene, pictures=assets.pictures) if assets else scene
 
     def add_landmarks(self, kinds: Sequence[Kind], count: int) -> None:
         """Add up to `count` landmarks. Each kind comes once before any comes twice, in another colour."""
         palettes = {kind.name: shuffled(self.rng, kind.colours) for kind in kinds}
         for turn, kind in [(turn, kind) for turn in (0, 1) for kind in shuffled(self.rng, kinds)][:count]:
             colour = palettes[kind.name][turn]
-            thing = Thing(0, kind.category, kind.name, kind.described(colour), _UNPLACED)
-            self.add_landmark(thing, repainted(kind.mesh, COLOURS[colour]), floats=kind.zone == "water")
+            self.add_landmark(kind.thing(colour), repainted(kind.mesh, COLOURS[colour]), floats=kind.zone == "water")
 
     def add_landmark(self, thing: Thing, mesh: Mesh, *, floats: bool) -> None:
         """Place a landmark at a random free spot, on the river if it floats. It is left out if none is found."""
-        open_blocks = [block for block in self.land.blocks.values() if block.use not in ("wood", "river")]
+        open_blocks = [block for block in self.free_blocks if block.use not in ("wood", "river")]
         odds = np.array([0.25 if block.use in ("flats", "field") else 1 for block in open_blocks])
         radius_m = float(np.linalg.norm(mesh.triangles[..., :2], axis=-1).max())
         for _ in range(30):
@@ -87,7 +90,7 @@ class _Town:
                 block = open_blocks[self.rng.choice(len(open_blocks), p=odds / odds.sum())]
                 (x, y), fits = self._spot(block, radius_m + 3), True
             if fits and self._claim(x, y, radius_m + _LANDMARK_MARGIN_M):
-                self._place_landmark(thing, mesh, x, y, floats)
+                self.place_landmark(thing, mesh, x, y, floats)
                 return
 
     def add_buildings(self, block: Block) -> None:
@@ -103,7 +106,7 @@ class _Town:
             else:
                 mesh, radius_m = scenery.cottage(pick(rng, (9, 12)), pick(rng, (1, 2)), int(rng.integers(3))), 7.5
             if (self.land.urban or rng.random() < 0.6) and self._claim(x, y, radius_m):
-                self._place_scenery(mesh, pick(rng, scenery.WALLS), x, y, pick(rng, (0, 90, 180, 270)), lift_m=0.5)
+                self.place_scenery(mesh, pick(rng, scenery.WALLS), x, y, pick(rng, (0, 90, 180, 270)), lift_m=0.5)
 
     def add_trees(self, block: Block) -> None:
         rng, conifers = self.rng, pick(self.rng, (0.05, 0.2, 0.8))
@@ -112,7 +115,7 @@ class _Town:
             dry = block.use != "river" or abs(y - self.land.river_y(x)) > RIVER_HALF_WIDTH_M + 3
             if dry and self._claim(x, y, 1.5 * scale):
                 mesh = scenery.tree(bool(rng.random() < conifers))
-                self._place_scenery(mesh, pick(rng, scenery.CROWNS), x, y, rng.uniform(0, 360), scale)
+                self.place_scenery(mesh, pick(rng, scenery.CROWNS), x, y, rng.uniform(0, 360), scale)
 
     def add_streets(self) -> None:
         """Add bridges, cars and street lamps."""
@@ -124,13 +127,13 @@ class _Town:
                 for along in np.arange(start + 10 + 4 * side, end - 4, 8.0):
                     if rng.random() < (0.16 if land.urban else 0.05):
                         x, y = (road + 2.4 * side, along)[:: -1 if axis else 1]
-                        self._place_scenery(scenery.car(), pick(rng, scenery.CAR_PAINTS), x, y, 90 * (side + axis))
+                        self.place_scenery(scenery.car(), pick(rng, scenery.CAR_PAINTS), x, y, 90 * (side + axis))
                 for along in np.arange(start + 18 + 9 * side, end, 36.0) if land.urban else ():
                     x, y = (road + (ROAD_M / 2 + 0.6) * side, along)[:: -1 if axis else 1]
-                    self._place_scenery(scenery.street_lamp(), (0, 0, 0), x, y, 90 + 90 * side + 90 * axis)
+                    self.place_scenery(scenery.street_lamp(), (0, 0, 0), x, y, 90 + 90 * side + 90 * axis)
 
-    def _place_landmark(self, thing: Thing, mesh: Mesh, x: float, y: float, floats: bool) -> None:
-        """Put a landmark here, facing a random way. On land it stands on a level plinth."""
+    def place_landmark(self, thing: Thing, mesh: Mesh, x: float, y: float, floats: bool) -> Point:
+        """Put a landmark here, facing a random way, and return where it stands. On land it has a level plinth."""
         facing_deg, z = float(self.rng.uniform(0, 360)), WATER_LEVEL_M
         if not floats:
             low, high = mesh.triangles.min((0, 1)) - 0.8, mesh.triangles.max((0, 1)) + 0.8
@@ -144,6 +147,7 @@ class _Town:
         box = OrientedBox.around(mesh.triangles, facing_deg)
         self.meshes.append(mesh)
         self.things.append(replace(thing, instance_id=number, box=box))
+        return x, y, z
 
     def _spot(self, block: Block, margin_m: float) -> tuple[float, float]:
         x, y = (self.rng.uniform(start + margin_m, end - margin_m) for start, end in (block.x, block.y))
@@ -156,7 +160,7 @@ class _Town:
         self._taken = np.vstack([self._taken, (x, y, radius_m)])
         return True
 
-    def _place_scenery(
+    def place_scenery(
         self, mesh: Mesh, colour: Colour, x: float, y: float, yaw_deg: float, scale: float = 1, lift_m: float = 0
     ) -> None:
         z = float(self.land.height_m(x, y)) + lift_m

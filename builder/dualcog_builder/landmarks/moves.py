@@ -59,3 +59,5 @@ class FlightSpec:
     composite: str | None = None
     sightings: int | None = None  # if given, the drone also hovers and looks about, aiming for this count
     brief: bool = False  # its laps take the shorter of their arcs
+    occluded: bool = False  # if it can, it passes where something hides the landmark
+    hard: bool = False  # if it can, it is hard by the official formula

@@ -57,6 +57,11 @@ class ImageQuestion:
     surroundings: bool = False  # the answer depends on them, so the pictures were planned for each other
     measures: tuple[tuple[str, float], ...] = ()  # factors that only planning knows, by name
 
+    @property
+    def answer_view(self) -> str:
+        """The name of the picture in which the answer's box lies: the only one, or the right candidate."""
+        return self.views[self.options.index(self.gold) if len(self.views) > 1 else 0]
+
 
 @dataclass(frozen=True, slots=True)
 class Leg:
@@ -92,9 +97,11 @@ class Landmark:
 
     scene: str
     thing: Thing
-    views: dict[str, LandmarkView]  # the ring of eight sides, and the views for the two environment tasks
+    views: dict[str, LandmarkView]  # the ring of eight sides, and the other views of its questions
     questions: tuple[ImageQuestion, ...]
     flights: tuple[FlightPlan, ...]
+    skipped_tasks: tuple[str, ...] = ()  # those that its recipe leaves out
+    scene_light: TimeOfDay | None = None  # of the pictures whose weather names none; unknown in a simulator
 
     @property
     def id(self) -> str:

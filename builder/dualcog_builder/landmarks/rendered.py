@@ -9,11 +9,12 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from dualcog_builder.landmarks.log import LandmarkReview
-from dualcog_builder.landmarks.records import Landmark
+from dualcog_builder.landmarks.records import ImageQuestion, Landmark
 from dualcog_sim.geometry import OrientedBox
 from dualcog_sim.scene import Thing
 from dualcog_tasks.data.directions import DIRECTIONS
 from dualcog_tasks.errors import InputError
+from dualcog_tasks.tasks import TASKS
 
 SURVEY_RESULT: TypeAdapter[Landmark | str] = TypeAdapter(Landmark | str)
 """What a survey job returns: a landmark, or the reason why the candidate was dropped."""
@@ -57,18 +58,30 @@ class RenderedLandmark:
         """A copy whose front is the side nearest to this bearing.
 
         The eight views are renamed and the questions keep their words, so nothing is rendered again and the answers
-        stay balanced.
+        stay balanced. A question that depends on the surroundings keeps its pictures, and names their sides anew.
         """
         thing, views = self.landmark.thing, self.landmark.views
         turned = replace(self, turn=thing.eighths_to(bearing_deg))
         box = OrientedBox.around(thing.box.corners(), thing.facing_deg - 45 * turned.turn) if turned.turn else thing.box
         thing, views = replace(thing, box=box, front_guessed=False), {n: views[turned._as_rendered(n)] for n in views}
-        return replace(turned, landmark=replace(self.landmark, thing=thing, views=views))
+        questions = tuple(_renamed(one, turned.turn) if one.surroundings else one for one in self.landmark.questions)
+        return replace(turned, landmark=replace(self.landmark, thing=thing, views=views, questions=questions))
 
     def _as_rendered(self, name: str) -> str:
         """The name that a view had when it was rendered, before a reviewer chose another front."""
         side, space, rest = name.partition(" ")
         return f"{DIRECTIONS[(DIRECTIONS.index(side) + self.turn) % 8]}{space}{rest}" if side in DIRECTIONS else name
+
+
+def _renamed(question: ImageQuestion, turn: int) -> ImageQuestion:
+    """The question with the names that its sides have once the front has moved by `turn` eighths clockwise."""
+
+    def renamed(side: str) -> str:
+        return DIRECTIONS[(DIRECTIONS.index(side) - turn) % 8]
+
+    if TASKS[question.task].state == "self":  # the others' options are directions from the drone
+        question = replace(question, options=tuple(map(renamed, question.options)), gold=renamed(question.gold))
+    return replace(question, reference=renamed(question.reference))
 
 
 def marked_name(side: str) -> str:

@@ -4,7 +4,7 @@ The text is a stored format: replies and reviews refer to items by their ids. So
 and stays as it is when a class or a field is renamed. A new field may appear only when it is not at its default.
 """
 
-from dualcog_builder.landmarks.records import FlightPlan, ImageQuestion, Landmark, LandmarkView, Leg
+from dualcog_builder.landmarks.records import FlightPlan, ImageQuestion, Landmark, LandmarkView, Leg, Weather
 
 
 class _Record:
@@ -33,7 +33,7 @@ def _view(view: LandmarkView) -> _Record:
     optional = {"roll_deg": c.roll_deg, "intrinsics": tuple(c.intrinsics or ())}
     given = {name: value for name, value in optional.items() if value}
     camera = _Record("Camera", **pose, width=c.width, height=c.height, fov_deg=c.fov_deg, **given)
-    return _Record("View", camera=camera, box=view.box, pixels=view.pixels, share=view.share)
+    return _Record("View", camera=camera, box=view.box, pixels=view.pixels, share=view.share, **_weather(view.weather))
 
 
 def _question(q: ImageQuestion) -> _Record:
@@ -43,7 +43,11 @@ def _question(q: ImageQuestion) -> _Record:
 
 def _flight(f: FlightPlan) -> _Record:
     labels = {"name": f.name, "composite": f.composite, "legs": tuple(map(_leg, f.legs)), "sightings": f.sightings}
-    return _Record("Flight", **labels, difficulty=f.difficulty, size=f.size, poses=f.poses)
+    return _Record("Flight", **labels, difficulty=f.difficulty, size=f.size, poses=f.poses, **_weather(f.weather))
+
+
+def _weather(w: Weather) -> dict[str, object]:
+    return {name: value for name, value in {"light": w.light, "fog_m": w.fog_m, "blur": w.blur}.items() if value}
 
 
 def _leg(leg: Leg) -> _Record:

@@ -8,9 +8,11 @@ from statistics import fmean
 from typing import Any
 
 from dualcog_builder.jobs.versions import code_fingerprint
-from dualcog_builder.landmarks.records import FPS
+from dualcog_builder.landmarks.records import FPS, Landmark
 from dualcog_builder.landmarks.rendered import RenderedLandmark
 from dualcog_builder.planning.places import Place
+from dualcog_builder.ranges import NAMED_RANGES
+from dualcog_builder.recipe_file import file_fields
 from dualcog_builder.settings import Settings
 from dualcog_tasks.datasets.card import Origin
 
@@ -32,6 +34,8 @@ def origin_of(
     details = {
         "seed": settings.seed,
         "recipe": settings.recipe,
+        "recipe_file": file_fields(settings.recipe, settings.ranges),
+        "has_own_ranges": settings.ranges != NAMED_RANGES[settings.recipe],
         "quality": settings.quality,
         "version": version("dualcog_tasks"),
         "code": code_fingerprint(),
@@ -44,6 +48,7 @@ def origin_of(
         "categories": _counted(thing.category for thing in things),
         "mean_clip_s": round(fmean([len(flight.poses) for flight in flights] or [0]) / FPS, 1),
         "sightings": _counted(str(len(flight.sightings)) for flight in flights),
+        "measured": _measured([entry.landmark for entry in ready]),
         "places": [_facts(place) for place in places],
         "simulator": settings.simulator and settings.simulator.partition(":")[0],
         "assets": bool(settings.assets),
@@ -58,6 +63,20 @@ def origin_of(
     }
     towns = f"procedural worlds of seed {settings.seed}"
     return Origin("build", ", ".join(place.name for place in places) or towns, details)
+
+
+def _measured(landmarks: Sequence[Landmark]) -> dict[str, dict[str, int]]:
+    """Count how often what a recipe aims for came about, each as `of` so many."""
+    views = [one.views[question.answer_view] for one in landmarks for question in one.questions]
+    flights = [flight for one in landmarks for flight in one.flights]
+    found = {
+        "image items with the landmark out of view": [view.box is None for view in views],
+        "targets that are a quarter hidden or more": [view.share <= 0.75 for view in views if view.box],
+        "image items with look-alikes in view": [view.look_alikes > 0 for view in views],
+        "clips that are hard by the official formula": [flight.difficulty == "hard" for flight in flights],
+        "clips in which the landmark is occluded": [dict(f.measures).get("occluded_s", 0) >= 0.5 for f in flights],
+    }
+    return {name: {"count": sum(flags), "of": len(flags)} for name, flags in found.items() if flags}
 
 
 def _facts(place: Place) -> dict[str, Any]:

@@ -8,11 +8,13 @@ from typing import cast
 
 from dualcog_builder.landmarks.records import FPS, FlightPlan, Landmark
 from dualcog_builder.landmarks.rendered import marked_name
+from dualcog_builder.pipeline.factors import clip_factors, image_factors
 from dualcog_builder.pipeline.item_ids import plan_text
 from dualcog_builder.planning.recipes import Recipe
 from dualcog_sim.camera import FOV_DEG
 from dualcog_sim.seeds import rng_for, shuffled
 from dualcog_tasks.data.answer import Answer, Event
+from dualcog_tasks.data.directions import DIRECTIONS
 from dualcog_tasks.data.item import Item, Question
 from dualcog_tasks.image.base import ImageFacts, ImageTask
 from dualcog_tasks.tasks import TASKS
@@ -36,6 +38,8 @@ def plan_items(landmark: Landmark, recipe: Recipe, scene_flights: Sequence[Fligh
     """
     plan = plan_text(landmark)
     for planned in (*_image_items(landmark), *_video_items(landmark, recipe, scene_flights)):
+        if planned.item.task in landmark.skipped_tasks:
+            continue
         suffix = hashlib.sha256(f"{plan}{planned.item.question.prompt}".encode()).hexdigest()[:6]
         yield replace(planned, item=replace(planned.item, id=f"{planned.item.id}_{suffix}"))
 
@@ -45,22 +49,27 @@ def _image_items(landmark: Landmark) -> Iterator[PlannedItem]:
     for asked in landmark.questions:
         task, place = cast(ImageTask, TASKS[asked.task]), asked.options.index(asked.gold)
         facts = thing.description, asked.reference, asked.options, asked.difficulty
-        question = task.question(ImageFacts(*facts, FOV_DEG, asked.clockwise_deg, thing.front_guessed))
-        boxed_view = asked.gold if task.options_are_pictures else asked.views[0]
-        answer = Answer((question.options[place].id,), landmark.views[boxed_view].box)
+        view = landmark.views[asked.answer_view]
+        varied_light = view.weather.light != landmark.views[asked.reference].weather.light
+        more = asked.clockwise_deg, thing.front_guessed, asked.surroundings, varied_light
+        question = task.question(ImageFacts(*facts, FOV_DEG, *more))
+        answer = Answer((question.options[place].id,), view.box)
         number = counts[asked.task, asked.difficulty] = counts[asked.task, asked.difficulty] + 1
         variant = f"{asked.difficulty}_{number}" if number > 1 else asked.difficulty
         item = _item(landmark, variant, question, answer, asked.difficulty, asked.reference)
-        yield PlannedItem(item, (marked_name(asked.reference), *asked.views))
+        yield PlannedItem(
+            replace(item, factors=image_factors(landmark, asked)), (marked_name(asked.reference), *asked.views)
+        )
 
 
 def _video_items(landmark: Landmark, recipe: Recipe, scene_flights: Sequence[FlightPlan]) -> Iterator[PlannedItem]:
     """Yield two items for each flight. Their picture is the reference view in which the landmark is largest."""
-    side = max((question.reference for question in landmark.questions), key=lambda side: landmark.views[side].pixels)
+    references = [question.reference for question in landmark.questions] or DIRECTIONS
+    side = max(references, key=lambda side: landmark.views[side].pixels)
     for flight in landmark.flights:
         for question, answer in (_behavior(landmark, flight, recipe, scene_flights), _visibility(landmark, flight)):
             item = _item(landmark, flight.name, question, answer, flight.difficulty, side)
-            yield PlannedItem(item, (marked_name(side),), flight.name)
+            yield PlannedItem(replace(item, factors=clip_factors(landmark, flight)), (marked_name(side),), flight.name)
 
 
 def _behavior(

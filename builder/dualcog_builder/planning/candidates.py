@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 from itertools import zip_longest
 
 from dualcog_builder.planning.places import ContentRef, Place, SceneObject
+from dualcog_builder.ranges import Ranges
 from dualcog_builder.settings import QUALITIES, Quality, QuestionSet, Settings
 from dualcog_sim.clearance import Airspace
 from dualcog_sim.places.districts import districts_of
@@ -15,6 +16,7 @@ from dualcog_sim.scene import CATEGORIES, Scene, Thing
 from dualcog_sim.seeds import Rng, Value, rng_for, stratified
 from dualcog_sim.worlds.assets import Assets
 from dualcog_sim.worlds.town import procedural_scene
+from dualcog_sim.worlds.yards import YARDS, Yard, yard_scene
 
 _TOWN_STYLES = (("urban", False), ("rural", False), ("urban", True), ("rural", True))
 _CANDIDATES_PER_SCENE = 44
@@ -43,16 +45,29 @@ class Candidate:
         return self.settings.train if self.split == "train" else QuestionSet()
 
     @property
+    def has_yard(self) -> bool:
+        """Whether it stands among look-alikes. A user's scene is left as it is, and so has none."""
+        return not self.target and self.settings.ranges.look_alikes[1] > 0
+
+    @property
+    def _per_scene(self) -> int:
+        """How many candidates each town supplies."""
+        return (
+            YARDS if self.has_yard else _CANDIDATES_PER_SCENE * len(self.settings.ranges.categories) // len(CATEGORIES)
+        )
+
+    @property
     def scene_number(self) -> int:
         """The number of its procedural town within its split."""
         turn, style = divmod(self.number, len(_TOWN_STYLES))
-        return turn // _CANDIDATES_PER_SCENE * len(_TOWN_STYLES) + style
+        return turn // self._per_scene * len(_TOWN_STYLES) + style
 
     @property
     def scene_name(self) -> str:
         """The name of the user's scene, or of the procedural town. A town's name is also its seed."""
         setting, night = _TOWN_STYLES[self.number % len(_TOWN_STYLES)]
-        town = f"{setting}-{'night' if night else 'day'}-s{self.settings.seed}-{self.split}{self.scene_number}"
+        sort = "yards" if self.has_yard else "night" if night else "day"
+        town = f"{setting}-{sort}-s{self.settings.seed}-{self.split}{self.scene_number}"
         return self.target.scene_name if self.target else town
 
     @property
@@ -69,14 +84,22 @@ class Candidate:
             if self.target:
                 turns = ((self.target.instance_id, turn),) if turn else ()
                 return _district(self.target.scene, self.target.district, turns)
-            return _town(self.scene_name, *_TOWN_STYLES[self.number % len(_TOWN_STYLES)], self.assets)
+            categories = self._categories if self.has_yard else None
+            return _town(self.scene_name, *_TOWN_STYLES[self.number % len(_TOWN_STYLES)], self.assets, categories)
+
+    @property
+    def _categories(self) -> tuple[str, ...]:
+        """The recipe's categories, from another one in each town, so that eight landmarks can show all eight."""
+        names = self.settings.ranges.categories
+        first = 2 * self.scene_number % len(names)
+        return names[first:] + names[:first]
 
     def site(self) -> "CandidateSite":
         """Load its world and find its object there. Raises `Dropped` if its town has too few objects."""
-        world, place = self.world(), self.number // len(_TOWN_STYLES) % _CANDIDATES_PER_SCENE
+        world, place = self.world(), self.number // len(_TOWN_STYLES) % self._per_scene
         if self.target:
             return CandidateSite(self, world, world.scene.things[self.target.instance_id - 1])
-        things = _in_order(world.scene.things, first_category=2 * self.scene_number)
+        things = list(world.yards) if self.has_yard else _in_order(world.scene.things, self._categories)
         if place >= len(things):
             raise Dropped("its scene has no more landmarks")
         return CandidateSite(self, world, things[place])
@@ -94,10 +117,12 @@ def place_candidates(settings: Settings, split: str, places: Sequence[Place]) ->
 
 
 class LoadedWorld:
-    """A scene with its renderer and its map of free air."""
+    """A scene with its renderer, its map of free air, and its yards by their landmarks."""
 
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: Scene, yards: Sequence[Yard] = ()) -> None:
         self.scene, self.renderer = scene, Renderer(scene)
+        self.yards = {yard.landmark: yard for yard in yards}
+        self.emblems = {number: emblem for yard in yards for number, emblem in yard.emblems.items()}
 
     @cached_property
     def airspace(self) -> Airspace:
@@ -121,6 +146,14 @@ class CandidateSite:
     @property
     def quality(self) -> Quality:
         return QUALITIES[self.candidate.settings.quality]
+
+    @property
+    def ranges(self) -> Ranges:
+        return self.candidate.settings.ranges
+
+    @property
+    def yard(self) -> Yard | None:
+        return self.world.yards.get(self.thing)
 
     @property
     def is_real(self) -> bool:
@@ -147,8 +180,14 @@ _loading = threading.Lock()
 
 
 @lru_cache(maxsize=len(_TOWN_STYLES))
-def _town(name: str, setting: str, night: bool, assets: ContentRef[Assets] | None) -> LoadedWorld:
-    return LoadedWorld(procedural_scene(name, setting=setting, night=night, assets=assets.opened() if assets else None))
+def _town(
+    name: str, setting: str, night: bool, assets: ContentRef[Assets] | None, yards_of: tuple[str, ...] | None
+) -> LoadedWorld:
+    """Generate a town. It has yards if the categories of their landmarks are given."""
+    models = assets.opened() if assets else None
+    if yards_of:
+        return LoadedWorld(*yard_scene(name, setting=setting, night=night, categories=yards_of, assets=models))
+    return LoadedWorld(procedural_scene(name, setting=setting, night=night, assets=models))
 
 
 @lru_cache(maxsize=1)
@@ -159,15 +198,16 @@ def _district(ref: ContentRef[Scene], number: int, turns: tuple[tuple[int, int],
 _scene = lru_cache(maxsize=1)(ContentRef[Scene].opened)
 
 
-def _in_order(things: Sequence[Thing], first_category: int) -> list[Thing]:
-    """Return a town's objects in the order in which to survey them: a user's assets, and then the built-in ones.
+def _in_order(things: Sequence[Thing], categories: Sequence[str]) -> list[Thing]:
+    """Return a town's objects of these categories in the order in which to survey them.
 
-    The categories of the built-in ones take turns, so that eight landmarks can show all eight.
+    A user's assets come first, and then the built-in ones, whose categories take turns.
     """
+    unwanted = set(CATEGORIES) - set(categories)
     assets = [t for t in things if t.source_id and not (t.category == "vegetation" and t.front_guessed)]
-    first, ours = first_category % len(CATEGORIES), [thing for thing in things if not thing.source_id]
-    queues = [[thing for thing in ours if thing.category == name] for name in CATEGORIES[first:] + CATEGORIES[:first]]
-    return sorted(assets, key=lambda t: t.symmetry) + _interleaved(queues)
+    ours = [thing for thing in things if not thing.source_id]
+    queues = [[thing for thing in ours if thing.category == name] for name in categories]
+    return sorted((t for t in assets if t.category not in unwanted), key=lambda t: t.symmetry) + _interleaved(queues)
 
 
 def _interleaved(queues: Iterable[Sequence[Value]]) -> list[Value]:

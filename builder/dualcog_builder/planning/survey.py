@@ -9,7 +9,9 @@ from dualcog_builder.planning.candidates import CandidateSite, Dropped
 from dualcog_builder.planning.flights.planner import plan_flight
 from dualcog_builder.planning.recipes import RECIPES
 from dualcog_builder.planning.views import first_good_view
+from dualcog_builder.planning.weather import with_weather
 from dualcog_tasks.data.directions import DIRECTIONS
+from dualcog_tasks.tasks import PAPER_TASKS, TASKS
 
 DIFFICULTIES = ("4way", "8way")
 
@@ -24,12 +26,18 @@ def survey(site: CandidateSite) -> Landmark:
         raise Dropped("its description fits another thing too")
     reason = "a side of it is hidden, or too small in the picture"
     views = {side: first_good_view(site, recipe.ring_cameras(site, side), reason) for side in DIRECTIONS}
-    rounds = site.candidate.question_set.rounds
+    tasks, rounds = site.ranges.tasks, site.candidate.question_set.rounds
     first, *later = (replace(site, round=number, rounds=rounds) for number in range(rounds))
     questions = [question for level in DIFFICULTIES for question in recipe.image_questions(first, views, level)]
     for again, level in product(later, DIFFICULTIES):
         with suppress(Dropped):  # or many rounds would drop nearly every landmark of a crowded scene
             questions += recipe.image_questions(again, views, level)
-    flight_specs = recipe.flight_specs(site) if site.candidate.question_set.video else ()
-    flights = tuple(plan_flight(site, spec) for spec in flight_specs)
-    return Landmark(scene.name, thing, views, tuple(dict.fromkeys(questions)), flights)
+    questions = [question for question in dict.fromkeys(questions) if question.task in tasks]
+    shown = {*DIRECTIONS, *(name for question in questions for name in question.views)}
+    views = {name: view for name, view in views.items() if name in shown}
+    has_video = site.candidate.question_set.video and any(TASKS[task].medium == "video" for task in tasks)
+    flights = tuple(plan_flight(site, spec) for spec in (recipe.flight_specs(site) if has_video else ()))
+    if not (questions or flights):
+        raise Dropped("no view fits any of the recipe's questions")
+    skipped = tuple(task for task in PAPER_TASKS if task not in tasks)
+    return with_weather(site, Landmark(scene.name, thing, views, tuple(questions), flights, skipped))

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from dualcog_sim.scene import Mesh
+from dualcog_sim.geometry import OrientedBox
+from dualcog_sim.scene import Mesh, Thing
 from dualcog_sim.worlds.shapes import Colour, Model
 
 COLOURS: dict[str, Colour] = {
@@ -37,6 +38,10 @@ class Kind:
     def described(self, colour: str) -> str:
         """The description of one in this colour."""
         return re.sub(r"\ba (?=[aeiou])", "an ", self.phrase.format(colour))
+
+    def thing(self, colour: str) -> Thing:
+        """The labels of one in this colour, which has no place yet."""
+        return Thing(0, self.category, self.name, self.described(colour), OrientedBox((0, 0, 0), (0, 0, 0), 0))
 
     @cached_property
     def mesh(self) -> Mesh:

@@ -9,6 +9,7 @@ from scipy.ndimage import gaussian_filter1d
 from dualcog_builder.landmarks.moves import MAPPING, Move
 from dualcog_builder.landmarks.records import FPS
 from dualcog_sim.geometry import Array, Point, wrapped_deg, yaw_pitch_deg
+from dualcog_sim.seeds import Rng
 
 MAX_SPEED_MPS = 25.0
 MAX_ACCELERATION_MPS2 = 18.0
@@ -16,7 +17,7 @@ MAX_TURN_DEG_S = 120.0
 
 # Plans keep inside the limits, since speeding up and cornering add, and so do yaw and pitch.
 _ALONG_MPS2, _ACROSS_MPS2, _TURN_DEG_S = 11.5, 12.5, 114.0
-_STEP_M = 0.25
+STEP_M = 0.25
 _CORNER_M = 1.5
 _FORWARD_PITCH_DEG, _MAPPING_PITCH_DEG = -15.0, -70.0
 
@@ -24,11 +25,11 @@ _FORWARD_PITCH_DEG, _MAPPING_PITCH_DEG = -15.0, -70.0
 def rounded(corners: Array) -> Array:
     """Return evenly spaced points along a polyline, with its corners smoothed and its two ends unchanged."""
     reached_m = _distances_m(corners)
-    even_m = np.linspace(0, reached_m[-1], math.ceil(reached_m[-1] / _STEP_M) + 1)
+    even_m = np.linspace(0, reached_m[-1], math.ceil(reached_m[-1] / STEP_M) + 1)
     points = np.column_stack([np.interp(even_m, reached_m, axis) for axis in corners.T])
-    margin = int(5 * _CORNER_M / _STEP_M)
+    margin = int(5 * _CORNER_M / STEP_M)
     extended = np.pad(points, ((margin, margin), (0, 0)), "reflect", reflect_type="odd")
-    return np.asarray(gaussian_filter1d(extended, _CORNER_M / _STEP_M, axis=0)[margin:-margin])
+    return np.asarray(gaussian_filter1d(extended, _CORNER_M / STEP_M, axis=0)[margin:-margin])
 
 
 def flown(path: Array, move: Move, target: Point, cruise_mps: float) -> Array:
@@ -58,6 +59,12 @@ def hovered(pose: Array, gaze: Array, hold_s: float) -> Array:
     frames = math.ceil(1.5 * np.linalg.norm(change) / _TURN_DEG_S * FPS)  # easing makes the peak 1.5 times the mean
     shares = np.concatenate([np.linspace(0, 1, frames + 1)[1:], np.ones(round(hold_s * FPS))])[:, None]
     return np.asarray(pose + change * shares**2 * (3 - 2 * shares))
+
+
+def shaken(poses: Array, shake_deg: float, rng: Rng) -> Array:
+    """Return the poses with a quick, random tremble of yaw and pitch whose standard deviation is `shake_deg`."""
+    tremble = gaussian_filter1d(rng.standard_normal((len(poses), 2)), 1, axis=0)
+    return np.hstack([poses[:, :3], poses[:, 3:] + shake_deg * tremble / tremble.std(0)])
 
 
 def within_limits(poses: Array) -> bool:

@@ -9,11 +9,12 @@ from dualcog_builder.landmarks.moves import FlightSpec
 from dualcog_builder.landmarks.records import FPS
 from dualcog_builder.planning.candidates import CandidateSite
 from dualcog_builder.planning.flights.motion import hovered
-from dualcog_builder.planning.flights.sightings import in_frame, runs_of
+from dualcog_builder.planning.flights.sightings import in_frame, runs_of, survives_sampling
 from dualcog_sim.geometry import Array, wrapped_deg, yaw_pitch_deg
 from dualcog_sim.seeds import Rng, pick
 
 _TRIES = 16
+_LEAST_GLANCE_S = 1.2
 # With less, a clip's length would hint at its count.
 _LEAST_ATOMIC_S, _LEAST_COMPOSITE_S = 5, 2.5
 
@@ -33,6 +34,54 @@ def paddings(site: CandidateSite, spec: FlightSpec, core: Array, rng: Rng, slack
         count = len(runs_of(in_frame(poses, site.thing.box, site.quality.clip_size)))
         if len(lead) + len(tail) >= least_s * FPS and abs(count - spec.sightings) <= slack:
             yield len(lead), poses
+
+
+def paddings_to(site: CandidateSite, core: Array, frames: int, counts: range, rng: Rng) -> Iterator[tuple[int, Array]]:
+    """Like `paddings`, but each has just so many frames, so that a clip's length tells nothing of what was flown.
+
+    `counts` are the counts of sightings that will do.
+    """
+    box, size = site.thing.box, site.quality.clip_size
+    spare, own = frames - len(core), len(runs_of(in_frame(core, box, size)))
+    for _ in range(_TRIES):
+        lead = round(spare * rng.uniform(0.05, 0.95))
+        glances = (
+            max(0, 2 * (pick(rng, counts) - own) + int(rng.integers(-1, 2))) if counts[-1] else pick(rng, range(3))
+        )
+        if glances * _LEAST_GLANCE_S * FPS > spare:
+            continue
+        before = round(glances * lead / spare)
+        ends = (core[0], lead, before), (core[-1], spare - lead, glances - before)
+        first, last = (_glancing(site, *end, never_at_it=not counts[-1], rng=rng) for end in ends)
+        if len(poses := np.vstack([first[::-1], core, last])) == frames:
+            seen = in_frame(poses, box, size)
+            if len(runs_of(seen)) in counts and survives_sampling(seen):
+                yield lead, poses
+
+
+def _glancing(site: CandidateSite, pose: Array, frames: int, glances: int, *, never_at_it: bool, rng: Rng) -> Array:
+    """Return the poses of a hover of so many frames, or of more if its glances need them.
+
+    The glances go by turns at the landmark and just away from it, and the time that is left is spread between them.
+    """
+    box, turns = site.thing.box, [pose[None]]
+    yaw_deg, pitch_deg = map(float, yaw_pitch_deg(box.center - pose[:3]))
+    away_deg = 45 + math.degrees(math.atan(0.75 * box.diagonal_m / math.dist(pose[:2], box.center[:2])))
+    is_at_it = bool(in_frame(pose[None], box, site.quality.clip_size)[0])
+    for _ in range(glances):
+        side = math.copysign(1, wrapped_deg(turns[-1][-1, 3] - yaw_deg))
+        if never_at_it:
+            gaze = yaw_deg + side * rng.uniform(95, 175), rng.uniform(-30, -8)
+        elif is_at_it:
+            gaze = yaw_deg + side * (away_deg + rng.uniform(0, 15)), min(-8, pitch_deg + rng.uniform(5, 20))
+        else:
+            gaze = yaw_deg + side * rng.uniform(-10, 20), pitch_deg + rng.uniform(0, 12)
+        turns.append(hovered(turns[-1][-1], np.array(gaze), 0))
+        is_at_it = not is_at_it
+    shares = np.concatenate([[rng.uniform(0.2, 1)], rng.uniform(0.6, 1.6, glances)])
+    holds = np.diff(np.rint(np.cumsum([0, *shares]) / shares.sum() * max(0, frames + 1 - sum(map(len, turns)))))
+    held = [np.vstack([turn, turn[-1:].repeat(int(hold), 0)]) for turn, hold in zip(turns, holds, strict=True)]
+    return np.vstack(held)[1:]
 
 
 def _looking_about(site: CandidateSite, spec: FlightSpec, pose: Array, rng: Rng) -> Array:

@@ -6,6 +6,7 @@ from statistics import fmean
 import numpy as np
 
 from dualcog_builder.landmarks.records import FPS
+from dualcog_builder.planning.framing import from_camera, in_picture
 from dualcog_sim.camera import focal_length_px
 from dualcog_sim.geometry import Array, OrientedBox
 from dualcog_sim.render.renderer import Sight
@@ -55,13 +56,20 @@ def is_clear_cut(sights: Sequence[Sight], size: Size) -> bool:
 
 def in_frame(poses: Array, box: OrientedBox, size: Size) -> Array:
     """Whether the landmark is roughly in the picture at each pose: a quick `is_seen` that ignores occlusion."""
-    offsets, (yaw, pitch) = box.center - poses[:, :3], np.radians(poses[:, 3:]).T
-    ahead = offsets[:, 0] * np.cos(yaw) + offsets[:, 1] * np.sin(yaw)
-    aside = offsets[:, 0] * np.sin(yaw) - offsets[:, 1] * np.cos(yaw)
-    depth = ahead * np.cos(pitch) + offsets[:, 2] * np.sin(pitch)
-    up = offsets[:, 2] * np.cos(pitch) - ahead * np.sin(pitch)
+    aside, up, depth = from_camera(poses, np.array(box.center))
     reach, slack_m = depth / (2 * focal_length_px(size[0])), 0.3 * box.diagonal_m
     return np.asarray((abs(aside) < reach * size[0] + slack_m) & (abs(up) < reach * size[1] + slack_m))
+
+
+def occluded_s(sights: Sequence[Sight], framed: Array) -> float:
+    """For how long the landmark is in the frame and at least half hidden. `framed` says where its centre is inside."""
+    return sum(is_in and sight.share <= 0.5 for sight, is_in in zip(sights, framed.tolist(), strict=True)) / FPS
+
+
+def centred(poses: Array, box: OrientedBox, size: Size) -> Array:
+    """Whether the landmark's centre is well inside the picture at each pose."""
+    across, up, _ = in_picture(poses, np.array(box.center), size)
+    return np.asarray(np.maximum(abs(across), abs(up)) < 0.9)
 
 
 def difficulty(sights: Sequence[Sight], runs: Sequence[FrameRange]) -> str:

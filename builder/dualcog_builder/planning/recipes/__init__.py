@@ -6,7 +6,7 @@ from typing import Protocol
 from dualcog_builder.landmarks.moves import FlightSpec
 from dualcog_builder.landmarks.records import FlightPlan, ImageQuestion, LandmarkView, Leg
 from dualcog_builder.planning.candidates import CandidateSite
-from dualcog_builder.planning.recipes import balanced, paper
+from dualcog_builder.planning.recipes import balanced, hard, paper
 from dualcog_builder.ranges import RecipeName
 from dualcog_sim.camera import Camera
 from dualcog_sim.seeds import Rng
@@ -36,4 +36,4 @@ class Recipe(Protocol):
         """Return the texts of the wrong options for a flight."""
 
 
-RECIPES: dict[RecipeName, Recipe] = {"balanced": balanced, "paper": paper}
+RECIPES: dict[RecipeName, Recipe] = {"hard": hard, "balanced": balanced, "paper": paper}

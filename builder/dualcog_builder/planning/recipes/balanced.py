@@ -13,7 +13,8 @@ import numpy as np
 from dualcog_builder.landmarks.moves import APPROACH, COMPOSITES, DEPART, HANDED, MANOEUVRES, FlightSpec, Move
 from dualcog_builder.landmarks.records import FlightPlan, ImageQuestion, LandmarkView, Leg, side_bearing_deg
 from dualcog_builder.planning.candidates import CandidateSite
-from dualcog_builder.planning.views import eye_at, first_good_view
+from dualcog_builder.planning.options import drawn_options
+from dualcog_builder.planning.views import eye_at, first_good_view, is_occlusion_due
 from dualcog_sim.camera import Camera, focal_length_px
 from dualcog_sim.seeds import Rng, pick, shuffled
 from dualcog_tasks.data.directions import DIRECTIONS, IN_VIEW
@@ -45,16 +46,18 @@ def image_questions(site: CandidateSite, views: dict[str, LandmarkView], difficu
     sides = {DIRECTIONS[(start + turn_deg // 45) % 8]: turn_deg for turn_deg in turns_deg}
 
     # Each reference is stratified on its own, or some sides would by chance be right more often than others.
-    options, gold = _drawn_options(site, list(sides), "rel_position", difficulty, reference, every=len(references))
+    options, gold = drawn_options(site, list(sides), "rel_position", difficulty, reference, every=len(references))
     questions = [ImageQuestion("rel_position", difficulty, reference, (gold,), options, gold)]
-    options, gold = _drawn_options(site, list(sides), "future_view", difficulty, reference, every=len(references))
+    options, gold = drawn_options(site, list(sides), "future_view", difficulty, reference, every=len(references))
     turn_deg = sides[gold] * (pick(site.rng("half turn"), (1, -1)) if sides[gold] == 180 else 1)
     questions.append(ImageQuestion("future_view", difficulty, reference, options, options, gold, turn_deg))
     for task in ("landmark_direction", "action_decision"):
-        options, gold = _drawn_options(site, IN_VIEW[difficulty], task, difficulty)
+        options, gold = drawn_options(site, IN_VIEW[difficulty], task, difficulty)
         cameras = _observers(site, site.rng(task, difficulty), _OFF_HEADING_DEG[IN_VIEW[difficulty].index(gold)])
         name = site.view_name(f"{task} {difficulty}")
-        views[name] = first_good_view(site, cameras, "no view fits a question of direction")
+        occluded = is_occlusion_due(site, [views[question.answer_view] for question in questions], difficulty)
+        reason = "no view fits a question of direction"
+        views[name] = first_good_view(site, cameras, reason, occluded=occluded, look_alikes=site.ranges.look_alikes)
         questions.append(ImageQuestion(task, difficulty, reference, (name,), options, gold))
     return questions
 
@@ -68,7 +71,7 @@ def flight_specs(site: CandidateSite) -> tuple[FlightSpec, FlightSpec]:
     atomic = FlightSpec("atomic", (Move(kind, tracks, _coin(rng)),), sightings=count)
 
     main = site.stratified(list(COMPOSITES), "composite")
-    moves = [*_main_part(main, rng), *(Move(kind, _coin(rng), _coin(rng)) for kind in (APPROACH, DEPART))]
+    moves = [*main_part(main, rng), *(Move(kind, _coin(rng), _coin(rng)) for kind in (APPROACH, DEPART))]
     order = pick(rng, [order for order in permutations(moves) if _laps_are_near(order)])
     count = site.stratified((1, 2, 3, 4, 4, 5), "composite sightings")
     return atomic, FlightSpec("composite", order, main, count, brief=True)
@@ -93,20 +96,10 @@ def distractors(flight: FlightPlan, scene_flights: Sequence[FlightPlan], rng: Rn
         flown = flight.legs[0].move
         kinds = shuffled(rng, [kind for kind in MANOEUVRES if kind != flown.kind])[:4]
         others = [Move(kind, _coin(rng), _coin(rng)) for kind in kinds]
-        return [move.label() for move in (*others, *map(_opposite, (flown, *others)))]
+        return [move.label() for move in (*others, *map(opposite, (flown, *others)))]
     other = pick(rng, [kind for kind in COMPOSITES if kind != flight.composite])
-    opposites = [_opposite(leg.move) for leg in flight.legs if leg.move.kind != flight.composite]
-    return [COMPOSITES[other], *(move.label() for move in (*_main_part(other, rng), *opposites))]
-
-
-def _drawn_options(
-    site: CandidateSite, labels: Sequence[str], *purpose: str, every: int = 1
-) -> tuple[tuple[str, ...], str]:
-    """Return the labels in a random order, and the right one. Both it and its position are stratified."""
-    gold, place = site.stratified(list(product(labels, range(len(labels)))), *purpose, every=every)
-    options = shuffled(site.rng("options", *purpose), [label for label in labels if label != gold])
-    options.insert(place, gold)
-    return tuple(options), gold
+    opposites = [opposite(leg.move) for leg in flight.legs if leg.move.kind != flight.composite]
+    return [COMPOSITES[other], *(move.label() for move in (*main_part(other, rng), *opposites))]
 
 
 def _observers(site: CandidateSite, rng: Rng, to_the_left_deg: tuple[float, float]) -> Iterator[Camera]:
@@ -119,10 +112,15 @@ def _observers(site: CandidateSite, rng: Rng, to_the_left_deg: tuple[float, floa
 def _aimed(
     site: CandidateSite, rng: Rng, bearing_deg: float, elevation_deg: float, span: tuple[float, float]
 ) -> Camera:
-    """Return a camera aimed at the landmark, whose diagonal fills a share of the picture's width within `span`."""
+    """Return a camera aimed at the landmark, whose diagonal fills a share of the picture's width within `span`.
+
+    A recipe file's distance replaces that.
+    """
     box, size = site.thing.box, site.quality.still_size
     share = math.exp(rng.uniform(*np.log(span)))
     distance_m = box.diagonal_m * focal_length_px(size[0]) / (share * size[0])
+    if site.ranges.distance:
+        distance_m = box.diagonal_m * math.exp(rng.uniform(*np.log(site.ranges.distance)))
     return Camera.aimed(eye_at(np.array(box.center), bearing_deg, elevation_deg, distance_m), box.center, size)
 
 
@@ -134,12 +132,12 @@ def _coin(rng: Rng) -> bool:
     return bool(rng.integers(2))
 
 
-def _opposite(move: Move) -> Move:
+def opposite(move: Move) -> Move:
     """The same manoeuvre with the other sense of rotation or, if it has none, the other camera mode."""
     return replace(move, clockwise=not move.clockwise) if move.kind in HANDED else replace(move, tracks=not move.tracks)
 
 
-def _main_part(kind: str, rng: Rng) -> list[Move]:
+def main_part(kind: str, rng: Rng) -> list[Move]:
     """The two laps of a composite flight, one in each camera mode."""
     return [Move(kind, tracks, _coin(rng)) for tracks in (False, True)]
 

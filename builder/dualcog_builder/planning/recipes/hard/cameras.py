@@ -1,0 +1,105 @@
+"""Choose among many poses so that nothing but the right reasoning tells the landmark or the answer.
+
+The cues that a shortcut would use are drawn first, without regard to the answer. The poses that match them best are
+tried first.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from dualcog_builder.planning.candidates import CandidateSite
+from dualcog_builder.planning.framing import camera_at, in_picture, is_hidden
+from dualcog_sim.camera import Camera
+from dualcog_sim.geometry import Array
+from dualcog_sim.seeds import Rng
+
+_WELL_OUTSIDE = 1.05
+_VARIETY = 0.3  # noise on the misfit, or the best poses would be alike, and all fail for one reason
+
+
+@dataclass(frozen=True, slots=True)
+class Cues:
+    """What a picture should look like to someone who sees only patches of the landmark's colours."""
+
+    count: int  # of objects in those colours, the landmark included
+    rightwards: float  # their mean place, from -1 to 1
+    distance: float  # their mean distance, in diagonals of the landmark
+    nearness: float  # the landmark's rank among them, from 0 (nearest) to 1
+    centring: float  # and its rank by distance from the picture's centre
+
+    @classmethod
+    def drawn(cls, site: CandidateSite, rng: Rng) -> "Cues":
+        least, most = site.ranges.look_alikes if site.yard else (0, 0)
+        count = 1 + int(rng.integers(least, most + 1))
+        distance = distances(site, rng, 3).mean() / site.thing.box.diagonal_m
+        return cls(count, rng.uniform(-0.3, 0.3), distance, rng.random(), rng.random())
+
+
+def distances(site: CandidateSite, rng: Rng, count: int) -> Array:
+    """Random distances from the landmark in metres, within the recipe's range."""
+    assert site.ranges.distance
+    least, most = site.ranges.distance
+    return np.exp(rng.uniform(math.log(least), math.log(most), count)) * site.thing.box.diagonal_m
+
+
+def poses_around(site: CandidateSite, bearings_deg: Array, elevations_deg: Array, distances_m: Array) -> Array:
+    """The poses at these bearings, elevations and distances from the landmark, each aimed at it."""
+    bearings, elevations = np.radians(bearings_deg), np.radians(elevations_deg)
+    outwards = np.cos(bearings) * np.cos(elevations), np.sin(bearings) * np.cos(elevations), np.sin(elevations)
+    eyes = site.thing.box.center + distances_m[:, None] * np.column_stack(outwards)
+    return np.column_stack([eyes, bearings_deg + 180, -elevations_deg])
+
+
+def shows_landmark(site: CandidateSite, poses: Array) -> tuple[Array, Array]:
+    """Whether each pose has the landmark wholly inside its picture, and whether wholly outside."""
+    across, up, _ = in_picture(poses[:, None], site.thing.box.corners(), site.quality.still_size)
+    is_outside = np.any([(side > _WELL_OUTSIDE).all(1) for side in (across, -across, up, -up)], 0)
+    return (np.maximum(abs(across), abs(up)) < 1).all(1), is_outside
+
+
+def best_cameras(site: CandidateSite, poses: Array, cues: Cues, most: int, occluded: bool = False) -> Iterator[Camera]:
+    """Yield up to `most` cameras for the poses that are in free air, those that match the cues first.
+
+    If `occluded`, as many come before them that seem to hide a part of the landmark.
+    """
+    poses = poses[poses[:, 2] >= site.world.airspace.floor_m(poses)]
+    if site.yard:
+        misfit = _misfit(site, poses, cues)
+        poses = poses[np.argsort(misfit, kind="stable")[: np.isfinite(misfit).sum()]]
+    first = poses[_may_occlude(site, poses)] if occluded and len(poses) else poses[:0]
+    return (camera_at(pose, site.quality.still_size) for pose in (*first[:most], *poses[:most]))
+
+
+def _may_occlude(site: CandidateSite, poses: Array) -> Array:
+    """Whether something seems to stand before the landmark's lower part, but not before its top."""
+    box = site.thing.box
+    low, top = (np.add(box.center, (0, 0, share * box.size[2])) for share in (-0.25, 0.4))
+    hidden = partial(is_hidden, site.world.airspace, poses[:, :3], spared_m=math.hypot(*box.size[:2]) / 2 + 1)
+    return np.asarray(hidden(low) & ~hidden(top))
+
+
+def _misfit(site: CandidateSite, poses: Array, cues: Cues) -> Array:
+    """How far each pose is from the cues. It is infinite if the pose shows far too few or too many objects."""
+    assert site.yard
+    boxes = [thing.box for thing in (site.thing, *site.yard.look_alikes)]
+    across, up, depth = in_picture(poses[:, None], np.array([box.center for box in boxes]), site.quality.still_size)
+    seen = np.maximum(abs(across), abs(up)) < _WELL_OUTSIDE
+    count = seen.sum(1)
+
+    def mean(values: Array) -> Array:
+        return np.asarray((values * seen).sum(1) / count.clip(1))
+
+    def rank_misfit(values: Array, wanted: float) -> Array:
+        rank = (seen & (values < values[:, :1])).sum(1)
+        return np.asarray(abs(rank - np.floor(wanted * count)) / count.clip(1) * seen[:, 0])
+
+    sizes = np.array([box.diagonal_m for box in boxes])
+    misfit = 0.4 * abs(count - cues.count) + abs(mean(across) - cues.rightwards)
+    misfit += abs(np.log(mean(depth / sizes).clip(0.1) / cues.distance))
+    misfit += rank_misfit(depth / sizes, cues.nearness) + rank_misfit(np.hypot(across, 0.75 * up), cues.centring)
+    misfit += _VARIETY * (np.arange(len(poses)) * 0.618 % 1)
+    return np.where((count >= cues.count - 2) & (count <= cues.count + 2), misfit, np.inf)

@@ -1,0 +1,154 @@
+"""The question of `action_decision`: which way does the shortest safe route to the landmark set off?
+
+The camera looks down steeply, so that the picture shows the ground below the drone and the whole route.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
+from itertools import chain
+
+import numpy as np
+from scipy.ndimage import morphological_gradient
+
+from dualcog_builder.landmarks.records import ImageQuestion, LandmarkView
+from dualcog_builder.planning.candidates import CandidateSite, Dropped, LoadedWorld
+from dualcog_builder.planning.framing import in_picture, is_hidden
+from dualcog_builder.planning.options import drawn_options
+from dualcog_builder.planning.recipes.hard.cameras import Cues, best_cameras, distances, shows_landmark
+from dualcog_builder.planning.recipes.hard.direction import OFF_CENTRE_DEG
+from dualcog_builder.planning.routes import CELLS_PER_UNIT, GroundPlan
+from dualcog_builder.planning.views import first_good_view
+from dualcog_sim.camera import Camera
+from dualcog_sim.geometry import Array, turn_about_z, wrapped_deg, yaw_pitch_deg
+from dualcog_sim.scene import Thing
+from dualcog_sim.seeds import Rng, pick
+from dualcog_tasks.data.directions import DIRECTIONS
+
+_AHEAD = {"4way": ("Left", "Front", "Right"), "8way": ("Left", "Front-Left", "Front", "Front-Right", "Right")}
+_REACH = 5  # of the ground plan from the landmark, in its diagonals
+_STEP_M = 0.9  # a rise from one cell to the next that is an obstacle
+_WIDE_BERTH = 1.5  # cells; the answer must not depend on whether a narrow gap can be flown
+_STARTS = (1.3, 4)  # how far from the landmark, in its diagonals
+_SAME_WAY_DEG = 15
+_PITCH_DEG = (-74, -66)
+_STEEPEST_DEG = 66  # at which emblems are still told apart
+_POSES, _TRIES, _PITCHES = 5000, 25, 4
+_FROM_ABOVE_M = 8000
+
+
+@dataclass(frozen=True, slots=True)
+class _Surroundings:
+    """The ground around a landmark, and the places on it from which the first move is beyond doubt."""
+
+    plan: GroundPlan
+    heights_m: Array  # of each cell
+    starts: Array  # x, y and z
+    bearings_deg: Array  # of the route from each start
+
+
+def action_decision(
+    site: CandidateSite, views: dict[str, LandmarkView], difficulty: str, occluded: bool
+) -> ImageQuestion:
+    """Ask for the first move of a route. It is the landmark's own direction in about a third of the items."""
+    task, rng = "action_decision", site.rng("action_decision", difficulty)
+    options, gold = drawn_options(site, _AHEAD[difficulty], task, difficulty)
+    around, cues = _surroundings(site.world, site.thing), Cues.drawn(site, rng)
+    cameras = partial(_cameras, site, rng, around, 45 * DIRECTIONS.index(gold), difficulty, cues, occluded)
+    is_direct = site.stratified((True, False, False, False), "direct", difficulty)
+    # The answer stays even if its detour is not found, or the answers that need wide detours would be rarer.
+    for camera in chain(cameras(is_direct), cameras(not is_direct)):
+        with suppress(Dropped):
+            view = first_good_view(site, [camera], "", occluded=occluded, look_alikes=site.ranges.look_alikes)
+            if _settles_it(site, around, camera):
+                views[name := site.view_name(f"{task} {difficulty}")] = view
+                measures = _measures(site, around.plan, camera, options, gold)
+                return ImageQuestion(task, difficulty, pick(rng, DIRECTIONS), (name,), options, gold, 0, True, measures)
+    raise Dropped("no view shows a route to it whose first move is beyond doubt")
+
+
+@lru_cache(maxsize=1)
+def _surroundings(world: LoadedWorld, thing: Thing) -> _Surroundings:
+    plan, heights_m = _ground_plan(world, thing)
+    box, spots, heights = thing.box, plan.centres()[::4, ::4], heights_m[::4, ::4]
+    away = np.linalg.norm(spots - box.center[:2], axis=-1) / box.diagonal_m
+    on_ground = heights < box.center[2] - box.size[2] / 2 + 0.3 * box.diagonal_m
+    starts = np.dstack([spots, heights])[(_STARTS[0] < away) & (away < _STARTS[1]) & on_ground]
+    bearings_deg = plan.clear_bearings_deg(starts[:, :2])
+    starts, bearings_deg = starts[~np.isnan(bearings_deg)], bearings_deg[~np.isnan(bearings_deg)]
+    wide_deg = plan.widened(_WIDE_BERTH).clear_bearings_deg(starts[:, :2])
+    is_sure = abs(wrapped_deg(wide_deg - bearings_deg)) < _SAME_WAY_DEG
+    return _Surroundings(plan, heights_m, starts[is_sure], bearings_deg[is_sure])
+
+
+def _ground_plan(world: LoadedWorld, thing: Thing) -> tuple[GroundPlan, Array]:
+    """Map the ground from straight above. An obstacle's outline is wherever the surface steps up."""
+    box, side = thing.box, 2 * _REACH * CELLS_PER_UNIT
+    reach_m, (x, y, z) = _REACH * box.diagonal_m, box.center
+    fov_deg = 2 * np.degrees(np.arctan(reach_m / _FROM_ABOVE_M))
+    camera = Camera((x, y, z + _FROM_ABOVE_M), 90, -90, 2 * side, 2 * side, fov_deg)
+    depths_m = world.renderer.render(camera).depth_m.clip(max=2 * _FROM_ABOVE_M)[::-1].T
+    heights_m = z + _FROM_ABOVE_M - depths_m.reshape(side, 2, side, 2).min((1, 3)).astype(float)
+    cell_m = 2 * reach_m / side
+    blocked = morphological_gradient(heights_m, 3) > _STEP_M * max(1, cell_m)
+    plan = GroundPlan(np.array([x - reach_m, y - reach_m]), cell_m, blocked, blocked)
+    local = (plan.centres() - (x, y)) @ turn_about_z(-box.yaw_deg)[:2, :2]
+    outside_m = np.linalg.norm((abs(local) - np.divide(box.size[:2], 2)).clip(0), axis=-1)
+    return replace(plan, blocked=blocked | (outside_m == 0), goal=outside_m < 3 * cell_m), heights_m
+
+
+def _cameras(
+    site: CandidateSite,
+    rng: Rng,
+    around: _Surroundings,
+    clockwise_deg: float,
+    difficulty: str,
+    cues: Cues,
+    occluded: bool,
+    is_direct: bool,
+) -> Iterator[Camera]:
+    """Yield cameras whose route sets off at this angle from their heading, and whose landmark lies that way or not."""
+    slack_deg, half_deg = OFF_CENTRE_DEG[difficulty], 45 if difficulty == "4way" else 22.5
+    offsets = site.thing.box.center - around.starts
+    detours_deg = abs(wrapped_deg(yaw_pitch_deg(offsets)[0] - around.bearings_deg))
+    suited = np.flatnonzero(detours_deg < 2 * slack_deg if is_direct else detours_deg > half_deg + 8 - slack_deg)
+    for _ in range(_PITCHES if len(suited) else 0):
+        rows, distances_m = rng.choice(suited, _POSES), distances(site, rng, _POSES)
+        level_m = np.linalg.norm(offsets[rows, :2], axis=1)
+        above_m = np.sqrt((distances_m**2 - level_m**2).clip(0))
+        yaws_deg = around.bearings_deg[rows] + clockwise_deg + rng.uniform(-slack_deg, slack_deg, _POSES)
+        pitches_deg = np.full(_POSES, rng.uniform(*_PITCH_DEG))
+        poses = np.column_stack([around.starts[rows, :2], site.thing.box.center[2] + above_m, yaws_deg, pitches_deg])
+        off_deg = abs(wrapped_deg(yaws_deg - clockwise_deg - yaw_pitch_deg(offsets[rows])[0]))
+        fits = (off_deg < half_deg - 8) if is_direct else (off_deg > half_deg + 8)
+        poses = poses[fits & (above_m < level_m * np.tan(np.radians(_STEEPEST_DEG)))]
+        yield from best_cameras(site, poses[shows_landmark(site, poses)[0]], cues, _TRIES, occluded)
+
+
+def _settles_it(site: CandidateSite, around: _Surroundings, camera: Camera) -> bool:
+    """Whether the picture shows the route, and would give the same first move if all beyond its edges were free."""
+    plan, size, start = around.plan, site.quality.still_size, np.array(camera.position[:2])
+    pose = np.array([*camera.position, camera.yaw_deg, camera.pitch_deg])
+    ground = np.dstack([plan.centres(), around.heights_m])
+    across, up, _ = in_picture(pose, ground, size)
+    is_shown, route = np.maximum(abs(across), abs(up)) < 0.97, plan.cells(plan.route(start))
+    if not is_shown[route].all():
+        return False
+    if is_hidden(site.world.airspace, pose[:3], ground[route] + (0, 0, 1.5), 1.5).mean() > 0.3:
+        return False
+    hopeful = replace(plan, blocked=plan.blocked & is_shown)
+    change_deg = hopeful.clear_bearings_deg(start[None]) - plan.first_bearings_deg(start[None])
+    return bool(abs(wrapped_deg(change_deg))[0] < _SAME_WAY_DEG / 2)
+
+
+def _measures(
+    site: CandidateSite, plan: GroundPlan, camera: Camera, options: tuple[str, ...], gold: str
+) -> tuple[tuple[str, float], ...]:
+    """How far the route sets off from the landmark's direction, and how much longer the second best option makes it."""
+    start = np.array([camera.position[:2]])
+    bare_deg = yaw_pitch_deg(np.subtract(site.thing.box.center, camera.position))[0]
+    wrong_deg = np.array([camera.yaw_deg - 45 * DIRECTIONS.index(option) for option in options if option != gold])
+    margin_m = min(plan.losses_m(start, wrong_deg).min(), 2 * site.thing.box.diagonal_m)
+    detour_deg = abs(wrapped_deg(plan.first_bearings_deg(start)[0] - bare_deg))
+    return ("detour_deg", round(detour_deg)), ("margin_m", round(float(margin_m), 1))

@@ -1,0 +1,41 @@
+"""What the hard recipe flies, and the options that it offers."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from dualcog_builder.landmarks.moves import APPROACH, COMPOSITES, DEPART, MANOEUVRES, FlightSpec, Move
+from dualcog_builder.landmarks.records import FlightPlan
+from dualcog_builder.planning.candidates import CandidateSite
+from dualcog_builder.planning.recipes import balanced
+from dualcog_sim.seeds import Rng, pick
+
+
+def flight_specs(site: CandidateSite) -> tuple[FlightSpec, FlightSpec]:
+    """Return the balanced recipe's manoeuvres, with more sightings. Five in eight composite flights aim to be hard.
+
+    Most succeed, which makes a quarter of all clips. The other flights aim to pass where something hides the landmark.
+    """
+    atomic, composite = balanced.flight_specs(site)
+    few = atomic.sightings and site.stratified((1, 2, 3, 4), "atomic sightings")
+    many = site.stratified((3, 4, 5, 7, 7, 8, 8, 8), "composite sightings")
+    return (
+        replace(atomic, sightings=few, occluded=bool(few), brief=True),
+        replace(composite, sightings=many, occluded=many < 7, hard=many >= 7),
+    )
+
+
+def distractors(flight: FlightPlan, scene_flights: Sequence[FlightPlan], rng: Rng) -> list[str]:
+    """Return wrong options such that every flight offers the same manoeuvres, and so the list tells nothing.
+
+    An atomic flight offers each of the ten with its opposite. A composite one offers all five inspections with their
+    laps, and the approach and the departure in both camera modes.
+    """
+    flown = [leg.move for leg in flight.legs]
+    if flight.composite is None:
+        kinds = [kind for kind in MANOEUVRES if kind != flown[0].kind]
+        others = [Move(kind, pick(rng, (True, False)), pick(rng, (True, False))) for kind in kinds]
+        return [move.label() for move in (*others, *map(balanced.opposite, (*flown, *others)))]
+    kinds = [kind for kind in COMPOSITES if kind != flight.composite]
+    moves = [move for kind in kinds for move in balanced.main_part(kind, rng)]
+    moves += [balanced.opposite(move) for move in flown if move.kind in (APPROACH, DEPART)]
+    return [*(COMPOSITES[kind] for kind in kinds), *(move.label() for move in moves)]
