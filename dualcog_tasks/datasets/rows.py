@@ -4,18 +4,21 @@ import hashlib
 import json
 from collections.abc import Iterable
 from dataclasses import replace
+from sys import float_info
 from typing import Any
 
 import pyarrow as pa
+from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from dualcog_tasks.data.answer import Answer
-from dualcog_tasks.data.item import Item, Media, Option, Question
+from dualcog_tasks.data.item import Factors, Item, Media, Option, Question
 from dualcog_tasks.data.pictures import image_size
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.tasks import TASKS
 
 MEDIA_COLUMNS = ["images", "video"]
 _LABELS = ("id", "scene", "landmark", "category", "difficulty", "pair")
+_FACTORS = TypeAdapter(dict[str, bool | int | float | str], config=ConfigDict(strict=True))
 
 
 def arrow_schema() -> pa.Schema:
@@ -36,6 +39,7 @@ def arrow_schema() -> pa.Schema:
         "image_sizes": List(List(Value("int32"))),
         "media_sha256": text,
         "video_sha256": text,
+        "factors": text,
     }
     return Features(features).arrow_schema
 
@@ -67,6 +71,7 @@ def item_to_row(item: Item) -> dict[str, Any]:
         "image_sizes": [list(size) for size in question.image_sizes],
         "media_sha256": item.media_sha256,
         "video_sha256": item.video_sha256,
+        "factors": _factors_to_text(item),
     }
 
 
@@ -88,10 +93,35 @@ def item_from_row(row: dict[str, Any]) -> Item:
             reference_box=(box[0], box[1], box[2], box[3]) if box else None,
             media_sha256=row["media_sha256"],
             video_sha256=row.get("video_sha256", ""),  # it only speeds up a look-up, and early datasets lack it
+            factors=_factors_from_text(row.get("factors"), row["id"]),  # early datasets lack the column
             **{name: row[name] for name in _LABELS},
         )
     except (KeyError, TypeError, ValueError, IndexError, AttributeError) as error:
         raise InputError(f"not a valid item ({type(error).__name__}: {error})") from error
+
+
+def _factors_to_text(item: Item) -> str:
+    """Return an item's factors as JSON text. Values that could not be read back are refused."""
+    text = json.dumps(dict(item.factors), default=lambda value: value.item())  # numpy's scalars
+    _factors_from_text(text, item.id)
+    return text
+
+
+def _factors_from_text(text: str | None, item_id: str) -> Factors:
+    """Return the factors in a row's JSON text, or raise an InputError that names the item."""
+    try:
+        factors = _FACTORS.validate_json("{}" if text is None else text)
+        unfit = [
+            name for name, value in factors.items() if not (isinstance(value, str) or abs(value) <= float_info.max)
+        ]
+    except ValidationError as error:
+        problem = error.errors()[0]
+        if not problem["loc"]:
+            raise InputError(f"the factors of {item_id} are not a JSON object ({problem['msg']})") from error
+        unfit = [str(problem["loc"][0])]
+    if unfit:
+        raise InputError(f"the factor {unfit[0]!r} of {item_id} is not a finite number, a text, true or false")
+    return factors
 
 
 def media_to_row(media: Media) -> dict[str, Any]:
@@ -108,12 +138,12 @@ def media_from_row(row: dict[str, Any]) -> Media:
 def digest(items: Iterable[Item]) -> str:
     """Return the digest that identifies these items, as `<hash of questions and answers>-<hash of media>`.
 
-    Items that were loaded without their media give the first half alone.
+    Items that were loaded without their media give the first half alone. Factors change no score, and are left out.
     """
     texts, media, has_media = hashlib.sha256(), hashlib.sha256(), True
     for item in sorted(items, key=lambda item: item.id):
         row = item_to_row(item)
-        del row["image_sizes"], row["video_sha256"]
+        del row["image_sizes"], row["video_sha256"], row["factors"]
         has_media &= bool(item.media_sha256)
         media.update(row.pop("media_sha256").encode())
         texts.update(json.dumps(row, sort_keys=True).encode())
