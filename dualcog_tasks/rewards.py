@@ -5,13 +5,15 @@ official parser, so training pays for what the official score can count. docs/tr
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache, wraps
 from typing import Any
 
 from dualcog_tasks.data.answer import Answer
+from dualcog_tasks.data.item import NULL_BOX
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.scorers.credit import box_credit
-from dualcog_tasks.scorers.official import read_official
+from dualcog_tasks.scorers.official import gives_null_box, read_official
 from dualcog_tasks.scorers.reply import Reply
 from dualcog_tasks.scorers.schema import exact_object
 from dualcog_tasks.scorers.thinking import is_cut_thought, split_thinking, stops_mid_sentence
@@ -27,12 +29,18 @@ Rewards = list[float | None]
 def format_reward(
     completions: Sequence[Completion], *, task: Sequence[str], answer: Sequence[str], **columns: Any
 ) -> Rewards:
-    """1 for exactly the asked JSON object and nothing else. With an `options` column, its letters must be on offer."""
+    """1 for exactly the asked JSON object and nothing else. With an `options` column, its letters must be on offer.
+
+    With `prompts`, which TRL passes, a null box is in form wherever the prompt allows it, be it right or wrong.
+    """
     offered = columns.get("options") or [None] * len(completions)
-    return [
-        float(spec.follows_schema(exact_object(text), letters=_letters(spec, options), gold=gold)) if spec else None
-        for (text, spec, gold), options in zip(_rows(completions, task, answer, columns), offered, strict=True)
-    ]
+    prompts = iter(columns.get("prompts") or ())
+    rewards: Rewards = []
+    for (text, spec, gold), options in zip(_rows(completions, task, answer, columns), offered, strict=True):
+        form = replace(gold, box=None) if NULL_BOX in str(next(prompts, "")) else gold  # a string or chat messages
+        fields = exact_object(text)
+        rewards.append(float(spec.follows_schema(fields, letters=_letters(spec, options), gold=form)) if spec else None)
+    return rewards
 
 
 def answer_reward(
@@ -48,9 +56,12 @@ def answer_reward(
 def box_reward(
     completions: Sequence[Completion], *, task: Sequence[str], answer: Sequence[str], **columns: Any
 ) -> Rewards:
-    """Image tasks: (GIoU + 1) / 2, less for a box so large that it hedges, and 0 without a box."""
+    """Image tasks: (GIoU + 1) / 2, less for a box so large that it hedges, and 0 without a box.
+
+    If the landmark is out of view, a null box earns 1 and anything else 0.
+    """
     return [
-        box_credit(box=_read(text, spec).box, gold=gold.box) if spec and gold.box else None
+        _box_reward(text, spec, gold) if spec else None
         for text, spec, gold in _rows(completions, task, answer, columns)
     ]
 
@@ -80,6 +91,14 @@ def with_stop_reason(reward: Callable[..., Rewards], tokenizer: Any) -> Callable
         return reward(completions, **columns | {"truncated": truncated})
 
     return informed
+
+
+def _box_reward(text: str, spec: Task, gold: Answer) -> float | None:
+    if gold.box:
+        return box_credit(box=_read(text, spec).box, gold=gold.box)
+    if not spec.may_be_unseen:  # a video task, or an official item whose box is missing
+        return None
+    return float(gives_null_box(split_thinking(text)[0]) and not _read(text, spec).box)
 
 
 def _rows(

@@ -26,6 +26,7 @@ class Task(ABC):
     answer_form: ClassVar[str]  # names its form in the quiz, and its kind of row in an official manifest
     letters: ClassVar[str] = ""  # that its options may have
     options_are_pictures: ClassVar[bool] = False
+    may_be_unseen: ClassVar[bool] = False  # some of its items have the landmark out of view, and allow a null box
     unfit_probes: ClassVar[Mapping[str, str]] = {}  # each probe that does not apply, with the reason
 
     metrics: ClassVar[tuple[Metric, ...]]
@@ -78,8 +79,11 @@ class Task(ABC):
             row.setdefault(metric.name, None)
         return row
 
-    def is_whole(self, answer: Answer) -> bool:
-        """Whether an answer has all its parts. A reply with fewer counts as unparsed."""
+    def is_whole(self, answer: Answer, *, says_unseen: bool = False) -> bool:
+        """Whether an answer has all its parts. A reply with fewer counts as unparsed.
+
+        `says_unseen` is that the reply put the landmark out of view, where its question allows that.
+        """
         return bool(answer)
 
     def system_text(self, question: Question) -> str:

@@ -78,6 +78,7 @@ class ScoredRun:
     unknown_ids: list[str]
     identity: Identity = field(default_factory=Identity)
     joined: str | None = None
+    files: Sequence[Path] = ()
 
     @property
     def results(self) -> list[Result]:
@@ -214,7 +215,8 @@ def _score_run(run: Run[Response], library: _Library, box_format: str | None) ->
         of_task.settings = as_happened(of_task.settings, of_task.replies)
         warnings += of_task.data.warnings
     warnings += _mode_notes(list(tasks.values()))
-    return ScoredRun(run.name, run.model, tasks, list(dict.fromkeys(warnings)), list(by_id), run.identity, run.joined)
+    warnings, files = list(dict.fromkeys(warnings)), [part.path for part in run.parts]
+    return ScoredRun(run.name, run.model, tasks, warnings, list(by_id), run.identity, run.joined, files)
 
 
 def _mode_notes(tasks: Sequence[TaskResults]) -> list[str]:

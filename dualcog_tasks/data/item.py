@@ -9,6 +9,8 @@ from dualcog_tasks.errors import InputError
 
 ROTATION_MARK = "#rotation"
 """Joins an item's id and its rotation."""
+NULL_BOX = "give null as its box"
+"""The words by which a prompt allows the answer that the landmark is out of view. Stored items rely on them."""
 
 Size = tuple[int, int]
 """Width and height in pixels."""
@@ -25,8 +27,8 @@ class Option:
 
 
 def lettered(labels: Iterable[str]) -> tuple[Option, ...]:
-    """Options with the ids A, B, C and so on."""
-    return tuple(map(Option, ascii_uppercase, labels))
+    """Options with the ids A, B, C and so on. There can be 26 at most."""
+    return tuple(Option(ascii_uppercase[place], label) for place, label in enumerate(labels))
 
 
 def option_lines(options: Sequence[Option]) -> str:
@@ -50,6 +52,11 @@ class Question:
     def labels(self) -> dict[str, str]:
         """Each option's label, by its id."""
         return {option.id: option.label for option in self.options}
+
+    @property
+    def allows_null_box(self) -> bool:
+        """Whether the prompts say that the landmark may be out of view, and that its box is then null."""
+        return NULL_BOX in self.system_prompt or NULL_BOX in self.prompt
 
 
 def around_options(question: Question) -> tuple[str, str]:

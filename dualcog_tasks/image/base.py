@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 
 from dualcog_tasks.data.answer import Answer
 from dualcog_tasks.data.directions import DIRECTIONS, IN_VIEW
-from dualcog_tasks.data.item import Item, Option, Question, around_options, lettered, option_lines
+from dualcog_tasks.data.item import NULL_BOX, Item, Option, Question, around_options, lettered, option_lines
 from dualcog_tasks.scorers.diagnostic import image
 from dualcog_tasks.scorers.diagnostic.notes import Reader
 from dualcog_tasks.scorers.diagnostic.vocabulary import direction_in, known_option
@@ -27,6 +27,7 @@ _BOX = (
     '"bbox_xyxy_norm":[<left>,<top>,<right>,<bottom>]}\n'
     "The four numbers are fractions of the image's width and height, from 0 to 1, measured from its top left."
 )
+_OR_NULL = f" If the landmark is not in image 2, {NULL_BOX}."
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,11 +67,15 @@ class ImageTask(Task):
         """The whole question. Its example holds placeholders and no numbers, so that a copy earns nothing."""
         options = self.options(facts.choices)
         light = "The images were taken at different times of day. " * facts.varied_light
+        wording = self.wording(facts)
+        allows_null = NULL_BOX in wording
         prompt = (
             f"Image 1 shows the landmark, the {facts.description}, from its {facts.reference} side. {light}"
-            f"{self.wording(facts)}\nChoose one option and give the landmark's box.\nOptions:\n{option_lines(options)}"
+            f"{wording}\nChoose one option and give the landmark's box{', or null' * allows_null}.\n"
+            f"Options:\n{option_lines(options)}"
         )
-        return Question(self.name, self.system_prompt, prompt, options)
+        # In the system prompt too, which gives the form of the reply, and which a log keeps with its item.
+        return Question(self.name, self.system_prompt + _OR_NULL * allows_null, prompt, options)
 
     @property
     def system_prompt(self) -> str:
@@ -109,8 +114,8 @@ class ImageTask(Task):
         (x1, x2), (y1, y2) = (sorted(round(rng.uniform(0, 1), 3) for _ in range(2)) for _ in range(2))
         return Answer(option_ids=(option.id,), box=(x1, y1, x2, y2))
 
-    def is_whole(self, answer: Answer) -> bool:
-        return bool(answer.option_ids and answer.box)
+    def is_whole(self, answer: Answer, *, says_unseen: bool = False) -> bool:
+        return bool(answer.option_ids and (answer.box or says_unseen))
 
     def boxed_picture(self, place: int) -> int:
         return 1
@@ -124,6 +129,7 @@ class ImageTask(Task):
         system = (
             f"{_ROLE} {self.pictures}\nAnswer in your own words, with {ways}. "
             f'Reply with one JSON object and nothing else:\n{{"answer":"<direction>",{_BOX}'
+            f"{_OR_NULL * item.question.allows_null_box}"
         )
         gold = tuple(known_option(labels[old], direction_in, options) for old in item.answer.option_ids)
         question = replace(item.question, system_prompt=system, prompt=prompt, options=options, open_ended=True)

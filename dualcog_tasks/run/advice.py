@@ -21,7 +21,7 @@ def formatting_note(
     diagnostic: Mapping[str, Estimate | None],
 ) -> str | None:
     """A note on the commonest formatting fault and what it cost the official score, or None if it cost little."""
-    misread = [s for s in scores if s.official and s.diagnostic.repairs and s.official.answer != s.diagnostic.answer]
+    misread = [s for s in scores if s.official and _costly_repairs(s) and s.official.answer != s.diagnostic.answer]
     gaps = [
         (after.value - before.value, name, before.value, after.value)
         for name, before in official.items()
@@ -30,10 +30,10 @@ def formatting_note(
     if not misread or not gaps:
         return None
     gap, metric, before_value, after_value = max(gaps)
-    counts = Counter(repair for score in misread for repair in score.diagnostic.repairs)
+    counts = Counter(repair for score in misread for repair in _costly_repairs(score))
     # Prefer to name a wrong scale: code fences and thinking blocks are often there too, but they lose no box.
     scales = Counter({name: counts[name] for name in _SCALE_REPAIRS if counts[name]})
-    if scales.total() >= _NOTABLE_SHARE * len(scores):
+    if scales and scales.total() >= _NOTABLE_SHARE * _boxes_due(scores):
         counts = scales
     elif gap < _NOTABLE_LOSS:
         return None
@@ -43,6 +43,16 @@ def formatting_note(
     return (
         f"{share:.0%} of {REPAIRS[repair]}: {metric} is {before_value:.1%} officially and {after_value:.1%} repaired."
     )
+
+
+def _costly_repairs(score: ItemScore) -> list[str]:
+    """A reply's repairs, without its way of saying that there is no box, which loses no official point."""
+    return [repair for repair in score.diagnostic.repairs if repair != "null_spelling"]
+
+
+def _boxes_due(scores: Sequence[ItemScore]) -> int:
+    """How many replies should have a box: all but those that put the landmark out of view."""
+    return sum(not score.says_unseen for score in scores)
 
 
 def suggested_box_format(scores: Sequence[ItemScore]) -> str | None:
@@ -74,7 +84,7 @@ def box_format_hint(scores: Sequence[ItemScore]) -> str | None:
     advice = "If you know the model's convention, rescore with `dualcog score --box-format`."
     if box_format := suggested_box_format(scores):
         advice = f"Together the run's boxes show box_format={box_format}: rescore with `--box-format {box_format}`."
-    return f"{unread} of {len(scores)} boxes had no clear scale or order and were left unread. {advice}"
+    return f"{unread} of {_boxes_due(scores)} boxes had no clear scale or order and were left unread. {advice}"
 
 
 def unread_notes(scores: Sequence[ItemScore]) -> Iterator[str]:

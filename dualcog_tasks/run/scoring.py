@@ -1,10 +1,10 @@
 """Give one reply its three scores: official, diagnostic and grounded."""
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from dualcog_tasks.data.item import Item
+from dualcog_tasks.data.item import Factors, Item
 from dualcog_tasks.scorers.diagnostic.reading import read_diagnostic
 from dualcog_tasks.scorers.metrics import Row
 from dualcog_tasks.scorers.official import read_official
@@ -13,6 +13,7 @@ from dualcog_tasks.scorers.thinking import split_thinking
 from dualcog_tasks.tasks import TASKS
 
 _FEW_BRACKETS = 40
+_OPTIONAL = ("says_unseen", "factors")
 Status = Literal["failed", "truncated", "empty", "unparsed", "parsed"]
 STATUSES: tuple[Status, ...] = ("failed", "truncated", "empty", "unparsed", "parsed")
 """A reply has the first of these that applies. "unparsed" is by the official reading, and may be partial."""
@@ -42,6 +43,8 @@ class ItemScore:
     chosen: tuple[int, ...] = ()  # the diagnostic reading's options, by their places before any rotation
     box_numbers: tuple[float, ...] = ()
     image_size: tuple[int, ...] = ()
+    says_unseen: bool = False  # by the diagnostic reading, the reply puts the landmark out of view
+    factors: Factors = field(default_factory=dict, hash=False)  # the item's
 
     @property
     def is_cut_thought(self) -> bool:
@@ -50,7 +53,8 @@ class ItemScore:
 
     def to_json(self) -> dict[str, Any]:
         official = _scored_json(self.official) if self.official else None
-        fields = {name: getattr(self, name) for name in self.__slots__}
+        """The scores as JSON. `says_unseen` and `factors` are left out where they say nothing."""
+        fields = {name: value for name in self.__slots__ if (value := getattr(self, name)) or name not in _OPTIONAL}
         return fields | {"official": official, "diagnostic": _scored_json(self.diagnostic)}
 
     @classmethod
@@ -58,7 +62,7 @@ class ItemScore:
         readings: dict[str, Any] = {
             name: fields[name] and Scored(**fields[name]) for name in ("official", "diagnostic")
         }
-        return cls(**{name: fields[name] for name in cls.__slots__} | readings)
+        return cls(**{name: fields[name] for name in cls.__slots__ if name in fields} | readings)
 
 
 def _scored_json(scored: Scored) -> dict[str, Any]:
@@ -85,13 +89,15 @@ def _score(item: Item, reply: Reply, model: str, box_format: str) -> ItemScore:
         id=item.id,
         task=item.task,
         cluster=item.cluster,
-        status=_status(reply, official or diagnostic, item),
+        status=_status(reply, official or diagnostic, item, diagnostic.says_unseen),
         official=_scored(item, official) if official else None,
         diagnostic=_scored(item, diagnostic),
         grounded=task.grounded(answer=diagnostic.answer, gold=item.answer),
         chosen=_chosen(item, diagnostic),
         box_numbers=diagnostic.box_numbers,
         image_size=question.image_sizes[-1] if question.image_sizes else (),
+        says_unseen=diagnostic.says_unseen,
+        factors=item.factors,
     )
 
 
@@ -100,7 +106,7 @@ def _scored(item: Item, reading: Reading) -> Scored:
     return Scored(reading.answer.to_json(), metrics, reading.repairs, reading.abstentions)
 
 
-def _status(reply: Reply, reading: Reading, item: Item) -> Status:
+def _status(reply: Reply, reading: Reading, item: Item, says_unseen: bool) -> Status:
     if reply.text is None or reply.is_too_long:
         return "failed"
     # A file of predictions has no finish reason, but a thinking block left open tells the same.
@@ -108,7 +114,7 @@ def _status(reply: Reply, reading: Reading, item: Item) -> Status:
         return "truncated"
     if not reply.text.strip():
         return "empty"
-    return "parsed" if TASKS[item.task].is_whole(reading.answer) else "unparsed"
+    return "parsed" if TASKS[item.task].is_whole(reading.answer, says_unseen=says_unseen) else "unparsed"
 
 
 def _chosen(item: Item, reading: Reading) -> tuple[int, ...]:

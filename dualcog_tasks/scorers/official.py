@@ -37,6 +37,11 @@ def option_and_box(text: str) -> Answer:
     return Answer(option_ids=_option_ids(fields, text), box=_box(fields, text))
 
 
+def gives_null_box(text: str) -> bool:
+    """Whether the JSON that `option_and_box` reads has null as its box. It is for rewards, and no official score."""
+    return _outer_object(text).get("bbox_xyxy_norm", ()) is None
+
+
 def options_and_intervals(text: str) -> Answer:
     """Parse a flight-behaviour reply into options with their intervals. It raises on some malformed values."""
     return Answer(events=_video_answer(text).events)

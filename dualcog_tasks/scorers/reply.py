@@ -43,3 +43,4 @@ class Reading:
     repairs: tuple[str, ...] = ()
     abstentions: tuple[str, ...] = ()  # why all or part of the reply was left unread
     box_numbers: tuple[float, ...] = ()  # the box as written, before any scaling
+    says_unseen: bool = False  # in place of a box it says that the landmark is out of view, as its question allows

@@ -146,6 +146,7 @@ def _item(item: Item) -> Json:
         "flight": item.pair.rpartition("/")[2],
         "answer": [labels[letter] for letter in answer.option_ids] or [answer.to_text()],
         "box": answer.box,
+        "unseen": item.question.allows_null_box and not answer.box,
         "boxed_image": TASKS[item.task].boxed_picture(shown),
         "spans": spans or [{"label": f"in view {answer.count} times", "intervals": answer.intervals}],
     }

@@ -75,6 +75,8 @@ def _item(item: Item) -> dict[str, Any]:
         "candidates": TASKS[item.task].options_are_pictures,
         "duration": question.duration_s,
         "gold": item.answer.to_json(),
+        "unseen": question.allows_null_box and not item.answer.box,
+        "factors": list(item.factors.items()),
     }
 
 
@@ -91,6 +93,7 @@ def _entry(run: int, place: int, result: Result, chars: int) -> dict[str, Any]:
         "status": score.status,
         "notes": [*score.diagnostic.repairs, *score.diagnostic.abstentions],
         "failure": failure_class(result) or "no failure",
+        "unseen": score.says_unseen,
         "grounded": round(score.grounded, 2),
         "official": _bounded(score.official and score.official.answer),
         "diagnostic": _bounded(score.diagnostic.answer),

@@ -1,7 +1,7 @@
 """The report's sections that explain scores: formatting, self-state against environment-state, and failures."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from dualcog_tasks.analysis.report.failures import RULES, chosen_labels, failure_class, is_right, read_answer
 from dualcog_tasks.analysis.report.scores import run_row, without_baselines
@@ -105,6 +105,13 @@ def failure_section(runs: Sequence[ScoredRun]) -> Section:
         [("", name) for name in ("no failure", *RULES)],
         note=rules,
     )
+    sightings = Table(
+        "Landmarks in and out of view, as a share of items",
+        ["run", "task", "the landmark is"],
+        [("", "n"), *(("the reply gave", name) for name in ("a box", "null", "neither"))],
+        note="For items whose prompt allows a null box. Where the landmark is out of view, the option alone decides "
+        "the grounded score, so a made-up box shows only here.",
+    )
     matrices = []
     for run in without_baselines(runs):
         for task, of_task in run.tasks.items():
@@ -115,8 +122,20 @@ def failure_section(runs: Sequence[ScoredRun]) -> Section:
             ]
             table.rows.append(Row([run.name, task], shares))
             matrices.append(_confusion(f"Direction confusion: {run.name}, {task}", of_task.results))
+            sightings.rows += _sighting_rows(run.name, task, of_task.results)
     lead = "An item with a grounded score under 1 gets the first class whose rule applies."
-    return Section("Failures", lead, [table, *matrices])
+    return Section("Failures", lead, [table, sightings, *matrices])
+
+
+def _sighting_rows(run: str, task: str, results: Sequence[Result]) -> Iterator[Row]:
+    """Yield how often the replies gave a box, null or neither, for landmarks in view and for those out of view."""
+    for label, is_seen in (("in view", True), ("out of view", False)):
+        scores = [r.score for r in results if r.item.question.allows_null_box and bool(r.item.answer.box) == is_seen]
+        nulls = sum(score.says_unseen for score in scores)
+        boxes = sum(bool(score.box_numbers) and not score.says_unseen for score in scores)
+        if total := len(scores):
+            shares = [Cell(count / total, n=total) for count in (boxes, nulls, total - boxes - nulls)]
+            yield Row([run, task, label], [Cell.count(total), *shares])
 
 
 def _confusion(title: str, results: Sequence[Result]) -> Table:

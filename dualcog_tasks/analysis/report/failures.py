@@ -12,7 +12,7 @@ RULES = {
     "frame: mirrored": "the direction is the gold one with left and right swapped",
     "frame: reversed": "the direction is opposite to the gold one, or a lap is named with the wrong sense of rotation",
     "frame: other": "any other wrong direction",
-    "grounding": "the option is right, but the box's IoU is under 0.5",
+    "grounding": "the option is right, but the box's IoU is under 0.5, or a landmark in view is said to be outside it",
     "motion semantics": "the wrong view after an orbit, or the wrong set of manoeuvres",
     "temporal tracking": "the manoeuvres are right but their times are not, or the count or times of "
     "sightings are wrong",
@@ -44,7 +44,8 @@ def failure_class(result: Result) -> str | None:
         return "failed request"
     item, answer = result.item, read_answer(result)
     chosen, gold = chosen_labels(item, answer), chosen_labels(item, item.answer)
-    has_evidence = answer.box or answer.intervals or any(event.intervals for event in answer.events)
+    has_times = answer.intervals or any(event.intervals for event in answer.events)
+    has_evidence = answer.box or result.score.says_unseen or has_times
     if (not chosen and answer.count is None) or (is_right(result) and not has_evidence):
         return "format"
     if not item.question.options or is_right(result):

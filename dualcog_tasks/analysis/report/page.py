@@ -11,9 +11,10 @@ from jinja2 import Environment, StrictUndefined
 
 from dualcog_tasks._io.files import atomic_files, prepare_file
 from dualcog_tasks.analysis.flights.runs import FlightRun
-from dualcog_tasks.analysis.report import comparisons, explanations, scores
+from dualcog_tasks.analysis.report import comparisons, explanations, factors, scores
 from dualcog_tasks.analysis.report.browser import browser_data
 from dualcog_tasks.analysis.report.missions import mission_section
+from dualcog_tasks.analysis.report.paths import with_short_paths
 from dualcog_tasks.analysis.report.replay import replay_data
 from dualcog_tasks.analysis.report.table import Cell, Section, to_csv, to_markdown
 from dualcog_tasks.analysis.rescoring import ScoredRun
@@ -41,12 +42,13 @@ def write_report(runs: Sequence[ScoredRun], out: Path, flown: Sequence[FlightRun
     if runs and landmarks < _FEW_LANDMARKS:
         notes.append(f"The runs cover only {landmarks} landmark(s), so the intervals are rough, and some are missing.")
     everyone = scores.with_baselines(runs) if runs else []
-    sections = [*(_sections(everyone) if runs else []), *([mission_section(flown, runs)] if flown else [])]
+    sections = [*(_sections(everyone, runs) if runs else []), *([mission_section(flown, runs)] if flown else [])]
     replay = replay_data(flown, MAX_PAGE_BYTES // (2 if runs else 1) - _TABLES_BYTES, notes) if flown else ""
-    context = {"sections": sections, "panels": _panels(everyone), "runs": runs, "notes": notes, "replay": replay}
+    shown = with_short_paths(notes, runs, flown)
+    context = {"sections": sections, "panels": _panels(everyone), "runs": runs, "notes": shown, "replay": replay}
     left = MAX_PAGE_BYTES - len(_render(context, {"items": "", "previews": ""}, []).encode(errors=_ODD_BYTES))
     data, omissions = browser_data(runs, left)
-    texts = _render(context, data, omissions), to_csv(sections), to_markdown(sections)
+    texts = _render(context, data, with_short_paths(omissions, runs, flown)), to_csv(sections), to_markdown(sections)
     with atomic_files() as open_draft:  # together, so that a new page never lies beside old tables
         for path, text in zip(paths, texts, strict=True):
             with open_draft(path) as file:
@@ -54,8 +56,8 @@ def write_report(runs: Sequence[ScoredRun], out: Path, flown: Sequence[FlightRun
     return paths, [*notes, *(warning for section in sections for warning in section.warnings), *omissions]
 
 
-def _sections(runs: Sequence[ScoredRun]) -> list[Section]:
-    """The sections on runs of questions, without their empty rows and tables."""
+def _sections(runs: Sequence[ScoredRun], given: Sequence[ScoredRun]) -> list[Section]:
+    """The sections on runs of questions, without empty rows and tables. `given` are the runs that the user named."""
     builders = (
         scores.score_section,
         comparisons.comparison_section,
@@ -64,9 +66,8 @@ def _sections(runs: Sequence[ScoredRun]) -> list[Section]:
         explanations.gap_section,
         explanations.failure_section,
         scores.split_section,
-        scores.cost_section,
     )
-    sections = [build(runs) for build in builders]
+    sections = [*(build(runs) for build in builders), factors.factor_section(given), scores.cost_section(runs)]
     for section in sections:
         for table in section.tables:
             table.rows = [row for row in table.rows if any(cell != Cell() for cell in row.cells)]

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from scipy.special import stdtrit
@@ -63,6 +63,25 @@ class Row:
     style: str = ""
 
 
+@dataclass(frozen=True, slots=True)
+class ChartBin:
+    """One place on a chart's horizontal axis. Each run has a count and a point, which has a cell for each score."""
+
+    label: str
+    counts: Sequence[int]
+    points: Sequence[Mapping[str, Cell]]
+    chance: Mapping[str, Cell]
+
+
+@dataclass(slots=True)
+class Chart:
+    """A metric against one factor. Only the page draws it; its numbers are in the rows of its table."""
+
+    title: str
+    metric: str
+    bins: list[ChartBin] = field(default_factory=list)
+
+
 @dataclass(slots=True)
 class Table:
     """A table whose rows each have one label for each of `label_names`, and one cell for each of `columns`."""
@@ -72,6 +91,7 @@ class Table:
     columns: Sequence[tuple[str, str]]  # a group, which may be empty, and a name
     rows: list[Row] = field(default_factory=list)
     note: str = ""
+    charts: list[Chart] = field(default_factory=list)
 
 
 @dataclass(slots=True)
@@ -82,6 +102,7 @@ class Section:
     lead: str
     tables: list[Table]
     warnings: list[str] = field(default_factory=list)
+    series: Sequence[str] = ()  # the names of the runs in its tables' charts
 
 
 def _inert(text: str) -> str:

@@ -21,12 +21,15 @@ class _Form(BaseModel):
 
 class _ImageForm(_Form):
     answer_option_id: str
-    bbox_xyxy_norm: tuple[_Number, _Number, _Number, _Number]
+    bbox_xyxy_norm: tuple[_Number, _Number, _Number, _Number] | None
 
     def answer(self, question: Question, length_s: float) -> Answer:
-        left, top, right, bottom = self.bbox_xyxy_norm
-        if not (0 <= left < right <= 1 and 0 <= top < bottom <= 1):
-            raise InputError("the box must lie between 0 and 1, with left before right and top before bottom")
+        if self.bbox_xyxy_norm:
+            left, top, right, bottom = self.bbox_xyxy_norm
+            if not (0 <= left < right <= 1 and 0 <= top < bottom <= 1):
+                raise InputError("the box must lie between 0 and 1, with left before right and top before bottom")
+        elif not question.allows_null_box:
+            raise InputError("bbox_xyxy_norm: this question needs a box")
         return Answer(option_ids=(_offered(self.answer_option_id, question),), box=self.bbox_xyxy_norm)
 
 

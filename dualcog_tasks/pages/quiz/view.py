@@ -19,6 +19,7 @@ def item_view(question: Question, request: Request) -> dict[str, Any]:
     return {
         "kind": TASKS[question.task].answer_form,
         "system": request.system,
+        "allows_null_box": question.allows_null_box,
         **_prompt_and_options(question),
         "frames": [{"file": n, "time_s": time_s, "caption": captions[n]} for n, time_s in enumerate(times_s)],
         "clip": next((n for n in stills if files[n].is_video), None),

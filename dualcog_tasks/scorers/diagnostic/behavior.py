@@ -40,14 +40,16 @@ _EVENT_KEYS = (
     "description",
 )
 # The full stop after an option's letter, as in "B. Orbit", ends no sentence.
-_SENTENCE_END = re.compile(r"\n|;|(?<![A-J])[.!?](?= )")
-# The option I, as in "option I" or "I from 2 to 4 s", but not the pronoun. A built item has ten options.
+_SENTENCE_END = r"\n|;|(?<![A-J])(?<!\b[{letters}])[.!?](?= )"
+# The option I, as in "option I" or "I from 2 to 4 s", but not the pronoun.
 _NINTH = r"(?:(?<=[Oo]ption )I|I(?!['’])(?![,*]*+ (?!(?:from|at|for|and|or|between|during|is)\b)[a-z]))"
+# The options after J, but not a shape ("an S", "U turn"), a variable ("T = 3"), "N/A" or seconds ("3 S").
+_LATER = r"(?<!\ba )(?<!\ban )(?!(?<=\d )S)[K-Z](?!/A| ?=| (?:shape|turn|pattern|curve|axis))"
 # An option's letter in prose, as in "B from 0 to 3 s", but not the article in "A slow orbit".
 _LETTER = re.compile(
     r"(?<![A-Za-z0-9'-])(?:(?<=[Oo]ption )A|(?<=and )A|A(?! \d++-[a-z])(?! (?!from|at|for|and|between|during"
     r"|is|was)[a-z])"
-    rf"|[B-HJ]|{_NINTH})(?![A-Za-z0-9']|-[a-z])"
+    rf"|[B-HJ]|{_NINTH}|{_LATER})(?![A-Za-z0-9']|-[a-z])"
 )
 _DEPTH = 6
 # A key that says whether an option applies, as in {"option_id": "A", "present": false}.
@@ -55,9 +57,9 @@ _FLAG = re.compile(r"present|selected|correct|observed|occur|detected|performed|
 # Words that announce the answer: "Answer", "the correct options", "I choose".
 _STATED = re.compile(r"\b(?:answers?|correct options?|selected options?|I (?:choose|select))\b|答案", re.IGNORECASE)
 # A hedge between two options: "A or B".
-_ALTERNATIVES = re.compile(rf"\b[A-J]\)?,? or (?:[Oo]ption )?\(?(?:[A-HJ]|{_NINTH})\b")
-_RULES_OUT = re.compile(
-    r"\bno (?:evidence|signs?)\b|\brul\w+ out\b|(?:\bnot|n't) (?:see|show|fly|perform|match|options?|[A-J]\b)"
+_ALTERNATIVES = r"\b[{letters}]\)?,? or (?:[Oo]ption )?\(?(?:(?!I)[{letters}]|" + _NINTH + r")\b"
+_RULES_OUT = (
+    r"\bno (?:evidence|signs?)\b|\brul\w+ out\b|(?:\bnot|n't) (?:see|show|fly|perform|match|options?|[{letters}]\b)"
 )
 
 
@@ -107,17 +109,17 @@ def _events(value: Any, context: Context, depth: int) -> Iterator[Event]:
                 context.note("other_shape")
             yield from _events(entry, context, depth - 1)
     elif isinstance(value, str):
-        yield from (event for name in _names(value) for event in _event(name, [], context))
+        yield from (event for name in _names(value, context) for event in _event(name, [], context))
 
 
 def _is_times(value: Any) -> bool:
     return isinstance(value, list | int | float) or (isinstance(value, str) and value[:1].isdigit())
 
 
-def _names(value: Any) -> list[Any]:
+def _names(value: Any, context: Context) -> list[Any]:
     """The options that a value names, as a list: "A, B and C" gives three."""
-    if isinstance(value, str) and re.fullmatch(r"[A-J](?:(?:, ?| and | )[A-J])+", value):
-        return re.findall("[A-J]", value)
+    if isinstance(value, str) and re.fullmatch(rf"[{context.letters}](?:(?:, ?| and | )[{context.letters}])+", value):
+        return re.findall("[A-Z]", value)
     return value if isinstance(value, list) else [value]
 
 
@@ -133,14 +135,16 @@ def _events_in_object(fields: dict[str, Any], context: Context, depth: int) -> I
         return
     own = find_key(fields, OPTION_KEYS[:4])
     inner = None if own and "answers" not in fields else find_key(fields, _LIST_KEYS)
-    if inner and (isinstance(fields[inner], dict) or any(isinstance(e, dict | list) for e in _names(fields[inner]))):
+    if inner and (
+        isinstance(fields[inner], dict) or any(isinstance(e, dict | list) for e in _names(fields[inner], context))
+    ):
         if depth < _DEPTH:
             context.note("other_shape")
         yield from _events(fields[inner], context, depth - 1)
     elif key := find_key(fields, (*_EVENT_KEYS, *_LIST_KEYS)):
         note_keys(fields, ("action" if context.question.open_ended else "option_id", "intervals_sec"), context)
         others = {name: value for name, value in fields.items() if name != key}
-        names, intervals = _names(fields[key]), intervals_in_fields(others, "intervals_sec", context) or []
+        names, intervals = _names(fields[key], context), intervals_in_fields(others, "intervals_sec", context) or []
         if names != [fields[key]] and names:
             context.note("other_shape")
         if len(names) > 1 and len(intervals) not in (0, len(names)):
@@ -160,8 +164,11 @@ def from_prose(text: str, context: Context) -> Answer:
     """Read the options and their intervals sentence by sentence, skipping those that deny or only wonder."""
     # "A: 0-2 s; 6-9 s" is one sentence.
     plain_text = re.sub(r";(?= ?\d[^A-Z\n]*+$)", ",", with_plain_ranges(text, context), flags=re.MULTILINE)
-    sentences = list(filter(str.strip, _SENTENCE_END.split(plain_text)))
-    hedged = any(_ALTERNATIVES.search(sentence) and not _RULES_OUT.search(sentence) for sentence in sentences)
+    sentence_end, alternatives, rules_out = (
+        re.compile(pattern.format(letters=context.letters)) for pattern in (_SENTENCE_END, _ALTERNATIVES, _RULES_OUT)
+    )
+    sentences = list(filter(str.strip, sentence_end.split(plain_text)))
+    hedged = any(alternatives.search(sentence) and not rules_out.search(sentence) for sentence in sentences)
     if doubt := "ambiguous" if hedged else doubt_about_times(text, first_range(text)):
         context.note(doubt)
         return Answer()
@@ -188,7 +195,7 @@ def from_prose(text: str, context: Context) -> Answer:
 def _is_only_options(text: str, context: Context) -> bool:
     """Whether the text is only letters, or one letter with its label. Several labels may be an echo of the list."""
     labelled = (plain(f"{option.id} {option.label}") for option in context.question.options)
-    return plain(text) in labelled or bool(re.fullmatch(r"(?:\W|[A-J]|and|Options?)++", text))
+    return plain(text) in labelled or bool(re.fullmatch(rf"(?:\W|and|Options?|[{context.letters}])++", text))
 
 
 def _named_options(sentence: str, context: Context) -> list[tuple[int, str]]:

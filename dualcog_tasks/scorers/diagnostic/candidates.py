@@ -8,6 +8,7 @@ from dualcog_tasks.scorers.diagnostic.examples import without_copies
 from dualcog_tasks.scorers.diagnostic.notes import ABSTENTIONS, Context
 from dualcog_tasks.scorers.diagnostic.spans import Span, json_spans
 from dualcog_tasks.scorers.diagnostic.units import NO_UNITS, Units, units_in_fields, units_in_prose
+from dualcog_tasks.scorers.diagnostic.unseen import without_unseen
 from dualcog_tasks.scorers.diagnostic.wording import without_questions
 
 
@@ -28,6 +29,7 @@ class Collected:
     spans: list[Span]  # all its JSON
     candidates: list[JsonCandidate]  # the JSON that holds an answer, even an ambiguous one
     prose: str  # the text with its JSON blanked out, so that positions stay true
+    says_unseen: bool  # the prose put the landmark out of view, where the question allows that; this is blanked too
 
 
 def collect(text: str, context: Context) -> Collected:
@@ -37,7 +39,8 @@ def collect(text: str, context: Context) -> Collected:
     if prose.strip(" \n`json") and (stated := units_in_prose(prose)) != NO_UNITS:
         # With several boxes, a remark may be about any of them. Only the words next to each one count then.
         context.units = stated if len(boxes_in_prose(text)) < 2 else Units(time=stated.time)
-    return Collected(text, spans, _candidates(spans, context), prose)
+    rest = without_unseen(prose) if context.question.allows_null_box else prose
+    return Collected(text, spans, _candidates(spans, context), rest, rest != prose)
 
 
 def prose_answer(prose: str, context: Context) -> Answer:
@@ -57,7 +60,10 @@ def _candidates(spans: list[Span], context: Context) -> list[JsonCandidate]:
         answer = without_copies(context.reader.from_json(span.value, fork), fork)
         if span.repaired:
             fork.note("cut_short" if span.cut_short else "json_syntax")
-        if answer or {"ambiguous", "ambiguous_box"} & {*fork.notes}:
+        if span.cut_short and "null_spelling" in fork.notes:  # "[" is the start of a box, and no empty one
+            fork.notes.remove("null_spelling")
+            fork.null_box = False
+        if answer or fork.null_box or {"ambiguous", "ambiguous_box"} & {*fork.notes}:
             candidates.append(JsonCandidate(span, answer, fork))
         else:
             rejected += [note for note in fork.notes if note in ABSTENTIONS]

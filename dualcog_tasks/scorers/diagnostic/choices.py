@@ -29,7 +29,7 @@ _LETTER_THEN_TEXT = re.compile(
 )
 # A further letter right after the first: the " or C" of "B or C".
 _MORE_LETTERS = re.compile(
-    r"[\s)*\"']*+(?:,|/|&|\||or\b|and\b|或)[\s(*\"']*+(?:[Oo]ption )?[A-J](?![\w'’-])(?! [a-z]{2})"
+    r"[\s)*\"']*+(?:,|/|&|\||or\b|and\b|或)[\s(*\"']*+(?:[Oo]ption )?([A-Z])(?![\w'’-])(?! [a-z]{2})"
 )
 # Markdown and punctuation between a cue and its letter: the ":** (" of "**Answer:** (B)".
 _DECOR = r"[\s*_`\"'(\[:=>-]{0,12}+"
@@ -108,7 +108,7 @@ def option_id(value: Any, context: Context) -> str | None:
     lettered = _LETTER_THEN_TEXT.fullmatch(value.strip())
     if lettered and lettered[1].upper() in offered and not _is_article(value.strip(), context):
         letter = lettered[1].upper()
-        if _MORE_LETTERS.match(value.strip(), lettered.end(1)) or _by_label(lettered[2], context) not in (
+        if _has_more_letters(value.strip(), lettered.end(1), context) or _by_label(lettered[2], context) not in (
             None,
             letter,
         ):
@@ -120,6 +120,12 @@ def option_id(value: Any, context: Context) -> str | None:
     if not (found and question.open_ended):  # words are what an open question asks for
         context.note("option_text" if found else "invalid_option")
     return found
+
+
+def _has_more_letters(text: str, end: int, context: Context) -> bool:
+    """Whether another option's letter follows the one that ends at `end`, as in "B or C"."""
+    more = _MORE_LETTERS.match(text, end)
+    return bool(more and re.match(f"[{context.letters}]", more[1]))
 
 
 def _is_article(text: str, context: Context) -> bool:
@@ -181,7 +187,9 @@ def _option_at(text: str, position: int, context: Context) -> tuple[int, str | N
     letter = None if question.open_ended or _ARTICLE.match(text, position) else _LETTER.match(text, position)
     if letter:
         offered = letter[0].upper() in question.labels
-        return letter.end(), letter[0].upper() if offered and not _MORE_LETTERS.match(text, letter.end()) else None
+        return letter.end(), letter[0].upper() if offered and not _has_more_letters(
+            text, letter.end(), context
+        ) else None
     words = re.split(r"[.,;:\n(\[<{]| of | side\b| with | because ", text[position : position + 80], maxsplit=1)[0]
     found = _by_label(words, context)
     return (position + len(words), found) if found else None
@@ -193,7 +201,7 @@ def option_in_prose(text: str, context: Context) -> str | None:
     if not mentions and not DOUBT.search(text):
         mentions = _implied_options(text, context)
     if mentions and mentions[-1][2] is None:
-        context.note("ambiguous" if _MORE_LETTERS.match(text, mentions[-1][1]) else "invalid_option")
+        context.note("ambiguous" if _has_more_letters(text, mentions[-1][1], context) else "invalid_option")
     return settle(mentions, text, context)
 
 
@@ -216,7 +224,7 @@ def _implied_options(text: str, context: Context) -> list[tuple[int, int, str | 
                 r"[^\n]{0,40}?\b(?:is (?:not|wrong|incorrect)|isn't)",
                 text[found[-1].end() : found[-1].end() + 60],
             )
-            hedged = _MORE_LETTERS.match(text, found[-1].end())
+            hedged = _has_more_letters(text, found[-1].end(), context)
             return [(m.start(), m.end(), None if rejected or hedged else m[1]) for m in found]
     if passing := _passing_mentions(text, context):
         return passing
@@ -251,7 +259,7 @@ def _passing_mentions(text: str, context: Context) -> list[tuple[int, int, str |
         if letter in offered and not NEGATION.search(sentence):
             named = _by_label(" ".join(before.split()[-2:]), context) if match[1] else None
             unsure = MUSING.search(sentence) or _SUPPOSITION.search(text, max(0, match.start() - 160), match.start())
-            is_firm = named in (None, letter) and not unsure and not _MORE_LETTERS.match(text, match.end())
+            is_firm = named in (None, letter) and not unsure and not _has_more_letters(text, match.end(), context)
             mentions.append((*match.span(), letter if is_firm else None))
     if len({option for _, _, option in mentions}) > 1:  # a walk through the options, with no conclusion
         return [(*mentions[-1][:2], None)]

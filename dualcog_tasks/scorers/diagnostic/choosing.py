@@ -46,6 +46,9 @@ def choose(reply: Collected, truncated: bool, context: Context) -> Answer:
             if "special_tokens" not in context.notes:
                 context.note("surrounding_text")
             answer = _with_prose(answer, prose, candidates[-1].span.end, context)
+    if reply.says_unseen and not (context.null_box or context.box_numbers):
+        context.null_box = True
+        context.note("null_spelling")
     answer = _without_loops(answer, context)
     counted = "cut_short" not in context.notes or text.rstrip().endswith("]]")
     uncounted = {"invalid_time", "invalid_count", "ambiguous"}.isdisjoint(context.notes)
@@ -60,7 +63,7 @@ def _breaks_off_musing(prose: str, context: Context) -> bool:
     if not (re.search(r"[a-z,]\Z", prose[-1:]) and MUSING.search(prose)):
         return False
     # The stop in "D. right" ends no sentence.
-    last = re.split(r"(?<!\b[A-J])[.!?]\s|\. (?=(?:\S+ ){3})", prose[-_OPENING_CHARS:])[-1]
+    last = re.split(rf"(?<!\b[{context.letters}])[.!?]\s|\. (?=(?:\S+ ){{3}})", prose[-_OPENING_CHARS:])[-1]
     return bool(MUSING.search(last)) or not prose_answer(last, context.fork())
 
 
@@ -102,10 +105,12 @@ def _settled(candidates: list[JsonCandidate], text: str, context: Context) -> An
         return Answer(events=events, intervals=tuple(interval for part in parts for interval in part.intervals))
     fields = {}
     for name in ("option_ids", "box", "events", "count", "intervals"):
-        givers = [c for c in candidates if getattr(c.answer, name) not in (None, ()) or _says_never(c.answer, name)]
+        givers = [c for c in candidates if getattr(c.answer, name) not in (None, ()) or _says_none(c, name)]
         value = settle([(c.span.start, c.span.end, getattr(c.answer, name)) for c in givers], text, context)
         if value is not None:
             fields[name] = value
+            context.adopt(givers[-1].context)
+        elif givers and name == "box" and "ambiguous" not in context.notes:  # they settle on null
             context.adopt(givers[-1].context)
         elif givers and name in ("option_ids", "count"):  # the evidence belongs to one of the rival answers
             return Answer()
@@ -119,9 +124,9 @@ def _is_one_part(candidate: JsonCandidate) -> bool:
     return alone and isinstance(value, dict) and not {"answers", "visible_intervals_sec"} & value.keys()
 
 
-def _says_never(answer: Answer, name: str) -> bool:
-    """Whether the field `name` is the intervals, and is empty on purpose because the count is 0."""
-    return name == "intervals" and answer.count == 0
+def _says_none(candidate: JsonCandidate, name: str) -> bool:
+    """Whether the field `name` is empty on purpose: the intervals of a count of 0, or a null box."""
+    return (name == "intervals" and candidate.answer.count == 0) or (name == "box" and candidate.context.null_box)
 
 
 def _with_prose(answer: Answer, prose: str, json_end: int, context: Context) -> Answer:
@@ -136,9 +141,9 @@ def _with_prose(answer: Answer, prose: str, json_end: int, context: Context) -> 
         fork = context.fork()
         answer = replace(answer, option_ids=prose_answer(prose, fork).option_ids)
         context.note("prose" if answer.option_ids else "ambiguous" if "ambiguous" in fork.notes else "surrounding_text")
-    if answer.option_ids and not answer.box and not context.box_numbers:
+    if answer.option_ids and not (answer.box or context.box_numbers or context.null_box):
         fork = context.fork()
         answer = replace(answer, box=prose_answer(prose, fork).box)
-        if fork.box_numbers:
+        if fork.box_numbers or fork.null_box:
             context.adopt(fork)
     return answer

@@ -8,7 +8,10 @@ from dualcog_tasks.scorers.diagnostic.boxes import box_key, boxes_in_prose, boxe
 from dualcog_tasks.scorers.diagnostic.choices import OPTION_KEYS, option_id, option_in_prose, option_key
 from dualcog_tasks.scorers.diagnostic.fields import find_key, note_keys, objects
 from dualcog_tasks.scorers.diagnostic.notes import Context
+from dualcog_tasks.scorers.diagnostic.unseen import NULL_LABEL, means_no_box
 from dualcog_tasks.scorers.diagnostic.wording import settle
+
+_NULL = WrittenBox(())
 
 
 def from_json(value: Any, context: Context) -> Answer:
@@ -24,7 +27,11 @@ def from_json(value: Any, context: Context) -> Answer:
             choices.append(_option_ids(fields[key], key, context))
         elif key and isinstance(fields[key], dict) and not find_key(fields[key], OPTION_KEYS):
             choices.append(_option_ids(fields[key], key, context.fork()))
-        if (key := box_key(fields)) and fields[key] is not None:
+        if (key := box_key(fields)) and context.question.allows_null_box and means_no_box(fields[key]):
+            boxes.append(_NULL)
+            if fields[key] is not None:
+                context.note("null_spelling")
+        elif key and fields[key] is not None:
             found = boxes_in_value(fields[key], key, context)
             boxes += found
             if not found:
@@ -54,6 +61,9 @@ def from_prose(text: str, context: Context) -> Answer:
     fractional = [mention for mention in mentions if max(mention[2].numbers) <= 1]
     if len(fractional) == 1 and fractional[0] is mentions[-1]:  # pixels first, then worked into the asked form
         mentions = fractional
+    if context.question.allows_null_box:
+        nulls = [(*label.span(), _NULL) for label in NULL_LABEL.finditer(text)]
+        mentions = sorted([*mentions, *nulls], key=lambda mention: mention[0])
     numbers = settle([(start, end, box.numbers) for start, end, box in mentions], text, context)
     written = next((box for _, _, box in reversed(mentions) if box.numbers == numbers), None)
     return Answer(option_ids=option_ids, box=_fractions(written, option_ids, context))
@@ -64,6 +74,11 @@ def _fractions(written: WrittenBox | None, option_ids: tuple[str, ...], context:
     if written is None:
         return None
     question = context.question
+    if question.allows_null_box and means_no_box(list(written.numbers)):
+        context.null_box = True
+        if written.numbers:
+            context.note("null_spelling")
+        return None
     size = question.image_sizes[-1] if question.image_sizes else RELEASE_IMAGE_SIZE
     if context.reader.options_are_pictures:  # the box is in the candidate that the model chose
         sizes = dict(zip((option.id for option in question.options), question.image_sizes[1:], strict=False))

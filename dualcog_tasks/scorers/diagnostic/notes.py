@@ -34,6 +34,7 @@ REPAIRS = {
     "box_percent": "boxes were in percent",
     "box_y_first": "boxes had y first",
     "box_bounds": "boxes were reversed or outside the image",
+    "null_spelling": "replies said that there was no box, but not with null",
 }
 
 # Why all or part of a reply was left unread.
@@ -78,6 +79,13 @@ class Context:
     units: Units = NO_UNITS
     notes: list[str] = field(default_factory=list)
     box_numbers: tuple[float, ...] = ()
+    null_box: bool = False  # the box was given as null or the like, where the question allows that
+
+    @property
+    def letters(self) -> str:
+        """The range of capitals that may stand for an option, for a pattern: "A-J", or further if more are offered."""
+        offered = [option.id for option in self.question.options if len(option.id) == 1 and "J" < option.id <= "Z"]
+        return f"A-{max(offered, default='J')}"
 
     def note(self, name: str) -> None:
         """Record a name from `REPAIRS` or `ABSTENTIONS`, once."""
@@ -89,7 +97,8 @@ class Context:
         return Context(self.reader, self.question, self.model, self.box_format, self.units)
 
     def adopt(self, fork: "Context") -> None:
-        """Take over the notes and box numbers of a fork whose candidate was chosen."""
+        """Take over the notes and the written box of a fork whose candidate was chosen."""
         for name in fork.notes:
             self.note(name)
         self.box_numbers = fork.box_numbers or self.box_numbers
+        self.null_box |= fork.null_box

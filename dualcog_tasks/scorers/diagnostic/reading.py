@@ -34,4 +34,7 @@ def read_diagnostic(
     if not answer and not abstentions:
         abstentions = ("refusal" if REFUSAL.search(reply.text[:END_CHARS]) else "no_answer",)
     repairs = tuple(note for note in context.notes if note in REPAIRS) if answer else ()
-    return Reading(answer, repairs=repairs, abstentions=abstentions, box_numbers=context.box_numbers)
+    unseen = context.null_box and bool(answer) and not answer.box and "ambiguous" not in abstentions
+    return Reading(
+        answer, repairs=repairs, abstentions=abstentions, box_numbers=context.box_numbers, says_unseen=unseen
+    )

@@ -32,7 +32,7 @@ _RANGE = re.compile(
     rf"|({_TIME}|the (?:start|beginning))(?: of the (?:clip|video))?>? ?(?:-{{1,2}}>?|–|—|~|→|to|until|till|through|至"
     rf"|到) ?<?{_ABOUT}({_TIME}|{_END}))"
     rf"(?!\.?\d| ?(?:°|%|m\b|meters?|metres?|degrees?|times|corners|frames|passes|次))"
-    rf"|(?:[\[(]|(?<=[A-J][\"'], ))({_TIME}), ?({_TIME})[\])]",
+    rf"|(?:[\[(]|(?<=[A-J][\"'], )|(?<=[\"'][K-Z][\"'], ))({_TIME}), ?({_TIME})[\])]",
     re.IGNORECASE,
 )
 # "start: 1, end: 2"

@@ -75,6 +75,7 @@ function contents(landmark, { flight, item, number }, media) {
     flown && flightView(landmark, flown, item.spans, media),
     element("div", { class: "pictures" }, images),
     element("h2", {}, "Answer"), element("p", { class: "text" }, item.answer.join("\n")),
+    item.unseen ? element("p", { class: "note" }, "The landmark is outside image 2, so the answer has no box.") : null,
     element("h2", {}, "Prompt"), element("p", { class: "text" }, item.prompt),
   ];
 }

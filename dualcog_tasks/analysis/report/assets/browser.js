@@ -1,5 +1,6 @@
 // Replies are untrusted, so text only ever enters the page as text nodes.
 const PAGE_SIZE = 12;
+const MOST_OPTIONS = 10;
 
 async function load(id) {
   const value = JSON.parse(document.getElementById(id).textContent);
@@ -18,6 +19,8 @@ const { runs, items, entries } = await load("item-data");
 const previews = await load("preview-data");
 const percent = (fraction) => `${100 * fraction}%`;
 const tag = (text) => make("span", { className: "tag" }, text);
+const factor = ([name, value]) => `${name}: ${typeof value === "number" && value % 1 ? Number(value.toPrecision(3)) : value}`;
+const key = (name) => make("span", { className: `key ${name}` }, name);
 
 function chosen(answer) {
   if (answer?.answers) return answer.answers.map((event) => event.option_id);
@@ -84,15 +87,25 @@ function card(entry) {
     : make("p", { className: "note" }, readings(entry).map(([name, answer]) => make("div", {}, `${name}: ${JSON.stringify(answer)}`)));
   const options = Object.entries(item.options).map(([letter, label]) => {
     const marks = readings(entry).filter(([, answer]) => chosen(answer).includes(letter));
-    return make("li", {}, `${letter}. ${label} `, marks.map(([name]) => make("span", { className: `key ${name}` }, name)));
+    return make("li", {}, `${letter}. ${label} `, marks.map(([name]) => key(name)));
   });
+  // Of a long list, the options that nobody chose are folded away.
+  const isFolded = (option) => options.length > MOST_OPTIONS && !option.querySelector(".key");
+  const folded = options.filter(isFolded);
+  const listed = [
+    make("ul", {}, options.filter((option) => !isFolded(option))),
+    folded.length ? make("details", {}, make("summary", {}, `${folded.length} more options`), make("ul", {}, folded)) : null,
+  ];
+  const unseen = [["gold", item.unseen], ["diagnostic", entry.unseen]].filter(([, says]) => says);
+  const outOfView = unseen.length ? make("p", { className: "note" }, "No box, as the landmark is out of view: ", unseen.map(([name]) => key(name))) : null;
+  const factors = item.factors.length ? make("p", { className: "note" }, item.factors.map(factor).join(" · ")) : null;
   const facts = [runs[entry.run], item.difficulty, `grounded ${entry.grounded}`, entry.failure].filter(Boolean);
   return make(
     "article",
     {},
     make("header", {}, make("b", {}, item.task), ` ${item.id}`, facts.map(tag)),
-    make("div", {}, media, "bbox_xyxy_norm" in (item.gold ?? {}) ? null : timeline(entry, video)),
-    make("div", {}, make("p", {}, item.prompt), make("ul", {}, options), make("pre", {}, entry.reply), [entry.status, ...entry.notes].map(tag)),
+    make("div", {}, media, "bbox_xyxy_norm" in (item.gold ?? {}) ? null : timeline(entry, video), outOfView, factors),
+    make("div", {}, make("p", {}, item.prompt), listed, make("pre", {}, entry.reply), [entry.status, ...entry.notes].map(tag)),
   );
 }
 

@@ -15,6 +15,7 @@ export function optionList(options, type, choose) {
   return {
     node: element("div", { class: "options", role: "group", "aria-label": "Options" }, rows),
     mark: (isChosen) => options.forEach((option, index) => (inputs[index].checked = isChosen(option))),
+    reveal: (option) => rows[options.indexOf(option)].scrollIntoView({ block: "nearest" }),
   };
 }
 

@@ -1,4 +1,4 @@
-// One option, and a box in the image that goes with it.
+// One option, and a box in the image that goes with it. Where the prompt allows, "not in this picture" takes the box's place.
 
 import { element, fill } from "/shared/page.js";
 import { clamp, figure, numberField, onDrag, optionList, optionOfKey, percent, rounded } from "/controls.js";
@@ -17,14 +17,20 @@ export function imageForm(view, fileUrl, changed) {
   const picture = (image) => element("img", { src: fileUrl(view.images[image]), alt: `Image ${image + 1}` });
 
   const options = optionList(view.options, "radio", choose);
+  // The box is kept while this is ticked, so that a slip of the finger loses nothing.
+  const unseen = element("input", { type: "checkbox", id: "unseen", checked: view.given?.bbox_xyxy_norm === null, onchange: drawBox });
+  const unseenLine = view.allows_null_box &&
+    element("label", { class: "option unseen" }, unseen, "The landmark is not in this picture", element("kbd", {}, "N"));
   const outline = element("div", { class: "outline" });
   const canvas = element("div", { id: "canvas" });
   const caption = element("span");
   const fields = EDGES.map((edge, index) =>
     numberField(edge, { max: 1, step: "any" }, (value) => {
       boxes.set(boxedImage(), (box() ?? [NaN, NaN, NaN, NaN]).with(index, value));
+      unseen.checked = false;
       drawBox();
     }));
+  const edges = element("div", { class: "edges" }, EDGES.map((edge, index) => element("label", {}, edge, fields[index])));
   const candidates = (hasCandidates ? view.options : []).map((option) =>
     element("div", { class: "candidate", onclick: () => choose(option) },
       figure(`Image ${option.boxed_image + 1}`, picture(option.boxed_image))));
@@ -38,17 +44,23 @@ export function imageForm(view, fileUrl, changed) {
     fill(caption, isBlank ? "Your choice" : `Image ${image + 1}: drag a box around the landmark`);
     fill(canvas, isBlank ? element("p", { class: "blank" }, "The image that you choose appears here.") : [picture(image), outline]);
     fields.forEach((field) => (field.disabled = isBlank));
-    setBox(box());
+    showBox();
   }
 
   function setBox(corners) {
-    if (corners && boxedImage() !== undefined) boxes.set(boxedImage(), corners.map((value) => rounded(value, 4)));
+    if (boxedImage() !== undefined) boxes.set(boxedImage(), corners.map((value) => rounded(value, 4)));
+    unseen.checked = false;
+    showBox();
+  }
+
+  function showBox() {
     fields.forEach((field, index) => (field.value = Number.isFinite(box()?.[index]) ? box()[index] : ""));
     drawBox();
   }
 
   function drawBox() {
-    outline.hidden = !isBox(box());
+    outline.hidden = unseen.checked || !isBox(box());
+    edges.classList.toggle("unused", unseen.checked);
     const [left, top, right, bottom] = box() ?? FIRST_BOX;
     const sides = { left, top, width: right - left, height: bottom - top };
     for (const [name, value] of Object.entries(sides)) outline.style.setProperty(name, percent(value));
@@ -61,17 +73,23 @@ export function imageForm(view, fileUrl, changed) {
   return {
     controls: options.node,
     media: [
-      element("div", { class: "pair" }, figure("Image 1", picture(0)), figure(caption, canvas)),
-      element("div", { class: "edges" }, EDGES.map((edge, index) => element("label", {}, edge, fields[index]))),
+      element("div", { class: "pair" }, figure("Image 1", picture(0)), figure(caption, canvas, unseenLine)),
+      edges,
       hasCandidates && element("div", { class: "candidates" }, candidates),
     ],
-    answer: () => ({ answer_option_id: chosen?.id, bbox_xyxy_norm: box() }),
-    lacks: () => (!chosen ? "Choose an option" : !isBox(box()) ? `Draw a box in image ${boxedImage() + 1}` : null),
+    answer: () => ({ answer_option_id: chosen?.id, bbox_xyxy_norm: unseen.checked ? null : box() }),
+    lacks() {
+      if (!chosen) return "Choose an option";
+      if (unseen.checked || isBox(box())) return null;
+      return `Draw a box in image ${boxedImage() + 1}${view.allows_null_box ? ", or tick that it is not there" : ""}`;
+    },
     key(event) {
       const [option, arrow] = [optionOfKey(view.options, event), ARROWS[event.key]];
+      const isUnseenKey = view.allows_null_box && event.key.toLowerCase() === "n";
       if (option) choose(option);
+      else if (isUnseenKey) unseen.click();
       else if (arrow) setBox(isBox(box()) ? nudged(box(), arrow, event.shiftKey) : FIRST_BOX);
-      return Boolean(option || arrow);
+      return Boolean(option || isUnseenKey || arrow);
     },
   };
 }

@@ -32,9 +32,11 @@ export function behaviorForm(view, fileUrl, changed) {
       return !chosenRows().length ? "Choose an option" : untimed ? `Mark when ${untimed.name} was flown` : timeline.flaw();
     },
     key(event) {
-      const row = rows.get(optionOfKey(view.options, event)?.id);
-      if (row) choose(row, !timeline.isActive(row));
-      return Boolean(row) || timeline.key(event);
+      const option = optionOfKey(view.options, event);
+      if (!option) return timeline.key(event);
+      choose(rows.get(option.id), !timeline.isActive(rows.get(option.id)));
+      options.reveal(option); // a long list scrolls
+      return true;
     },
   };
 }
