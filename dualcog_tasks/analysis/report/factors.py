@@ -38,7 +38,8 @@ def factor_section(runs: Sequence[ScoredRun]) -> Section:
         results = [run.tasks[task].results if task in run.tasks else [] for run in runs]
         keyed = [[(_key(result.item), result) for result in of_run if result.item.factors] for of_run in results]
         items = {key: result.item for of_run in keyed for key, result in of_run}
-        guesses = {key: _guessed(item) for key, item in items.items()}
+        # An open question has no list to guess from.
+        guesses = {key: _guessed(item) for key, item in items.items() if not item.question.open_ended}
         metric = TASKS[task].headline
         columns = [("", "n"), *((metric, reading) for reading in READINGS), ("", "grounded")]
         table, constants = Table(task, ["factor", "value", "run"], columns), []
@@ -48,7 +49,8 @@ def factor_section(runs: Sequence[ScoredRun]) -> Section:
             chart = Chart(name, metric)
             for label, keys in groups:
                 found = [[result.score for key, result in of_run if key in keys] for of_run in keyed]
-                points, chance = [_cells(task, scores) for scores in found], _chance(task, [guesses[k] for k in keys])
+                points = [_cells(task, scores) for scores in found]
+                chance = _chance(task, [guesses[key] for key in keys if key in guesses])
                 chart.bins.append(ChartBin(label, [len(scores) for scores in found], points, chance))
                 table.rows += [
                     run_row(run, [Cell.count(len(scores)), *cells.values()], name, label)

@@ -12,6 +12,7 @@ from dualcog_tasks.analysis.report.page import write_report
 from dualcog_tasks.analysis.report.paths import with_short_paths
 from dualcog_tasks.analysis.rescoring import score_runs
 from dualcog_tasks.datasets.loading import load_data
+from dualcog_tasks.tasks import TASKS
 from tests.support.commands import ideal, write_predictions
 from tests.support.items import BOX
 from tests.support.pages import chromium, visiting
@@ -93,6 +94,15 @@ def test_data_without_factors_has_no_section_and_no_key(dataset, data, files, ya
     lines = {line["id"]: line for line in map(json.loads, (tmp_path / "items.jsonl").read_text().splitlines())}
     assert lines["d4"]["factors"] == {"distance_m": 40.0, "in_view": True, "light": "day"}
     assert "factors" not in lines["f"]
+
+
+def test_a_run_of_open_questions_leaves_chance_alone(files, yard):
+    (run,) = score_runs(files, str(yard))
+    asked = run.tasks["landmark_direction"]
+    results = [replace(result, item=TASKS["landmark_direction"].opened(result.item)) for result in asked.results]
+    opened = replace(run, tasks={"landmark_direction": replace(asked, results=results)})
+    rows = factor_section([run, opened]).tables[0].rows
+    assert {row.cells[1].value for row in rows if row.labels[2] == "chance"} == {0.25}
 
 
 def test_paths_keep_only_what_tells_them_apart(files, yard, tmp_path):

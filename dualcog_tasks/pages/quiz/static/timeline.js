@@ -1,4 +1,4 @@
-// A player above rows of intervals. A row is { name, intervals }, and its intervals are changed in place.
+// A player above rows of intervals. A row is { name, label, intervals }, and its intervals are changed in place.
 
 import { element, fill } from "/shared/page.js";
 import { clamp, numberField, onDrag, percent, rounded } from "/controls.js";
@@ -26,7 +26,7 @@ export function makeTimeline(view, fileUrl, changed) {
       changed();
     };
     row.draw = () => {
-      fill(entries, row.intervals.map((interval) => entry(row, interval, drawLane)));
+      fill(entries, row.label && element("span", {}, row.label), row.intervals.map((interval) => entry(row, interval, drawLane)));
       drawLane();
     };
     onDrag(lane, ([from], down) => beginDrag(row, inClip(from * length), down.target.dataset));

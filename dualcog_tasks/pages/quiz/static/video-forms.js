@@ -7,7 +7,7 @@ import { makeTimeline } from "/timeline.js";
 export function behaviorForm(view, fileUrl, changed) {
   const given = new Map(view.given?.answers.map((event) => [event.option_id, event.intervals_sec]));
   // A row keeps its intervals while its option is unticked, so that a slip of the finger loses nothing.
-  const rows = new Map(view.options.map(({ id }) => [id, { name: id, intervals: given.get(id) ?? [], chosen: given.has(id) }]));
+  const rows = new Map(view.options.map(({ id, label }) => [id, { name: id, label, intervals: given.get(id) ?? [], chosen: given.has(id) }]));
   const chosenRows = () => [...rows.values()].filter((row) => row.chosen);
   const timeline = makeTimeline(view, fileUrl, changed);
   const options = optionList(view.options, "checkbox", ({ id }) => choose(rows.get(id), !rows.get(id).chosen));
@@ -29,7 +29,7 @@ export function behaviorForm(view, fileUrl, changed) {
     answer: () => ({ answers: chosenRows().map((row) => ({ option_id: row.name, intervals_sec: row.intervals })) }),
     lacks() {
       const untimed = chosenRows().find((row) => !row.intervals.length);
-      return !chosenRows().length ? "Choose an option" : untimed ? `Mark when ${untimed.name} was flown` : timeline.flaw();
+      return !chosenRows().length ? "Choose an option" : untimed ? `Mark when option ${untimed.name} was flown` : timeline.flaw();
     },
     key(event) {
       const option = optionOfKey(view.options, event);
