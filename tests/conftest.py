@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from functools import cache
@@ -5,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from inspect_ai.model._model import active_model_context_var
 
 from dualcog_tasks.datasets.importer import import_release
 from dualcog_tasks.datasets.loading import load_data
@@ -12,6 +14,7 @@ from tests.support.checkpoints import write_checkpoint
 from tests.support.hosts import in_inspect, in_lmms  # noqa: F401
 from tests.support.release import write_release
 from tests.support.server import ModelServer
+from tests.support.speed import quicken_inspect
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=400, database=None)
 settings.load_profile("seeded")
@@ -30,9 +33,19 @@ def isolated(tmp_path_factory):
             patch.setenv(name, str(home / name))
         patch.setenv("HF_HUB_OFFLINE", "1")
         patch.setenv("NO_PROXY", "127.0.0.1")
+        patch.delenv("SSL_CERT_FILE", raising=False)  # each new HTTP client would parse all its certificates
+        patch.setenv("SSL_CERT_DIR", str(home))
         patch.setenv("COLUMNS", "300")
         patch.chdir(home)
+        quicken_inspect(patch)
         yield
+
+
+@pytest.fixture(autouse=True)
+def without_earlier_models(monkeypatch):
+    """Inspect keeps the last run's model active, and hands out again any model that it has made."""
+    active_model_context_var.set(None)
+    monkeypatch.setattr("inspect_ai.model._model._models", {})
 
 
 @pytest.fixture(scope="session")
@@ -81,6 +94,23 @@ def checkpoint(tmp_path_factory):
 def server():
     with ModelServer() as running:
         yield running
+
+
+def pytest_configure():
+    gc.set_threshold(100_000)  # the hosts and torch are millions of objects, and the collector would keep visiting them
+
+
+def pytest_sessionfinish():
+    gc.freeze()  # or pytest would visit them all several more times on its way out
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Give one xdist worker all the tests that use a module's fixtures, so that each is made once."""
+    for item in items:
+        scopes = {definitions[-1].scope for definitions in item._fixtureinfo.name2fixturedefs.values()}
+        if "module" in scopes and not item.get_closest_marker("xdist_group"):
+            item.add_marker(pytest.mark.xdist_group(item.path.stem))
 
 
 @pytest.hookimpl(wrapper=True)

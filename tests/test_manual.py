@@ -11,7 +11,7 @@ import pytest
 import typer
 
 from dualcog_tasks.cli import app
-from tests.support.commands import C_LOCALE, python_starts_in_ascii, run
+from tests.support.commands import C_LOCALE, LONG, python_starts_in_ascii, run
 
 ROOT = Path(__file__).parents[1]
 README = (ROOT / "README.md").read_text("utf-8")
@@ -22,6 +22,7 @@ def blocks(text):
     return re.findall(r"```sh\n(.*?)```", text, re.DOTALL)
 
 
+@LONG
 def test_the_tour_runs_in_a_folder_with_spaces_and_chinese_under_the_c_locale(tmp_path):
     pytest.importorskip("lmms_eval")
     (folder := tmp_path / "我的 数据").mkdir()
@@ -62,6 +63,7 @@ def test_help_imports_nothing_slow():
     imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.splitlines()}
     assert "typer" in imported
     assert imported.isdisjoint({"inspect_ai", "lmms_eval", "numba", "datasets", "torch", "numpy", "pyarrow"})
+    assert imported.isdisjoint({"fastapi", "uvicorn"})
     assert all(name in done.stdout for name in COMMANDS)
 
 

@@ -14,9 +14,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import av
+import datasets
 import psutil
 import pyarrow.parquet as pq
 import pytest
+from distributed import Client
 
 from dualcog_builder.jobs import job
 from dualcog_builder.jobs.cache import job_cache_for
@@ -29,7 +31,8 @@ from dualcog_tasks.datasets.loading import load_data
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.export.exporting import export_split
 from dualcog_tasks.tasks import TASKS
-from tests.support.commands import run
+from tests.support.commands import PATIENCE_S, dualcog, run
+from tests.support.pages import chromium
 
 pytestmark = pytest.mark.xdist_group("build")
 BUILD = ("dualcog", "build", "--seed", "3", "--landmarks", "2", "--train-landmarks", "1", "--quality", "small")
@@ -56,7 +59,7 @@ def started(program, *arguments, **options):
 
 
 def wait_for(condition):
-    deadline = time.monotonic() + 200
+    deadline = time.monotonic() + PATIENCE_S
     while not (found := condition()):
         assert time.monotonic() < deadline
         time.sleep(0.05)
@@ -67,9 +70,8 @@ def finished_jobs(cache):
     return [path for path in cache.glob("builds/*/*") if not path.name.startswith(".")]
 
 
-def test_it_loads_with_the_schema_of_an_import(built, dataset):
-    script = "import datasets; print([list(s['scene']) for s in datasets.load_dataset('uav-dualcog').values()])"
-    test, train = json.loads(run("python", "-c", script, cwd=built.parent).stdout.replace("'", '"'))
+def test_it_loads_with_the_schema_of_an_import(built, dataset, tmp_path):
+    test, train = (list(split["scene"]) for split in datasets.load_dataset(str(built), cache_dir=tmp_path).values())
     assert (len(test), len(train)) == (24, 12)
     assert set(test).isdisjoint(train)
     ours, theirs = (pq.read_schema(folder / read_card(folder).shards[0].path) for folder in (built, dataset))
@@ -103,11 +105,7 @@ def test_clips_have_their_stated_length_and_play_in_a_browser(built):
     item, clip = data.items[0], data.media(data.items[0]).video
     with av.open(io.BytesIO(clip)) as container:
         assert [frame.time for frame in container.decode(video=0)][-1] == pytest.approx(item.question.duration_s - 0.1)
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("Chromium is not on the PATH")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium) as browser:
+    with chromium() as browser:
         page = browser.new_page()
         page.set_content(
             f'<video muted autoplay src="data:video/mp4;base64,{base64.b64encode(clip).decode()}"></video>'
@@ -117,24 +115,24 @@ def test_clips_have_their_stated_length_and_play_in_a_browser(built):
     assert shown == pytest.approx([320, item.question.duration_s], abs=0.11)
 
 
-def test_one_worker_killed_and_resumed_gives_the_same_dataset(built, tmp_path):
+def test_one_worker_killed_and_resumed_gives_the_same_dataset(built, tmp_path, monkeypatch):
     cache, out = tmp_path / "cache", tmp_path / "out"
-    env = {"DUALCOG_CACHE": str(cache)}
-    with started(*BUILD, "--workers", 1, "--out", out, env=os.environ | env) as build:
+    monkeypatch.setenv("DUALCOG_CACHE", str(cache))
+    with started(*BUILD, "--workers", 1, "--out", out) as build:
         wait_for(lambda: any(path.read_bytes().startswith(b"PK") for path in finished_jobs(cache)))
-        assert "another build is writing it" in run(*BUILD, "--out", out, env=env, ok=False).stderr
+        build.suspend()  # so that it cannot finish before it is killed
+        with pytest.raises(InputError, match="another build is writing it"):
+            dualcog(*BUILD[1:], "--out", out)
         workers = build.children()
         build.kill()
     wait_for(lambda: not any(w.is_running() and w.status() != psutil.STATUS_ZOMBIE for w in workers))
     assert not out.exists()
-    assert "Rendering landmarks: 3, of which" in run(*BUILD, "--workers", 1, "--out", out, env=env).stderr
+    assert "Rendering landmarks: 3, of which" in run(*BUILD, "--workers", 1, "--out", out).stderr
     assert read_card(out) == read_card(built)
     shutil.rmtree(out)  # its finished jobs go when the next build starts
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("DUALCOG_CACHE", str(cache))
-        assert finished_jobs(cache)
-        with pytest.raises(InputError, match="stop"), job_cache_for(tmp_path / "other"):
-            raise InputError("stop")
+    assert finished_jobs(cache)
+    with pytest.raises(InputError, match="stop"), job_cache_for(tmp_path / "other"):
+        raise InputError("stop")
     assert not finished_jobs(cache)
 
 
@@ -145,20 +143,25 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_dataset(built, tmp_path):
     with started("dask", "scheduler", "--port", 0, *local), started(*worker) as doomed, started(*worker):
         address = json.loads(wait_for(lambda: contact.exists() and contact.read_text()))["address"]
         env = os.environ | {"DUALCOG_CACHE": str(cache)}
-        with started(*BUILD, "--scheduler", address, "--out", tmp_path / "out", env=env) as build:
-            wait_for(lambda: len(finished_jobs(cache)) >= 3)
-            time.sleep(1)  # both are rendering by now
-            doomed.send_signal(signal.SIGKILL)
-            assert build.wait(300) == 0
+        with Client(address, timeout=PATIENCE_S, set_as_default=False) as cluster:
+            cluster.wait_for_workers(2, PATIENCE_S)
+            with started(*BUILD, "--scheduler", address, "--out", tmp_path / "out", env=env) as build:
+                wait_for(lambda: len(finished_jobs(cache)) >= 3 and all(cluster.processing().values()))
+                doomed.send_signal(signal.SIGKILL)  # in the middle of a job
+                assert build.wait(PATIENCE_S) == 0
     assert read_card(tmp_path / "out") == read_card(built)
 
 
 def test_it_refuses_to_replace_what_is_not_a_build(dataset, built, release, tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
-    assert "not a dualcog dataset" in run(*BUILD, "--out", tmp_path, ok=False).stderr
-    assert "can be written to" in run(*BUILD, "--out", tmp_path / "notes.txt/out", ok=False).stderr
-    assert "another origin" in run(*BUILD, "--out", dataset, ok=False).stderr
-    assert "another origin" in run("dualcog", "import", release, "--out", built, ok=False).stderr
+    for command, out, cause in (
+        (BUILD[1:], tmp_path, "not a dualcog dataset"),
+        (BUILD[1:], tmp_path / "notes.txt/out", "can be written to"),
+        (BUILD[1:], dataset, "another origin"),
+        (("import", release), built, "another origin"),
+    ):
+        with pytest.raises(InputError, match=cause):
+            dualcog(*command, "--out", out)
 
 
 def test_a_build_that_falls_short_says_so(tmp_path, monkeypatch, caplog):
@@ -178,7 +181,7 @@ def test_a_build_that_falls_short_says_so(tmp_path, monkeypatch, caplog):
 
 def test_an_image_only_train_split_alone_exports(tmp_path):
     flags = "--landmarks 0 --train-landmarks 1 --train-rounds 3 --train-image-only --quality small --workers 1"
-    assert "Wrote 24 items" in run("dualcog", "build", *flags.split(), cwd=tmp_path).stdout
+    assert "Wrote 24 items" in dualcog("build", *flags.split(), cwd=tmp_path).stdout
     assert "up to 24 image items and no video items" in (tmp_path / "uav-dualcog/README.md").read_text()
     record = export_split(str(tmp_path / "uav-dualcog"), tmp_path / "out")
     assert record["items"] == {task: 6 for task, spec in TASKS.items() if spec.medium == "image"}

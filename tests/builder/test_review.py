@@ -26,7 +26,7 @@ from dualcog_tasks.datasets.loading import SAMPLE_FOLDER, load_data
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.tasks import TASKS
 from tests.builder.reviewing import MODEL, card_text, decide, proposal, rebuild
-from tests.support.commands import run
+from tests.support.commands import dualcog
 from tests.support.pages import chromium, client, serving, visiting
 from tests.support.places import write_city
 from tests.support.server import Say
@@ -66,7 +66,8 @@ def test_a_review_by_keyboard_survives_a_kill_and_is_applied(out):
             tab.keyboard.press(key)
         tab.wait_for_selector("#parts button:nth-child(6)[aria-current]")
         assert tab.title() == "dualcog review"
-        assert "another dualcog command" in run("dualcog", "review", out, "--no-open", ok=False).stderr
+        with pytest.raises(InputError, match="another dualcog command"):
+            dualcog("review", out, "--no-open")
         served.process.kill()
     with (out / "review/decisions.jsonl").open("a") as log:
         log.write('{"format": 1, "scene": "ham')

@@ -9,25 +9,34 @@ import pytest
 from PIL import Image
 
 from dualcog_builder.review.build_review import BuildReview
+from dualcog_builder.review.routes import review_app
 from dualcog_tasks.data.directions import DIRECTIONS
 from dualcog_tasks.datasets.card import read_card
 from tests.builder.reviewing import MODEL, proposal, rebuild
-from tests.support.pages import chromium, serving, visiting
+from tests.support.pages import chromium, served_here, visiting
 
 pytestmark = pytest.mark.xdist_group("review")
 expect = pytest.importorskip("playwright.sync_api").expect
 DESCRIPTION = "[name=description]"
 
 
-@contextmanager
-def reviewing(out, expected=()):
-    with (
-        serving("review", out, "--no-open") as served,
-        chromium() as browser,
-        visiting(browser, served.url, expected) as tab,
-    ):
-        tab.wait_for_selector(".ring img")
-        yield tab
+@pytest.fixture(scope="module")
+def reviewing():
+    """Gives a tab with the review of a build."""
+
+    @contextmanager
+    def opened(out, expected=()):
+        with served_here(review_app(BuildReview(out))) as url, visiting(browser, url, expected) as tab:
+            tab.wait_for_selector(".ring img")
+            yield tab
+
+    with chromium() as browser:
+        yield opened
+
+
+def rebuild_described(out):
+    with ThreadPoolExecutor(1) as thread:  # playwright holds this thread's event loop
+        return thread.submit(rebuild, out, describer=MODEL).result()
 
 
 def button(tab, text):
@@ -61,7 +70,7 @@ def verdicts(out):
     return {row.landmark.id: opened.review(row).verdict for row in opened.rows}
 
 
-def test_after_a_rebuild_a_stale_page_is_told_so_and_its_click_lands_nowhere(out):
+def test_after_a_rebuild_a_stale_page_is_told_so_and_its_click_lands_nowhere(reviewing, out):
     first, second = verdicts(out)
     with reviewing(out, expected=["409"]) as tab:
         tab.keyboard.press("ArrowRight")
@@ -82,7 +91,7 @@ def test_after_a_rebuild_a_stale_page_is_told_so_and_its_click_lands_nowhere(out
     assert verdicts(out) == {first: "", second: "keep"}
 
 
-def test_rulings_do_not_pass_to_other_pictures(out, caplog):
+def test_rulings_do_not_pass_to_other_pictures(reviewing, out, caplog):
     with reviewing(out) as tab:
         show(tab, "rel_position, 4way")
         for key in "ar":
@@ -102,7 +111,7 @@ def test_rulings_do_not_pass_to_other_pictures(out, caplog):
     assert "2 items were approved or rejected with other pictures" in caplog.text
 
 
-def test_typed_labels_stay_until_they_are_saved_or_discarded(out):
+def test_typed_labels_stay_until_they_are_saved_or_discarded(reviewing, out):
     with reviewing(out) as tab:
         title = tab.inner_text("#stage h1")
         tab.fill(DESCRIPTION, "red barn")
@@ -123,7 +132,7 @@ def test_typed_labels_stay_until_they_are_saved_or_discarded(out):
         tab.wait_for_selector("#landmarks button + [aria-current]")
 
 
-def test_a_double_click_drops_one_landmark(out):
+def test_a_double_click_drops_one_landmark(reviewing, out):
     with reviewing(out) as tab:
         button(tab, "Drop").hover()
         for count in (1, 2):  # the second half comes when the next landmark is already shown
@@ -139,7 +148,7 @@ def test_a_double_click_drops_one_landmark(out):
     assert list(verdicts(out).values()) == ["keep", ""]
 
 
-def test_undo_takes_back_a_verdict_a_front_and_labels_even_after_a_build(out):
+def test_undo_takes_back_a_verdict_a_front_and_labels_even_after_a_build(reviewing, out):
     digest = read_card(out).digest
     with reviewing(out) as tab:
         title = tab.inner_text("#stage h1")
@@ -162,23 +171,22 @@ def test_undo_takes_back_a_verdict_a_front_and_labels_even_after_a_build(out):
     assert read_card(out).digest == digest
 
 
-def test_a_waiting_landmark_enters_only_when_it_is_kept(out, model):
+def test_a_waiting_landmark_enters_only_when_it_is_kept(reviewing, out, model):
     model(proposal("hut", category="dwelling"), proposal("low red barn"))
-    rebuild(out, describer=MODEL)
+    rebuild_described(out)
     with reviewing(out) as tab:
         expect(button(tab, "Keep")).to_have_count(0)
         tab.select_option("[name=category]", "building")
         relabel(tab, "tall hut")
-        with ThreadPoolExecutor(1) as thread:  # playwright holds this thread's event loop
-            assert len(thread.submit(rebuild, out, describer=MODEL).result().items) == 12
+        assert len(rebuild_described(out).items) == 12
         reload(tab)
         expect(tab.locator(".doubt")).to_contain_text("has not been kept")
         button(tab, "Keep").click()
         tab.wait_for_selector("#landmarks .keep")
-    assert len(rebuild(out, describer=MODEL).items) == 24
+    assert len(rebuild_described(out).items) == 24
 
 
-def test_approval_is_offered_only_where_it_counts(out):
+def test_approval_is_offered_only_where_it_counts(reviewing, out):
     with reviewing(out) as tab:
         show(tab, "atomic flight")
         expect(tab.locator(".head button")).to_have_text(["Reject R", "Undo U"])
@@ -197,7 +205,7 @@ def test_approval_is_offered_only_where_it_counts(out):
 
 
 @pytest.mark.parametrize(("place", "repainted"), [(2, {0, 2}), (5, {0, 4, 6})])
-def test_the_painted_front_moves_with_the_front(out, place, repainted):
+def test_the_painted_front_moves_with_the_front(reviewing, out, place, repainted):
     def walls(turn):
         """The middle of the landmark in each view that faces a wall, by that view's place before any move."""
         row, found = BuildReview(out).rows[0], {}

@@ -4,10 +4,18 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import chdir
 from pathlib import Path
 
+import pytest
+from typer.testing import CliRunner
+
+from dualcog_tasks.cli import app
+
+PATIENCE_S = 600  # how long any test waits for anything; it ends a hang, and a busy machine never reaches it
 C_LOCALE = {"LC_ALL": "C", "PYTHONUTF8": ""}  # Python turns its UTF-8 mode on by itself
 ASCII_LOCALE = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}  # and here it is forbidden to
+LONG = pytest.mark.xdist_group("long")  # xdist starts groups before single tests, so none of these is left for last
 
 
 def python_starts_in_ascii():
@@ -23,9 +31,17 @@ def run(*command, cwd=None, env=None, ok=True):
         env=os.environ | (env or {}),
         capture_output=True,
         text=True,
-        timeout=600,
+        timeout=PATIENCE_S,
     )
     assert (done.returncode == 0) == ok, f"exit {done.returncode}\n{done.stdout[-3000:]}\n{done.stderr[-3000:]}"
+    return done
+
+
+def dualcog(*arguments, cwd=".", exit_code=0):
+    """`dualcog *arguments` in this process, which saves seconds of imports. Bad input raises; warnings are logged."""
+    with chdir(cwd):
+        done = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    assert done.exit_code == exit_code, done.output
     return done
 
 

@@ -4,7 +4,7 @@ import pytest
 from inspect_ai import eval as inspect_eval
 
 from tests.support.lmms import task_manager
-from tests.support.speed import quicken_inspect, quicken_lmms
+from tests.support.speed import quicken_lmms
 
 
 def metrics_of(log):
@@ -17,7 +17,6 @@ def first_of(data, task):
 
 @pytest.fixture
 def in_inspect(server, dataset, tmp_path, monkeypatch):
-    quicken_inspect(monkeypatch)
     for service in ("LOCAL", "OPENAI", "ANTHROPIC", "GOOGLE", "OPENROUTER", "OLLAMA", "VLLM", "DASHSCOPE", "MOONSHOT"):
         monkeypatch.setenv(f"{service}_API_KEY", "unused")
 

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 import threading
@@ -12,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+import uvicorn
 from fastapi.testclient import TestClient
 
 _PATIENCE_S = 120
@@ -62,6 +64,21 @@ def _wait_for_url(process):
     pytest.fail(f"the command printed no URL:\n{printed[-3000:]}")
 
 
+@contextmanager
+def served_here(app):
+    """The URL of a page's app, served by a thread. That saves the seconds of imports which `serving` takes."""
+    config = uvicorn.Config(app, log_config=None, log_level="error", ws="none", timeout_graceful_shutdown=2)
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        server = uvicorn.Server(config)
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        try:
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}/"
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
 def client(app):
     """Calls the app in this process, under a Host that it accepts. No socket is opened."""
     return TestClient(app, base_url="http://127.0.0.1:8000")
@@ -72,14 +89,18 @@ def chromium():
     program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
     if not program:
         pytest.skip("Chromium is not on PATH")
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
+    api = pytest.importorskip("playwright.sync_api")
+    api.expect.set_options(timeout=1000 * _PATIENCE_S)  # its own 5 s are too few for a busy machine
+    with api.sync_playwright() as playwright:
+        # With no GPU, Chromium would emulate one, which costs more than all else that it does here.
+        yield playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])
 
 
 @contextmanager
 def visiting(browser, url, expected=()):
     """A tab at `url`. It fails on a request to elsewhere, and on console errors that hold no `expected` text."""
     tab = browser.new_page(viewport={"width": 1440, "height": 900})
+    tab.set_default_timeout(1000 * _PATIENCE_S)
     errors = []
     tab.on("console", lambda message: message.type == "error" and errors.append(message.text))
     tab.on("pageerror", lambda error: errors.append(str(error)))

@@ -11,7 +11,7 @@ from inspect_ai import eval as inspect_eval
 from dualcog_tasks.analysis.rescoring import score_runs
 from dualcog_tasks.datasets.importer import import_release
 from dualcog_tasks.errors import InputError
-from tests.support.commands import ideal, run, write_predictions
+from tests.support.commands import dualcog, ideal, run, write_predictions
 from tests.support.release import edit_manifest, put
 
 
@@ -53,7 +53,7 @@ def test_json_and_items_have_the_documented_shape(dataset, data, tmp_path):
     lines = {line["id"]: line for line in map(json.loads, (tmp_path / "items.jsonl").read_text().splitlines())}
     assert lines[data.items[0].id]["official"]["answer"] is None
     assert all(lines[item.id]["diagnostic"]["answer"] == json.loads(ideal(item)) for item in data.items[1:])
-    assert "75.0 ± 25.0" in run("dualcog", "score", predictions, "--data", dataset).stdout
+    assert "75.0 ± 25.0" in dualcog("score", predictions, "--data", dataset).stdout
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from dualcog_tasks.datasets.loading import load_data
 from dualcog_tasks.datasets.rows import digest, item_from_row, item_to_row, same_data
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.tasks import TASKS
-from tests.support.commands import run
+from tests.support.commands import dualcog, run
 from tests.support.release import BENCHMARK, IMAGE_SYSTEM, edit_manifest, jpeg, manifest_path, put, write_release
 
 VIEW = "scene_data/airsim_env_1/landmarks_raw/rgb_views/0_1/view_%d.jpg"
@@ -42,7 +42,7 @@ def problems_of(source, out, **options):
 
 
 def test_load_dataset_works_as_typed_and_is_never_stale(release, tmp_path):
-    run("dualcog", "import", release, cwd=tmp_path)
+    dualcog("import", release, cwd=tmp_path)
     first = json.loads(run("python", "-c", LOAD, cwd=tmp_path, env={"USE_TORCH": "0"}).stdout)
     assert (first["rows"], first["task"], first["streamed"], first["size"], first["video"]) == (
         24,
@@ -54,7 +54,7 @@ def test_load_dataset_works_as_typed_and_is_never_stale(release, tmp_path):
     assert first["clip"] > 0
     assert [option["id"] for option in first["options"]] == list("ABCD")
     edit_manifest(release, "image", lambda rows: rows[0].update(prompt_text="changed"))
-    run("dualcog", "import", release, cwd=tmp_path)
+    dualcog("import", release, cwd=tmp_path)
     assert json.loads(run("python", "-c", LOAD, cwd=tmp_path, env={"USE_TORCH": "0"}).stdout)["prompt"] == "changed"
     assert len(list(tmp_path.glob("uav-dualcog/data/*/*"))) == 6
 

@@ -18,7 +18,7 @@ from dualcog_tasks.export import exporting
 from dualcog_tasks.export.exporting import export_split
 from dualcog_tasks.export.folder import RECORD
 from dualcog_tasks.rewards import format_reward
-from tests.support.commands import ideal, lines, run
+from tests.support.commands import dualcog, ideal, lines
 
 
 def with_train_split(folder, data, scene="elsewhere", change=lambda item: item):
@@ -73,7 +73,7 @@ def test_the_messages_are_those_that_a_server_gets_in_evaluation(both_splits, se
 
 
 def test_trl_gets_ideal_completions_and_prompts_that_the_rewards_can_judge(both_splits, data, tmp_path):
-    done = run("dualcog", "export", both_splits, "--frames", 2, cwd=tmp_path)
+    done = dualcog("export", both_splits, "--frames", 2, cwd=tmp_path)
     assert f"No scene is shared with the test split of {both_splits}." in done.stdout
     assert "Wrote 24 items of 1 scenes to dualcog-trl" in done.stdout
     sft, grpo = (datasets.load_dataset(str(tmp_path / "dualcog-trl"), name, split="train") for name in ("sft", "grpo"))

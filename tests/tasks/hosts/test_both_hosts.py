@@ -8,10 +8,11 @@ from inspect_ai.log import read_eval_log
 
 from dualcog_tasks.run.summary import flatten
 from dualcog_tasks.tasks import TASKS
-from tests.support.commands import ideal, run
+from tests.support.commands import LONG, dualcog, ideal, run
 from tests.support.server import Say, prompt_of, user_parts
 
 pytest.importorskip("lmms_eval")
+pytestmark = LONG
 
 MODEL = "Qwen/Qwen3.5-9B"
 HABITS = [
@@ -66,9 +67,7 @@ def test_the_same_replies_give_the_same_numbers_in_both_hosts_and_on_rescoring(d
     (results_file,) = folder.glob("out/**/*_results.json")
     results = json.loads(results_file.read_text())["results"]
     logs = {log.eval.task.split("/")[1]: log for log in map(read_eval_log, folder.glob("logs/*.eval"))}
-    rescored = [
-        json.loads(run("dualcog", "score", path, "--json", cwd=folder).stdout)["tasks"] for path in ("logs", "out")
-    ]
+    rescored = [json.loads(dualcog("score", path, "--json", cwd=folder).stdout)["tasks"] for path in ("logs", "out")]
     for task in TASKS:
         in_inspect = {name: metric.value for name, metric in logs[task].results.scores[0].metrics.items()}
         in_lmms = {
@@ -98,7 +97,7 @@ def test_the_same_replies_give_the_same_numbers_in_both_hosts_and_on_rescoring(d
     assert "inspect eval-retry" in shown.stderr.splitlines()[-1]
     assert "--use_cache" in lmms_shown.stderr.splitlines()[-1]
     samples = next(folder.glob("out/**/*samples_uav_dualcog_rel_position.jsonl"))
-    assert json.loads(run("dualcog", "score", samples, "--json", cwd=folder).stdout)["tasks"] == {
+    assert json.loads(dualcog("score", samples, "--json", cwd=folder).stdout)["tasks"] == {
         "rel_position": rescored[1]["rel_position"]
     }
     assert "DUALCOG_REPLY" not in samples.read_text()

@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
+import anyio
 import pytest
 from inspect_ai import eval as inspect_eval
 
@@ -11,9 +12,10 @@ from dualcog_tasks.analysis.rescoring import score_runs
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.hosts.checkpoint import Checkpoint
 from dualcog_tasks.hosts.inspect import commands
+from dualcog_tasks.hosts.inspect.checkpoint import CheckpointAPI
 from dualcog_tasks.hosts.inspect.refusal import PrerequisiteError
 from tests.support.checkpoints import script_replies, template, watch_processor, write_checkpoint
-from tests.support.commands import ideal
+from tests.support.commands import PATIENCE_S, ideal
 from tests.support.hosts import first_of, metrics_of
 
 pytestmark = pytest.mark.xdist_group("lmms")  # torch takes long to import
@@ -32,16 +34,33 @@ def texts(log):
     return {sample.id: sample.metadata["dualcog_reply"]["text"] for sample in log.samples}
 
 
+def arrive_together(monkeypatch, count):
+    """Hold requests back until there are so many. On a busy machine they could each miss the others' batch."""
+    arrived, everyone, generate = [], anyio.Event(), CheckpointAPI.generate
+
+    async def held(api, *arguments, **options):
+        arrived.append(api)
+        if len(arrived) == count:
+            everyone.set()
+        with anyio.fail_after(PATIENCE_S):
+            await everyone.wait()
+        return await generate(api, *arguments, **options)
+
+    monkeypatch.setattr(CheckpointAPI, "generate", held)
+
+
 @pytest.mark.parametrize("kind", ["qwen2_vl", "qwen3_5", "llava_onevision"])
 def test_the_hosts_agree_reply_for_reply_and_a_batch_changes_nothing(ask, in_lmms, checkpoint, monkeypatch, kind):
     folder, options = checkpoint(kind), {"options": {"frames": 2}, "limit": 4}
     sizes, replies = [], Checkpoint.replies
     monkeypatch.setattr(Checkpoint, "replies", lambda *given: sizes.append(len(given[1])) or replies(*given))
-    single, batched = (texts(ask(folder, "visibility", {"batch_size": size}, **options)) for size in (1, 4))
+    single = texts(ask(folder, "visibility", {"batch_size": 1}, **options))
+    arrive_together(monkeypatch, 4)
+    batched = texts(ask(folder, "visibility", {"batch_size": 4}, **options))
     flags = {"arguments": f"pretrained={folder}", "gen_kwargs": "max_new_tokens=6", "batch_size": 3}
     other = in_lmms("visibility", "dualcog_hf", None, **flags, **options)
     assert single == batched == {reply["id"]: reply["text"] for reply in other["replies"]}
-    assert all(single.values()) and sizes[:4] == [1] * 4 and max(sizes[4:-2]) > 1 and sizes[-2:] == [3, 1]
+    assert all(single.values()) and sizes == [1, 1, 1, 1, 4, 3, 1]
 
 
 @pytest.mark.parametrize(

@@ -17,14 +17,14 @@ from dualcog_tasks.run.summary import flatten
 from tests.support.faults import FAULTS, Faulty
 from tests.support.release import edit_manifest
 from tests.support.server import Say
-from tests.support.speed import quicken_inspect
 
 TASKS = ["rel_position", "future_view", "landmark_direction"]
+# A failure fails the log, but only at the end. Otherwise chance would decide which other items it cancels.
+FAILING_SET = {"run": eval_set, "fail_on_error": True, "continue_on_fail": True, "retry_attempts": 0}
 
 
 @pytest.fixture
 def faulty(server, data, dataset, tmp_path, monkeypatch):
-    quicken_inspect(monkeypatch)
     monkeypatch.setenv("LOCAL_API_KEY", "unused")
     monkeypatch.setenv("DUALCOG_DATA", str(dataset))
     monkeypatch.setenv("INSPECT_CACHE_DIR", str(tmp_path / "cache"))
@@ -88,7 +88,7 @@ def test_split_and_resumed_runs_equal_a_single_one(evaluate, faulty, dataset, tm
     faulty.asked()
 
     faulty.faults = dict.fromkeys((2, 3), Say(fault="cut"))
-    flags = {"run": eval_set, "fail_on_error": True, "retry_attempts": 0, "retry_cleanup": False}
+    flags = FAILING_SET | {"retry_cleanup": False}
     assert evaluate("set", **flags)[0] is False
     assert "did not finish" in scored(tmp_path / "set")["warnings"][0]
     faulty.faults = {}
@@ -123,8 +123,7 @@ def test_a_time_out_and_a_limit_stay_in_the_denominator_with_a_way_to_retry(eval
 
 def test_a_retry_never_mixes_two_datasets(evaluate, faulty, release, tmp_path, monkeypatch):
     faulty.faults = {3: Say("gone", status=400)}
-    flags = {"run": eval_set, "fail_on_error": True, "retry_attempts": 0}
-    _, (first,) = evaluate("set", **flags)
+    _, (first,) = evaluate("set", **FAILING_SET)
     faulty.asked()
     edit_manifest(release, "image", lambda rows: rows[0].update(answer_bbox_xyxy_norm=[0, 0, 1, 1]))
     import_release(str(release), tmp_path / "changed")
@@ -133,17 +132,14 @@ def test_a_retry_never_mixes_two_datasets(evaluate, faulty, release, tmp_path, m
     (retried,) = eval_retry(first.location, log_dir=str(tmp_path / "retry"), display="none")
     assert (retried.status, retried.results, faulty.asked()) == ("error", None, {})
     assert "Retry with the same data" in retried.error.message
-    done, (resumed,) = evaluate("set", **flags)
+    done, (resumed,) = evaluate("set", **FAILING_SET)
     assert (done, resumed.results) == (False, None) and "answered on other data" in resumed.error.message
 
 
 def test_a_task_made_in_python_is_refused_once_and_follows_each_runs_flags(faulty, server, tmp_path):
     common = {"log_dir": str(tmp_path), "display": "none"}
     claude = get_model("anthropic/claude-sonnet-4-5", base_url=server.url, api_key="unused", memoize=False)
-    with pytest.MonkeyPatch.context() as patch:  # no earlier test's model is still the active one
-        patch.setattr("dualcog_tasks.hosts.inspect.stopping.active_model", lambda: None)
-        native = registry.visibility(video="native")
-    (log,) = inspect_eval(native, model=claude, **common)
+    (log,) = inspect_eval(registry.visibility(video="native"), model=claude, **common)
     assert (log.status, log.results, log.samples, server.requests) == ("error", None, [], [])
     assert "takes no video" in log.error.message
 

@@ -6,21 +6,15 @@ import shutil
 from pathlib import Path
 
 import pytest
-from typer.testing import CliRunner
 
 from dualcog_tasks._io.files import cache_dir, scratch_folder
-from dualcog_tasks.cli import app
 from dualcog_tasks.datasets import writer
 from dualcog_tasks.datasets.card import read_card
 from dualcog_tasks.datasets.importer import import_release
 from dualcog_tasks.datasets.loading import load_data
 from dualcog_tasks.errors import InputError
-from tests.support.commands import ideal, write_predictions
+from tests.support.commands import dualcog, ideal, write_predictions
 from tests.support.release import edit_manifest, put, write_release
-
-
-def dualcog(*arguments):
-    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
 
 
 def contents(folder):
@@ -53,7 +47,7 @@ def test_a_failed_write_is_named_and_changes_nothing(commands, name, tmp_path, m
         return fsync
 
     put(draft := (folder / last).with_name(drafts.replace("*", "0123abcd")), "left by a kill")
-    assert dualcog(*arguments, folder / "result").exit_code == 0
+    dualcog(*arguments, folder / "result")
     assert not draft.exists()
     for path in [path for path in folder.rglob("*") if path.is_file() and path.name != "README.md"]:
         path.write_text("" if path.suffix == ".lock" else "earlier")
@@ -62,8 +56,8 @@ def test_a_failed_write_is_named_and_changes_nothing(commands, name, tmp_path, m
     with pytest.raises(OSError, match=f"No space left on device: '{folder / last}'"):
         dualcog(*arguments, folder / "result")
     monkeypatch.setattr(os, "fsync", failing(KeyboardInterrupt()))
-    done = dualcog(*arguments, folder / "result")
-    assert done.exit_code == 130 and f"interrupted before {folder / 'result'} was written" in done.stderr
+    done = dualcog(*arguments, folder / "result", exit_code=130)
+    assert f"interrupted before {folder / 'result'} was written" in done.stderr
     assert contents(folder) == before
 
 

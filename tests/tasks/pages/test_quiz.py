@@ -3,8 +3,6 @@
 import json
 import os
 import shutil
-import subprocess
-import sys
 from collections import Counter
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -362,8 +360,3 @@ def test_predictions_are_not_taken_for_a_quiz_and_a_pipe_loses_no_rows(dataset, 
 def test_bad_options_are_named_together(dataset):
     with pytest.raises(InputError, match=r"(?s)video=mp4: unknown.*--task where: no such task.*--name 'dualcog/blind'"):
         quiz_of(dataset, "where", video="mp4", name="dualcog/blind")
-
-
-def test_help_does_not_load_the_server():
-    check = "import sys, dualcog_tasks.cli; print({'fastapi', 'uvicorn'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", check], text=True) == "set()\n"

@@ -12,7 +12,7 @@ from dualcog_tasks.analysis.report.page import write_report
 from dualcog_tasks.analysis.rescoring import score_runs
 from dualcog_tasks.pages.quiz.session import open_session, saved_quiz
 from dualcog_tasks.tasks import TASKS
-from tests.support.commands import run
+from tests.support.commands import dualcog
 from tests.support.pages import chromium, serving, visiting
 from tests.support.quiz import boxed, flown, move_the_right_answers, quiz_of, without_notes  # noqa: F401
 from tests.support.release import edit_manifest, write_release
@@ -156,7 +156,7 @@ def test_a_second_person_gets_a_quiz_of_their_own_and_the_first_resumes(browser,
     assert len({saved_quiz(path).plan.quiz_id for path in tmp_path.glob("*.quiz.jsonl")}) == 2
 
 
-def test_an_import_names_the_quizzes_that_it_affects_and_they_go_on(browser, dataset, data, release, tmp_path):
+def test_an_import_names_the_quizzes_that_it_affects_and_they_go_on(browser, dataset, data, release, tmp_path, caplog):
     own, answers = shutil.copytree(dataset, tmp_path / "uav-dualcog"), tmp_path / "answers"
     items = quiz_of(own, "rel_position", count=3).items
     command = ("quiz", own, "--items", 3, "--task", "rel_position", "--name", "ada", "--out", answers / "a.quiz.jsonl")
@@ -170,8 +170,8 @@ def test_an_import_names_the_quizzes_that_it_affects_and_they_go_on(browser, dat
         tab.click("#start")
         answer_next(tab, 1, items[0], data)
         move_the_right_answers(release)
-        warned = run("dualcog", "import", release, "--out", own).stderr
-        assert f"2 quiz(zes): {answers / 'a.quiz.jsonl'}, {answers / 'bob.quiz.jsonl'}." in warned
+        dualcog("import", release, "--out", own)
+        assert f"2 quiz(zes): {answers / 'a.quiz.jsonl'}, {answers / 'bob.quiz.jsonl'}." in caplog.text
         answer_next(tab, 2, items[1], data)
         wait_for_item(tab, 3)
     with serving(*command, "--no-open") as served, visiting(browser, served.url) as tab:

@@ -45,8 +45,8 @@ def test_the_answer_column_scores_one_and_a_failed_request_zero(data):
     assert {score(item, None).grounded for item in data.items} == {0}
 
 
-def check_that_ticking_everything_does_not_pay(flights):
-    for steps in (1, 20):
+def check_that_ticking_everything_does_not_pay(all_flights, every=1):
+    for steps, flights in ((1, all_flights), (20, all_flights[::every])):  # 20 steps make 210 intervals an option
         scores = [score(item, everything(item, steps).to_text()) for item in flights]
         assert sum(scored.official.metrics["atomic_f1"] for scored in scores) == len(flights)
         assert sum(scored.grounded for scored in scores) / len(flights) <= 0.30
@@ -60,7 +60,8 @@ def test_ticking_everything_does_not_pay_on_the_official_generators_flights(shar
     rows = [
         {"sample_id": v["id"], "form": v["task"]} | v["sample"] for v in lines(shared / "vectors/video-vectors.jsonl")
     ]
-    check_that_ticking_everything_does_not_pay([entry_from_row(row).item for row in rows if "choice_options" in row])
+    flights = [entry_from_row(row).item for row in rows if "choice_options" in row]
+    check_that_ticking_everything_does_not_pay(flights, every=8)
 
 
 def test_ticking_more_options_raises_the_grounded_score_but_not_the_strict_one():

@@ -10,7 +10,7 @@ from dualcog_tasks.datasets.manifest import entry_from_row
 from dualcog_tasks.run.summary import summarize
 from dualcog_tasks.scorers.official import option_and_box, read_official
 from dualcog_tasks.tasks import TASKS
-from tests.support.commands import ideal, lines, run, write_predictions
+from tests.support.commands import dualcog, ideal, lines, write_predictions
 from tests.support.items import image_item, score
 
 pytestmark = pytest.mark.quick
@@ -106,7 +106,7 @@ def test_real_manifest_rows_can_be_scored_against_without_their_media(shared, tm
     manifest = shared / "published" / name
     items = load_data(str(manifest), media=False).items
     predictions = write_predictions(tmp_path / "ideal.jsonl", {item.id: ideal(item) for item in items})
-    tasks = json.loads(run("dualcog", "score", predictions, "--data", manifest, "--json").stdout)["tasks"]
+    tasks = json.loads(dualcog("score", predictions, "--data", manifest, "--json").stdout)["tasks"]
     assert len(tasks) == {"i": 4, "v": 1, "": 5}[name[:1]]
     assert {value for entry in tasks.values() for value in (*entry["official"].values(), entry["grounded"])} == {1.0}
 
