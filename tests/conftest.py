@@ -100,10 +100,6 @@ def pytest_configure():
     gc.set_threshold(100_000)  # the hosts and torch are millions of objects, and the collector would keep visiting them
 
 
-def pytest_sessionfinish():
-    gc.freeze()  # or pytest would visit them all several more times on its way out
-
-
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Give one xdist worker all the tests that use a module's fixtures, so that each is made once."""

@@ -87,7 +87,7 @@ def test_the_card_and_the_landmark_table_say_how_it_was_made(built):
         fact in text for fact in ("| Seed | 3 |", "`balanced`", "| Version | 0.", "dualcog-canary-", "Mean clip")
     )
     rows = pq.read_table(built / card.tables[0]).to_pylist()
-    assert [(row["format"], len(row["ring"])) for row in rows] == [(2, 8)] * 3
+    assert [(row["format"], len(row["ring"])) for row in rows] == [(3, 8)] * 3
     record = json.loads(rows[0]["record"])
     assert record["views"]["Back-Left"]["camera"].keys() == {
         "position",

@@ -92,8 +92,7 @@ def chromium():
     api = pytest.importorskip("playwright.sync_api")
     api.expect.set_options(timeout=1000 * _PATIENCE_S)  # its own 5 s are too few for a busy machine
     with api.sync_playwright() as playwright:
-        # With no GPU, Chromium would emulate one, which costs more than all else that it does here.
-        yield playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])
+        yield playwright.chromium.launch(executable_path=program)
 
 
 @contextmanager

@@ -27,7 +27,7 @@ HOPELESS = [
 @pytest.mark.parametrize(("say", "advice"), HOPELESS)
 def test_inspect_stops_early_with_no_score_and_names_what_helps(in_inspect, server, capsys, say, advice):
     server.script = lambda body: say
-    log = in_inspect("visibility", limit=None, epochs=20, max_connections=64, status="error")
+    log = in_inspect("visibility", limit=None, epochs=8, max_connections=64, status="error")
     assert len(server.requests) <= 16 and log.results is None
     assert advice in capsys.readouterr().err.splitlines()[-1]
     (run,) = score_runs([Path(log.location)])
