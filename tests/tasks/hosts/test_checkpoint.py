@@ -97,11 +97,13 @@ def test_a_template_that_always_thinks_gets_the_thinking_limit_and_is_reported(a
 
 
 def test_an_adapter_changes_the_replies_and_one_for_other_layers_is_refused(ask, checkpoint, tmp_path):
+    import torch
     from peft import LoraConfig, get_peft_model
     from safetensors.torch import load_file, save_file
     from transformers import AutoModelForImageTextToText
 
     folder, adapter = checkpoint("qwen2_vl"), tmp_path / "adapter"
+    torch.manual_seed(0)  # the adapter's weights are random
     lora = LoraConfig(r=2, lora_alpha=64, target_modules=["o_proj"], init_lora_weights=False)
     get_peft_model(AutoModelForImageTextToText.from_pretrained(folder), lora).save_pretrained(adapter)
     assert texts(ask(folder)) != texts(ask(folder, arguments={"adapter": str(adapter)}))
