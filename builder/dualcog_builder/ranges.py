@@ -70,7 +70,7 @@ NAMED_RANGES: dict[RecipeName, Ranges] = {
     "hard": Ranges(
         distance=(2.5, 6),
         occluded_share=1 / 3,
-        look_alikes=(3, 5),
+        look_alikes=(2, 5),
         light=("day", "dusk", "night"),
         weather=("clear", "clear", "fog", "blur"),
         shake_deg=0.6,

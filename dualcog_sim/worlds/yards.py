@@ -4,9 +4,10 @@ A yard's objects are all placed by the same rules, and only then is one of them 
 the layout tells which it is.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import cycle, islice
+from itertools import cycle, islice, pairwise
 
 import numpy as np
 
@@ -28,8 +29,9 @@ _ANCHORS = 3  # objects in other colours, by which a view of the yard is known a
 _OTHER_LANDMARKS = 24
 _DIAGONAL_M = (9.0, 12.0)  # every model is scaled into this range, so that seven fit into a block
 _EMBLEM_RADIUS = 0.15  # in diagonals of its model
-_WALLS, _TREES = 3, 7
-_SPOTS = 200
+_INNER_WALLS, _TREES = 2, 4
+_SPOTS = 400
+_OFF_CENTRE_M = 19  # so that a camera with its back to a look-alike still has the yard before it
 _ON_LAND = tuple(kind for kind in KINDS if kind.zone != "water")
 # Colours that stand out from each other and from grass, also at dusk and through fog.
 _EMBLEM_COLOURS = {"red": "yellow", "orange": "blue", "yellow": "blue", "green": "red", "blue": "yellow"}
@@ -117,11 +119,12 @@ def _add_yard(town: TownBuilder, block: Block, original: _Original, kinds: Seque
     """Fill a block with a tall building, walls, copies of one model, other models and trees."""
     rng, ground = town.rng, _YardGround(block, town.rng)
     town.free_blocks.remove(block)
+    _add_outer_walls(town, ground, block)
     if spot := ground.claim(9):
         flats = scenery.flats(15, 9, pick(rng, (5, 6)))
         town.place_scenery(flats, pick(rng, scenery.WALLS), *spot, pick(rng, (0, 90)), lift_m=0.5)
-    for _ in range(_WALLS):
-        _add_wall(town, ground)
+    for _ in range(_INNER_WALLS):
+        _add_inner_wall(town, ground)
     shapes = shuffled(rng, EMBLEMS)
     twins = [placed for shape in shapes if (placed := _add_object(town, ground, original, shape))]
     landmark, shape, _ = pick(rng, twins)
@@ -153,7 +156,7 @@ def _add_object(
     mesh, colour = _scaled(original.mesh, town.rng), _EMBLEM_COLOURS[original.colour]
     radius_m = _EMBLEM_RADIUS * _diagonal_m(mesh)
     mesh, center = topped(mesh, shape, COLOURS[colour], radius_m)
-    if not (spot := ground.claim(_reach_m(mesh))):
+    if not (spot := ground.claim(_reach_m(mesh), off_centre_m=_OFF_CENTRE_M)):
         return None
     described = replace(original.thing, description=f"{original.thing.description}, topped by a {colour} {shape}")
     foot = town.place_landmark(described, mesh, *spot, floats=False)
@@ -181,20 +184,42 @@ def _reach_m(mesh: Mesh) -> float:
     return float(np.linalg.norm(mesh.triangles[..., :2], axis=-1).max()) + 1.5
 
 
-def _add_wall(town: TownBuilder, ground: "_YardGround") -> None:
+def _add_outer_walls(town: TownBuilder, ground: "_YardGround", block: Block) -> None:
+    """Wall in a part of each of the yard's four sides."""
+    (west, east), (south, north) = np.add((block.x, block.y), (1.5, -1.5))
+    corners = np.array([(west, south), (east, south), (east, north), (west, north), (west, south)])
+    for side, (start, end) in enumerate(pairwise(corners)):
+        length_m, pieces = math.dist(start, end), int(town.rng.integers(13, 21))
+        offset_m = town.rng.uniform(4, length_m - 4 - pieces * scenery.WALL_PIECE_M)
+        _build_wall(
+            town, ground, *_wall_pieces(start + (end - start) * offset_m / length_m, np.full(pieces, 90 * side))
+        )
+
+
+def _add_inner_wall(town: TownBuilder, ground: "_YardGround") -> None:
     """Add a straight or an L-shaped wall, if a place for it is found."""
-    rng, step_m = town.rng, scenery.WALL_PIECE_M
+    rng = town.rng
     for _ in range(30):
         yaw_deg, bend_deg = rng.uniform(0, 360), pick(rng, (0, 90, -90))
         yaws_deg = np.repeat([yaw_deg, yaw_deg + bend_deg], [rng.integers(9, 14), rng.integers(3, 7)])
-        steps = step_m * np.column_stack([np.cos(np.radians(yaws_deg)), np.sin(np.radians(yaws_deg))])
-        middles = ground.spots(1, 0)[0] + np.cumsum(steps, 0) - steps / 2
-        if ground.fits(middles, 6, edge_m=3).all():
-            ground.take(middles, 1.2)
-            top_m = float(town.land.height_m(*middles.T).max()) + rng.uniform(3.5, 5.5)
-            for (x, y), turn_deg in zip(middles, yaws_deg, strict=True):
-                town.meshes.append(scenery.wall_piece().placed((x, y, top_m), turn_deg))
+        middles, yaws_deg = _wall_pieces(ground.spots(1, 0)[0], yaws_deg)
+        if ground.fits(middles, 7, edge_m=3).all():
+            _build_wall(town, ground, middles, yaws_deg)
             return
+
+
+def _wall_pieces(start: Array, yaws_deg: Array) -> tuple[Array, Array]:
+    """The middle and the yaw of each piece of a wall that runs from `start`."""
+    steps = scenery.WALL_PIECE_M * np.column_stack([np.cos(np.radians(yaws_deg)), np.sin(np.radians(yaws_deg))])
+    return start + np.cumsum(steps, 0) - steps / 2, yaws_deg
+
+
+def _build_wall(town: TownBuilder, ground: "_YardGround", middles: Array, yaws_deg: Array) -> None:
+    ground.take(middles, 1.2)
+    top_m = float(town.land.height_m(*middles.T).max()) + town.rng.uniform(3, 5)
+    town.meshes += [
+        scenery.wall_piece().placed((x, y, top_m), yaw) for (x, y), yaw in zip(middles, yaws_deg, strict=True)
+    ]
 
 
 class _YardGround:
@@ -216,9 +241,10 @@ class _YardGround:
     def take(self, spots: Array, radius_m: float) -> None:
         self._taken = np.vstack([self._taken, np.column_stack([spots, np.full(len(spots), radius_m)])])
 
-    def claim(self, radius_m: float) -> tuple[float, float] | None:
+    def claim(self, radius_m: float, off_centre_m: float = 0) -> tuple[float, float] | None:
         """Take a free circle at random and return its centre, or None if there is none."""
         spots = self.spots(_SPOTS, radius_m - 1)
+        spots = spots[np.linalg.norm(spots - (self._low + self._high) / 2, axis=1) >= off_centre_m]
         if not len(free := spots[self.fits(spots, radius_m)][:1]):
             return None
         self.take(free, radius_m)

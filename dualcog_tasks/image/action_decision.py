@@ -3,8 +3,9 @@
 from dualcog_tasks.image.base import THE_DRONE, ImageFacts, ImageTask, heading_note
 
 _AROUND_OBSTACLES = (
-    "You must descend straight down, and then fly to the landmark just above the ground: around every wall, tree, "
-    "building or other object, and never over one. Which way do you set off on the shortest safe route?"
+    "The ground straight below you is in the middle of its lower part. You must descend to there, and then fly to the "
+    "landmark just above the ground: around every wall, tree, building or other object, and never over or under one. "
+    "Which way do you set off on the shortest safe route?"
 )
 
 

@@ -56,6 +56,11 @@ class ImageQuestion:
     clockwise_deg: int = 0  # the orbit of future_view
     surroundings: bool = False  # the answer depends on them, so the pictures were planned for each other
     measures: tuple[tuple[str, float], ...] = ()  # factors that only planning knows, by name
+    own_reference: str = ""  # the name of its reference picture, if that is not the one of the eight sides
+
+    @property
+    def reference_view(self) -> str:
+        return self.own_reference or self.reference
 
     @property
     def answer_view(self) -> str:
@@ -107,6 +112,11 @@ class Landmark:
     def id(self) -> str:
         """Its name in the user's file, or else its instance id."""
         return self.thing.source_id or f"{self.thing.instance_id:03}"
+
+    @property
+    def references(self) -> set[str]:
+        """The names of the views that may be shown with the landmark marked. A review may make any side one."""
+        return {*DIRECTIONS, *(question.reference_view for question in self.questions)}
 
     def map_camera(self) -> Camera:
         """A camera that looks straight down, with north up, and sees the ground under all the flights."""

@@ -50,15 +50,15 @@ def _image_items(landmark: Landmark) -> Iterator[PlannedItem]:
         task, place = cast(ImageTask, TASKS[asked.task]), asked.options.index(asked.gold)
         facts = thing.description, asked.reference, asked.options, asked.difficulty
         view = landmark.views[asked.answer_view]
-        varied_light = view.weather.light != landmark.views[asked.reference].weather.light
+        varied_light = view.weather.light != landmark.views[asked.reference_view].weather.light
         more = asked.clockwise_deg, thing.front_guessed, asked.surroundings, varied_light
         question = task.question(ImageFacts(*facts, FOV_DEG, *more))
         answer = Answer((question.options[place].id,), view.box)
         number = counts[asked.task, asked.difficulty] = counts[asked.task, asked.difficulty] + 1
         variant = f"{asked.difficulty}_{number}" if number > 1 else asked.difficulty
-        item = _item(landmark, variant, question, answer, asked.difficulty, asked.reference)
+        item = _item(landmark, variant, question, answer, asked.difficulty, asked.reference_view)
         yield PlannedItem(
-            replace(item, factors=image_factors(landmark, asked)), (marked_name(asked.reference), *asked.views)
+            replace(item, factors=image_factors(landmark, asked)), (marked_name(asked.reference_view), *asked.views)
         )
 
 
@@ -93,7 +93,7 @@ def _visibility(landmark: Landmark, flight: FlightPlan) -> tuple[Question, Answe
 
 
 def _item(landmark: Landmark, variant: str, question: Question, answer: Answer, difficulty: str, side: str) -> Item:
-    """Make an item whose id still lacks its hash. `side` is the one that its reference picture shows."""
+    """Make an item whose id still lacks its hash. `side` names its reference picture."""
     return Item(
         id=f"{landmark.scene}_{landmark.id}_{question.task}_{variant}",
         question=question,

@@ -16,7 +16,7 @@ from dualcog_sim.geometry import Array, wrapped_deg
 CELLS_PER_UNIT = 14
 _LINKS = ((0, 1), (1, 0), (1, 1), (1, -1), (1, 2), (2, 1), (1, -2), (2, -1))  # with their opposites, 16 headings
 _BEARINGS_DEG = np.arange(0, 360, 7.5)
-_SHORT_MOVE, _LONG_MOVE = 6, 13  # in cells
+_SHORT_MOVE, _LONG_MOVE = 6, 12  # in cells
 _LEAST_LOSS = 0.6  # of what a move off the route would lose in the open
 
 

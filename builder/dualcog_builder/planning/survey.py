@@ -33,7 +33,7 @@ def survey(site: CandidateSite) -> Landmark:
         with suppress(Dropped):  # or many rounds would drop nearly every landmark of a crowded scene
             questions += recipe.image_questions(again, views, level)
     questions = [question for question in dict.fromkeys(questions) if question.task in tasks]
-    shown = {*DIRECTIONS, *(name for question in questions for name in question.views)}
+    shown = {*DIRECTIONS, *(name for question in questions for name in (question.reference_view, *question.views))}
     views = {name: view for name, view in views.items() if name in shown}
     has_video = site.candidate.question_set.video and any(TASKS[task].medium == "video" for task in tasks)
     flights = tuple(plan_flight(site, spec) for spec in (recipe.flight_specs(site) if has_video else ()))

@@ -6,7 +6,6 @@ from dataclasses import replace
 from dualcog_builder.landmarks.records import Landmark, Weather
 from dualcog_builder.planning.candidates import CandidateSite
 from dualcog_sim.seeds import pick
-from dualcog_tasks.data.directions import DIRECTIONS
 
 _FOG = (0.9, 1.5)  # the distance of half contrast, in distances of the landmark
 _LEAST_FOG = 4.5  # in diagonals of the landmark, so that what stands around a near one still shows
@@ -16,7 +15,7 @@ _BLUR = (0.0012, 0.0019)  # 0.8 to 1.2 pixels of 640
 def with_weather(site: CandidateSite, landmark: Landmark) -> Landmark:
     """Return the landmark with weather drawn from the recipe's ranges.
 
-    The eight sides, which serve as references, are clear and share one light. Every other picture and clip has
+    The reference pictures are clear and share one light. Every other picture and clip has
     another light, if there is one. Clips are never blurred.
     """
     ranges, box = site.ranges, landmark.thing.box
@@ -30,10 +29,10 @@ def with_weather(site: CandidateSite, landmark: Landmark) -> Landmark:
         light = pick(rng, lights) if lights else reference.light
         return Weather(light, fog_m, round(rng.uniform(*_BLUR), 5) if air == "blur" and is_still else 0)
 
-    views = {}
+    views, references = {}, landmark.references
     for name, view in landmark.views.items():
         distance_m = math.dist(view.camera.position, box.center)
-        views[name] = replace(view, weather=reference if name in DIRECTIONS else drawn(name, distance_m, is_still=True))
+        views[name] = replace(view, weather=reference if name in references else drawn(name, distance_m, is_still=True))
     flights = []
     for flight in landmark.flights:
         farthest_m = max(math.dist(pose[:3], box.center) for pose in flight.poses)

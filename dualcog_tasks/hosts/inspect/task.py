@@ -61,6 +61,7 @@ def _sample(item: Item, digest: str) -> Sample:
     # With the item in the log, `inspect score` needs no data. The prompt and answer are the sample's own fields.
     row = item_to_row(replace(item, question=replace(item.question, prompt="")))
     answer = row.pop("answer")
+    del row["factors"]  # some tell of the answer, and a solver can read the metadata
     row |= {"open_ended": item.question.open_ended, "rotation": item.rotation}
     labels = {"scene": item.scene, "landmark": item.cluster, "difficulty": item.difficulty}
     return Sample(

@@ -83,7 +83,7 @@ def _may_occlude(site: CandidateSite, poses: Array) -> Array:
 
 
 def _misfit(site: CandidateSite, poses: Array, cues: Cues) -> Array:
-    """How far each pose is from the cues. It is infinite if the pose shows far too few or too many objects."""
+    """How far each pose is from the cues. It is infinite if the pose shows too few objects."""
     assert site.yard
     boxes = [thing.box for thing in (site.thing, *site.yard.look_alikes)]
     across, up, depth = in_picture(poses[:, None], np.array([box.center for box in boxes]), site.quality.still_size)
@@ -102,4 +102,4 @@ def _misfit(site: CandidateSite, poses: Array, cues: Cues) -> Array:
     misfit += abs(np.log(mean(depth / sizes).clip(0.1) / cues.distance))
     misfit += rank_misfit(depth / sizes, cues.nearness) + rank_misfit(np.hypot(across, 0.75 * up), cues.centring)
     misfit += _VARIETY * (np.arange(len(poses)) * 0.618 % 1)
-    return np.where((count >= cues.count - 2) & (count <= cues.count + 2), misfit, np.inf)
+    return np.where(count >= min(cues.count, site.ranges.look_alikes[0] + 1), misfit, np.inf)

@@ -10,7 +10,7 @@ from functools import lru_cache, partial
 from itertools import chain
 
 import numpy as np
-from scipy.ndimage import morphological_gradient
+from scipy.ndimage import minimum_filter
 
 from dualcog_builder.landmarks.records import ImageQuestion, LandmarkView
 from dualcog_builder.planning.candidates import CandidateSite, Dropped, LoadedWorld
@@ -28,10 +28,11 @@ from dualcog_tasks.data.directions import DIRECTIONS
 
 _AHEAD = {"4way": ("Left", "Front", "Right"), "8way": ("Left", "Front-Left", "Front", "Front-Right", "Right")}
 _REACH = 5  # of the ground plan from the landmark, in its diagonals
-_STEP_M = 0.9  # a rise from one cell to the next that is an obstacle
-_WIDE_BERTH = 1.5  # cells; the answer must not depend on whether a narrow gap can be flown
+_STEP_M = 1.1  # a rise within two cells that is an obstacle
+_WIDE_BERTH = 2  # cells; the answer must not depend on whether a narrow gap can be flown
+_START_BERTH = 4  # cells; or it would be unclear on which side of a wall the drone lands
 _STARTS = (1.3, 4)  # how far from the landmark, in its diagonals
-_SAME_WAY_DEG = 15
+_SAME_WAY_DEG = 18
 _PITCH_DEG = (-74, -66)
 _STEEPEST_DEG = 66  # at which emblems are still told apart
 _POSES, _TRIES, _PITCHES = 5000, 25, 4
@@ -56,7 +57,7 @@ def action_decision(
     options, gold = drawn_options(site, _AHEAD[difficulty], task, difficulty)
     around, cues = _surroundings(site.world, site.thing), Cues.drawn(site, rng)
     cameras = partial(_cameras, site, rng, around, 45 * DIRECTIONS.index(gold), difficulty, cues, occluded)
-    is_direct = site.stratified((True, False, False, False), "direct", difficulty)
+    is_direct = site.stratified((True, *[False] * 5), "direct", difficulty)
     # The answer stays even if its detour is not found, or the answers that need wide detours would be rarer.
     for camera in chain(cameras(is_direct), cameras(not is_direct)):
         with suppress(Dropped):
@@ -71,15 +72,17 @@ def action_decision(
 @lru_cache(maxsize=1)
 def _surroundings(world: LoadedWorld, thing: Thing) -> _Surroundings:
     plan, heights_m = _ground_plan(world, thing)
-    box, spots, heights = thing.box, plan.centres()[::4, ::4], heights_m[::4, ::4]
+    box, spots, heights = thing.box, plan.centres()[::3, ::3], heights_m[::3, ::3]
     away = np.linalg.norm(spots - box.center[:2], axis=-1) / box.diagonal_m
     on_ground = heights < box.center[2] - box.size[2] / 2 + 0.3 * box.diagonal_m
-    starts = np.dstack([spots, heights])[(_STARTS[0] < away) & (away < _STARTS[1]) & on_ground]
+    in_the_open = ~plan.widened(_START_BERTH).blocked[::3, ::3]
+    starts = np.dstack([spots, heights])[(_STARTS[0] < away) & (away < _STARTS[1]) & on_ground & in_the_open]
     bearings_deg = plan.clear_bearings_deg(starts[:, :2])
     starts, bearings_deg = starts[~np.isnan(bearings_deg)], bearings_deg[~np.isnan(bearings_deg)]
     wide_deg = plan.widened(_WIDE_BERTH).clear_bearings_deg(starts[:, :2])
-    is_sure = abs(wrapped_deg(wide_deg - bearings_deg)) < _SAME_WAY_DEG
-    return _Surroundings(plan, heights_m, starts[is_sure], bearings_deg[is_sure])
+    shift_deg = wrapped_deg(wide_deg - bearings_deg)
+    is_sure = abs(shift_deg) < _SAME_WAY_DEG
+    return _Surroundings(plan, heights_m, starts[is_sure], (bearings_deg + shift_deg / 2)[is_sure])
 
 
 def _ground_plan(world: LoadedWorld, thing: Thing) -> tuple[GroundPlan, Array]:
@@ -91,11 +94,11 @@ def _ground_plan(world: LoadedWorld, thing: Thing) -> tuple[GroundPlan, Array]:
     depths_m = world.renderer.render(camera).depth_m.clip(max=2 * _FROM_ABOVE_M)[::-1].T
     heights_m = z + _FROM_ABOVE_M - depths_m.reshape(side, 2, side, 2).min((1, 3)).astype(float)
     cell_m = 2 * reach_m / side
-    blocked = morphological_gradient(heights_m, 3) > _STEP_M * max(1, cell_m)
+    blocked = heights_m - minimum_filter(heights_m, 5) > _STEP_M * max(1, cell_m)
     plan = GroundPlan(np.array([x - reach_m, y - reach_m]), cell_m, blocked, blocked)
     local = (plan.centres() - (x, y)) @ turn_about_z(-box.yaw_deg)[:2, :2]
     outside_m = np.linalg.norm((abs(local) - np.divide(box.size[:2], 2)).clip(0), axis=-1)
-    return replace(plan, blocked=blocked | (outside_m == 0), goal=outside_m < 3 * cell_m), heights_m
+    return replace(plan, blocked=blocked | (outside_m == 0), goal=outside_m < 2 * cell_m), heights_m
 
 
 def _cameras(

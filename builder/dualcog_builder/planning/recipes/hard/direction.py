@@ -4,31 +4,34 @@ Then it must be placed from *anchors*: objects that the reference and the query 
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache, partial
 from itertools import combinations
 
 import numpy as np
 
 from dualcog_builder.landmarks.records import ImageQuestion, LandmarkView
 from dualcog_builder.planning.candidates import CandidateSite, Dropped
+from dualcog_builder.planning.framing import camera_at, in_picture
 from dualcog_builder.planning.options import drawn_options
 from dualcog_builder.planning.recipes.hard.cameras import Cues, best_cameras, distances, poses_around, shows_landmark
+from dualcog_builder.planning.recipes.hard.sides import reference_poses
 from dualcog_builder.planning.views import MIN_AREA, can_be_named, first_good_view, look_alikes_in
 from dualcog_sim.camera import Camera
-from dualcog_sim.geometry import wrapped_deg
+from dualcog_sim.geometry import Array, wrapped_deg
 from dualcog_sim.scene import Thing
-from dualcog_sim.seeds import Rng, pick, shuffled
+from dualcog_sim.seeds import Rng, pick
 from dualcog_tasks.data.directions import DIRECTIONS
 
 OFF_CENTRE_DEG = {"4way": 22, "8way": 8}  # from the middle of the right direction, whose edge is at 45 or 22.5
-_HEIGHTS, _POSES, _TRIES = 12, 1500, 15
-_CONCESSIONS = (3, 6)  # the attempts from which one object fewer must be in view
-_IN_VIEW = (1, 2, 2, 2, 2, 3)  # objects in its colours; a camera that faces away from it seldom has more before it
-_ANCHOR_AREA = MIN_AREA / 2
-_ANCHOR_SPREAD = 0.4  # the least distance between two anchors, as a share of theirs from the landmark
+_POSES, _TRIES = 2500, 12
+_IN_VIEW = (2, 3, 2, 4, 3, 1, 2, 5)  # objects in its colours: what a camera that faces away from it mostly has
+_REFERENCE_POSES, _REFERENCE_TRIES = 300, 10
+_ANCHOR_REACH = 5  # from the landmark, in its diagonals
+_ANCHOR_AREA = 0.7 * MIN_AREA
+_ANCHOR_SHARE = 0.6  # of an anchor that nothing hides
+_ANCHOR_SPREAD = 0.3  # the least distance between two anchors, as a share of theirs from the landmark
 
 
 def landmark_direction(
@@ -38,16 +41,14 @@ def landmark_direction(
     task, rng = "landmark_direction", site.rng("landmark_direction", difficulty)
     options, gold = drawn_options(site, DIRECTIONS[:: 2 if difficulty == "4way" else 1], task, difficulty)
     name, cues = site.view_name(f"{task} {difficulty}"), Cues.drawn(site, rng)
-    cues = replace(cues, count=min(cues.count, pick(rng, _IN_VIEW)))
-    named_in, sides = cache(partial(_nameable, site)), shuffled(rng, DIRECTIONS)
-    for view in _views(site, rng, 45 * DIRECTIONS.index(gold), OFF_CENTRE_DEG[difficulty], cues, occluded):
-        here = named_in(view.camera)
-        for side in sides:
-            anchors = here & named_in(views[side].camera)
-            if _place_it(site, anchors) or (view.box and not site.yard):
-                views[name] = view
-                measures = ("anchors", len(anchors - {site.thing})), ("turn_deg", _turn_deg(view, views[side]))
-                return ImageQuestion(task, difficulty, side, (name,), options, gold, 0, True, measures)
+    cues = replace(cues, count=pick(rng, _IN_VIEW[:-1]))
+    for query in _views(site, rng, 45 * DIRECTIONS.index(gold), OFF_CENTRE_DEG[difficulty], cues, occluded):
+        if found := _reference(site, rng, query):
+            side, reference, anchors = found
+            views |= {name: query, (reference_name := f"{name} reference"): reference}
+            turn_deg = round(abs(wrapped_deg(query.camera.yaw_deg - reference.camera.yaw_deg)))
+            measures = ("anchors", len(set(anchors) - {site.thing})), ("turn_deg", turn_deg)
+            return ImageQuestion(task, difficulty, side, (name,), options, gold, 0, True, measures, reference_name)
     raise Dropped("no two views share enough to place it from")
 
 
@@ -56,17 +57,19 @@ def _views(
 ) -> Iterator[LandmarkView]:
     """Yield views that have the landmark at this angle from their heading, wholly in view or wholly out of it.
 
-    Height and pitch are drawn before the place, so that they are the same for every answer.
+    Height and pitch are drawn before the place, so that they are the same for every answer. If no view has the
+    cues' count of objects, other counts are tried.
     """
-    for attempt in range(_HEIGHTS):
-        if attempt in _CONCESSIONS:
-            cues = replace(cues, count=max(1, cues.count - 1))
+    most = site.ranges.look_alikes[1] + 1 if site.yard else 1
+    for count in (cues.count,) * 3 + _IN_VIEW:
+        cues = replace(cues, count=min(count, most))
         distances_m = distances(site, rng, _POSES)
-        height_m, pitch_deg = rng.uniform(0.45, 0.8) * distances_m.min(), rng.uniform(-42, -22)
+        height_m, pitch_deg = rng.uniform(0.5, 0.85) * distances_m.min(), rng.uniform(-44, -24)
         elevations_deg = np.degrees(np.arcsin(height_m / distances_m))
         poses = poses_around(site, rng.uniform(0, 360, _POSES), elevations_deg, distances_m)
         poses[:, 3] += clockwise_deg + rng.uniform(-slack_deg, slack_deg, _POSES)
         poses[:, 4] = pitch_deg
+        poses = poses[_may_show_anchors(site, poses)]
         is_inside, is_outside = shows_landmark(site, poses)
         if clockwise_deg:
             for camera in best_cameras(site, poses[is_outside], cues, _TRIES):
@@ -79,27 +82,58 @@ def _views(
                 yield first_good_view(site, cameras, "", occluded=occluded, look_alikes=others)
 
 
+def _near(site: CandidateSite) -> list[Thing]:
+    """The objects that are near enough to the landmark to be anchors, itself included."""
+    box = site.thing.box
+    return [t for t in site.world.scene.things if math.dist(t.box.center, box.center) < _ANCHOR_REACH * box.diagonal_m]
+
+
+def _may_show_anchors(site: CandidateSite, poses: Array) -> Array:
+    """Whether each pose has two near objects well inside its picture and large, or needs none."""
+    boxes = [thing.box for thing in _near(site)]
+    across, up, depth = in_picture(poses[:, None], np.array([box.center for box in boxes]), site.quality.still_size)
+    is_plain = (abs(across) < 0.9) & (abs(up + 0.1) < 0.75) & (depth < [5 * box.diagonal_m for box in boxes])
+    return np.asarray((is_plain.sum(1) >= 2) | (shows_landmark(site, poses)[0] & (not site.yard)))
+
+
 def _none_could_be_it(site: CandidateSite, camera: Camera, seen: list[Thing]) -> bool:
     """Whether each twin that is seen shows its emblem, so that nobody need take it for the landmark."""
     return all(can_be_named(site, camera, thing) for thing in seen if thing.kind == site.thing.kind)
 
 
-def _nameable(site: CandidateSite, camera: Camera) -> frozenset[Thing]:
-    """The objects that the camera shows well enough to be known again in another picture."""
-    pixels = np.bincount(site.world.renderer.instance_ids(camera).ravel())
-    large = set(np.flatnonzero(pixels >= _ANCHOR_AREA * camera.width * camera.height).tolist())
-    things = (thing for thing in site.world.scene.things if thing.instance_id in large)
-    return frozenset(thing for thing in things if can_be_named(site, camera, thing))
+def _reference(site: CandidateSite, rng: Rng, query: LandmarkView) -> tuple[str, LandmarkView, list[Thing]] | None:
+    """Find a view of one of the landmark's sides that shares enough with the query: the side, view and anchors."""
+    size = site.quality.still_size
+    anchors = [thing for thing in _near(site) if _is_anchor(site, query.camera, thing)]
+    if not _settle_it(site, anchors):
+        return None
+    sides, poses = reference_poses(site, rng, _REFERENCE_POSES)
+    across, up, _ = in_picture(poses[:, None], np.array([thing.box.center for thing in anchors]), size)
+    framed = (np.maximum(abs(across), abs(up)) < 0.8).sum(1).clip(max=3) * shows_landmark(site, poses)[0]
+    for row in np.argsort(-framed, kind="stable")[:_REFERENCE_TRIES]:
+        camera = camera_at(poses[row], size)
+        if _settle_it(site, shared := [thing for thing in anchors if _is_anchor(site, camera, thing)]):
+            with suppress(Dropped):
+                return sides[row], first_good_view(site, [camera], ""), shared
+    return None
 
 
-def _place_it(site: CandidateSite, anchors: frozenset[Thing]) -> bool:
-    """Whether two of the anchors are far enough apart to place the landmark from."""
+def _is_anchor(site: CandidateSite, camera: Camera, thing: Thing) -> bool:
+    """Whether the camera shows the object well enough for it to be known again in another picture."""
+    if not camera.contains(np.array([thing.box.center])):
+        return False
+    sight = site.world.renderer.sight(camera, thing)
+    is_plain = sight.pixels >= _ANCHOR_AREA * camera.width * camera.height and sight.share >= _ANCHOR_SHARE
+    return is_plain and can_be_named(site, camera, thing)
+
+
+def _settle_it(site: CandidateSite, anchors: Sequence[Thing]) -> bool:
+    """Whether two of the anchors are far enough apart to place the landmark from.
+
+    Without look-alikes, the landmark itself is enough.
+    """
     centre = site.thing.box.center
-    return any(
+    return (site.thing in anchors and not site.yard) or any(
         math.dist(a, b) >= _ANCHOR_SPREAD * math.dist(np.add(a, b) / 2, centre)
         for a, b in combinations((anchor.box.center for anchor in anchors), 2)
     )
-
-
-def _turn_deg(query: LandmarkView, reference: LandmarkView) -> int:
-    return round(abs(wrapped_deg(query.camera.yaw_deg - reference.camera.yaw_deg)))

@@ -1,6 +1,6 @@
 """Views of the landmark's sides: the references, and the questions of `rel_position` and `future_view`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import product
 
@@ -13,24 +13,34 @@ from dualcog_builder.planning.options import drawn_options
 from dualcog_builder.planning.recipes.hard.cameras import Cues, best_cameras, distances, poses_around, shows_landmark
 from dualcog_builder.planning.views import first_good_view
 from dualcog_sim.camera import Camera
-from dualcog_sim.seeds import pick, shuffled
+from dualcog_sim.geometry import Array
+from dualcog_sim.seeds import Rng, pick, shuffled
 from dualcog_tasks.data.directions import DIRECTIONS
 
-_REFERENCE_DISTANCE = (3.0, 4.5)  # in diagonals: near enough to show the emblem, and far enough for the surroundings
+_REFERENCE_DISTANCE = (2.7, 4.7)  # in diagonals: near enough to show the emblem, and far enough for the surroundings
 _POSES, _TRIES = 700, 40
 # Orbits in eighths of a turn clockwise. Each has its mirror image and a neighbour beside it.
 _NEAR_MISSES = ((1, 2, -1, -2), (2, 3, -2, -3), (2, 3, 4, -3), (-2, -3, 4, 3))
 
 
 def ring_cameras(site: CandidateSite, side: str) -> Iterator[Camera]:
-    """Yield cameras that show the landmark with its surroundings, off centre. The later ones look down more steeply."""
+    """Yield cameras that show this side of the landmark with its surroundings. Steeper ones tend to come later."""
     rng = site.rng("ring", side)
-    elevations_deg = np.concatenate([rng.uniform(20, 38, 30), rng.uniform(38, 62, 60)])
-    nearest = _REFERENCE_DISTANCE[0] * np.repeat([1, 0.6], [60, 30])  # or a building on that side would hide it
-    distances_m = rng.uniform(nearest, _REFERENCE_DISTANCE[1]) * site.thing.box.diagonal_m
-    poses = poses_around(site, np.full(90, side_bearing_deg(site.thing, side)), elevations_deg, distances_m)
-    poses[:, 3:] += rng.uniform((-20, -12), (20, 12), (90, 2))
-    return (camera_at(pose, site.quality.still_size) for pose in poses)
+    _, poses = reference_poses(site, rng, 90, [side])
+    steepness = -poses[:, 4] + rng.uniform(0, 30, len(poses))
+    return (camera_at(pose, site.quality.still_size) for pose in poses[np.argsort(steepness)])
+
+
+def reference_poses(
+    site: CandidateSite, rng: Rng, count: int, sides: Sequence[str] = DIRECTIONS
+) -> tuple[list[str], Array]:
+    """Return random poses for a reference picture, with the landmark off centre, and the side that each shows."""
+    shown = [sides[number] for number in rng.integers(len(sides), size=count)]
+    bearings_deg = np.array([side_bearing_deg(site.thing, side) for side in shown])
+    distances_m = rng.uniform(*_REFERENCE_DISTANCE, count) * site.thing.box.diagonal_m
+    poses = poses_around(site, bearings_deg, rng.uniform(26, 60, count), distances_m)
+    poses[:, 3:] += rng.uniform((-26, -14), (26, 14), (count, 2))
+    return shown, poses
 
 
 def rel_position(site: CandidateSite, views: dict[str, LandmarkView], difficulty: str, occluded: bool) -> ImageQuestion:
@@ -68,7 +78,7 @@ def _side_view(site: CandidateSite, side: str, name: str, occluded: bool) -> Lan
     cues = Cues.drawn(site, rng)
     for is_low in (occluded, False, False):
         bearings_deg = side_bearing_deg(site.thing, side) + rng.uniform(-5, 5, _POSES)
-        elevations_deg = 4 + 48 * rng.random(_POSES) ** (2.5 if is_low else 1)
+        elevations_deg = 4 + 54 * rng.random(_POSES) ** (2.5 if is_low else 1)
         poses = poses_around(site, bearings_deg, elevations_deg, distances(site, rng, _POSES))
         poses[:, 3:] += rng.uniform((-32, -22), (32, 16), (_POSES, 2))
         cameras = best_cameras(site, poses[shows_landmark(site, poses)[0]], cues, _TRIES, is_low)
