@@ -111,19 +111,19 @@ def audit(
         str | None, typer.Argument(help="The data; by default DUALCOG_DATA, ./uav-dualcog or the sample.")
     ] = None,
     as_json: AsJson = False,
+    blind: Annotated[bool, typer.Option("--blind", help="Skip the slow checks, which look at the pictures.")] = False,
 ) -> None:
-    """Tell how far each task can be solved without looking.
+    """Tell how far each task can be solved without looking, or by colour or salience alone.
 
     Example: dualcog audit uav-dualcog
     """
-    from dualcog_tasks.analysis.blind.audit import audit_data
+    from dualcog_tasks.analysis.audit.auditing import audit_data, load_for_audit
     from dualcog_tasks.analysis.terminal import print_audit, say
-    from dualcog_tasks.datasets.loading import load_data
 
-    loaded = load_data(data, media=False)
+    loaded, unseen = load_for_audit(data, blind=blind)
     for warning in loaded.warnings:
         say(f"warning: {warning}", stderr=True)
-    result = audit_data(loaded)
+    result = audit_data(loaded, unseen)
     if as_json:
         print(json.dumps(result, indent=2))
     else:

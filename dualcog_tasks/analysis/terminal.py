@@ -89,12 +89,16 @@ def print_audit(audit: dict[str, Any]) -> None:
         for name, shares in entry["distributions"].items():
             top = list(shares.items())[:8]
             say(f"  gold {name}: " + ", ".join(f"{value[:40]} {share:.0%}" for value, share in top))
-        table = Table("without looking", "metric", "score", "chance", box=box.SIMPLE_HEAD)
+        table = Table("strategy", "metric", "score", "chance", box=box.SIMPLE_HEAD)
         for strategy, metrics in entry["strategies"].items():
             for index, (metric, cell) in enumerate(metrics.items()):
                 score, chance = percent(cell["value"], cell["stderr"]), percent(cell["chance"])
                 table.add_row("" if index else strategy, metric, score, chance)
         console().print(table)
+        for note in entry["notes"]:
+            say(f"  {note}")
+    for note in audit["notes"]:
+        say(f"note: {note}")
     say("Shortcuts found:" if audit["findings"] else "No shortcut found.")
     for finding in audit["findings"]:
         say(f"  - {finding}")

@@ -1,1 +1,1 @@
-"""Answering without looking: the built-in baselines, and the audit of a dataset."""
+"""Old import paths of the baselines and the audit."""

@@ -44,4 +44,5 @@ def manifests() -> list[Any]:
 
     register()
     classes = {"random": "baseline.Random", "blind": "baseline.Blind", "hf": "checkpoint.CheckpointModel"}
+    classes |= {"colour": "baseline.ColourMatcher", "salient": "baseline.Salient"}
     return [ModelManifest(f"dualcog_{name}", f"{__name__}.{path}") for name, path in classes.items()]

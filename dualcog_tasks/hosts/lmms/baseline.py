@@ -1,11 +1,11 @@
-"""The built-in models `dualcog_random` and `dualcog_blind`. Their answerers supply the replies."""
+"""The built-in models that are baselines, such as `dualcog_blind`. Their answerers supply the replies."""
 
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from lmms_eval.api.model import lmms
 
-from dualcog_tasks.analysis.blind.baselines import baseline_replies
+from dualcog_tasks.analysis.baselines.models import Guesser
 from dualcog_tasks.hosts.lmms.answerer import Answerer, Query
 from dualcog_tasks.run.servers import Server
 from dualcog_tasks.scorers.reply import Reply
@@ -30,15 +30,14 @@ class _Guesses(Answerer):
     server = Server("built-in")
 
     def __init__(self, kind: str) -> None:
-        self._kind = kind
+        self._guesser = Guesser(kind)
 
     def ask(self, queries: Sequence[Query], *, is_last: bool) -> list[Reply]:
-        texts = {found: baseline_replies(self._kind, found.items) for found in {query.evaluation for query in queries}}
-        return [Reply(texts[query.evaluation][query.item.id]) for query in queries]
+        return [Reply(self._guesser.reply(query.evaluation, query.item)) for query in queries]
 
 
 class Baseline(BuiltIn):
-    """A built-in model that never sees the pictures. Its subclasses name the `kind`."""
+    """A built-in model that is a baseline. Its subclasses name the `kind`."""
 
     def __init__(self, **_: Any) -> None:
         super().__init__()
@@ -55,3 +54,15 @@ class Blind(Baseline):
     """The model `dualcog_blind`, which guesses from the text and from other landmarks' answers."""
 
     kind = "blind"
+
+
+class ColourMatcher(Baseline):
+    """The model `dualcog_colour`, which looks for the colours inside the reference picture's red box."""
+
+    kind = "colour"
+
+
+class Salient(Baseline):
+    """The model `dualcog_salient`, which takes the object that stands out most for the landmark."""
+
+    kind = "salient"

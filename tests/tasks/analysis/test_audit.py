@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import pytest
 
-from dualcog_tasks.analysis.blind.audit import audit_data
-from dualcog_tasks.analysis.blind.baselines import baseline_replies
-from dualcog_tasks.analysis.blind.guesses import random_answer
+from dualcog_tasks.analysis.audit.auditing import audit_data
+from dualcog_tasks.analysis.baselines.guesses import random_answer
+from dualcog_tasks.analysis.baselines.models import baseline_replies
 from dualcog_tasks.datasets.importer import import_release
 from dualcog_tasks.datasets.loading import Data, load_data
 from tests.support.commands import run

@@ -52,7 +52,7 @@ def option_odds(items: Sequence[Item]) -> list[NDArray[np.float64]]:
     return np.split(odds, np.cumsum([len(item.question.options) for item in items])[:-1])
 
 
-def _telling(texts: Sequence[set[str]]) -> list[set[str]]:
+def telling_words(texts: Sequence[set[str]]) -> list[set[str]]:
     """Keep only the informative words of each text: those that some texts have and others lack.
 
     Of words that always come together, one is kept.
@@ -70,8 +70,8 @@ def _features(items: Sequence[Item]) -> Iterator[dict[str, float]]:
     """Yield each option's features: its letter, and its words crossed with those of the question and other options."""
     stems = [set(_WORD.findall(stem(item).lower())) for item in items]
     labels = [option.label.lower() for item in items for option in item.question.options]
-    label_words = iter(_telling([{label} if len(label) < 20 else set(_WORD.findall(label)) for label in labels]))
-    for item, stem_words, cues in zip(items, stems, _telling(stems), strict=True):
+    label_words = iter(telling_words([{label} if len(label) < 20 else set(_WORD.findall(label)) for label in labels]))
+    for item, stem_words, cues in zip(items, stems, telling_words(stems), strict=True):
         options = [next(label_words) for _ in item.question.options]
         offered = Counter(word for words in options for word in words if not word.isdigit())
         for option, words in zip(item.question.options, options, strict=True):

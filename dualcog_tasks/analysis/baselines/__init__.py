@@ -1,0 +1,1 @@
+"""The built-in models. `models` is the way in, `guesses` answers without looking, and `sighted` from the pictures."""
