@@ -61,9 +61,9 @@ def audit_data(data: Data, unseen: str = "") -> dict[str, Any]:
 
     clips = [item for item in data.items if TASKS[item.task].medium == "video"]
     watched, tasks = look(clips), {}  # the video tasks share their clips
-    for task in TASKS.values():
-        if items := [item for item in data.items if item.task == task.name]:
-            tasks[task.name] = _audit_task(items, data, watched if task.medium == "video" else look(items))
+    for task in TASKS:
+        if items := [item for item in data.items if item.task == task]:
+            tasks[task] = _audit_task(items, data, watched if TASKS[task].medium == "video" else look(items))
     duplicates = repeats.duplicates(data.items)
     findings = [f"{task}: {finding}." for task, entry in tasks.items() for finding in entry["findings"]]
     findings += [

@@ -84,9 +84,8 @@ def label_from_box(items: Sequence[Item]) -> float | None:
 
         def is_found(item: Item) -> bool:
             rated = dict(zip(tree.classes_, odds[item.id], strict=True))
-            return (
-                max(item.question.options, key=lambda option: rated.get(option.label, 0)).id in item.answer.chosen_ids
-            )
+            best = max(item.question.options, key=lambda option: rated.get(option.label, 0))
+            return best.id in item.answer.chosen_ids
 
         return is_found
 

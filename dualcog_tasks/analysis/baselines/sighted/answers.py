@@ -13,12 +13,14 @@ from dualcog_tasks.analysis.baselines.sighted.manoeuvres import manoeuvre_answer
 from dualcog_tasks.analysis.baselines.sighted.pixels import Palette, Pixels, shrunk
 from dualcog_tasks.analysis.baselines.sighted.stills import Regions, regions_of
 from dualcog_tasks.analysis.baselines.sighted.watching import sighting_answers
-from dualcog_tasks.data.answer import Answer
-from dualcog_tasks.data.frames import DEFAULT_FRAMES, Frame, sample_frames
+from dualcog_tasks.data.answer import Answer, Box
+from dualcog_tasks.data.frames import DEFAULT_FRAMES, Frame, sample_frames, sampled_indices
 from dualcog_tasks.data.item import Item
 from dualcog_tasks.errors import Problems
 from dualcog_tasks.run.messages import Request
 from dualcog_tasks.tasks import TASKS
+
+_MOST_FRAMES = 128
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +40,7 @@ def glances(items: Sequence[Item], request: Callable[[Item], Request], names: Co
 
     def look(key: tuple[str, int]) -> Glance:
         with problems.collect(holders[key].id):
-            return _glance(request(holders[key]), names)
+            return _glance(request(holders[key]), holders[key].reference_box, names)
         return Glance()
 
     holders, problems = {media(item): item for item in items}, Problems()
@@ -58,7 +60,7 @@ def sighted_answers(name: str, items: Sequence[Item], seen: Mapping[str, Glance]
     return blind_answers(items)
 
 
-def _glance(request: Request, names: Collection[str]) -> Glance:
+def _glance(request: Request, red_box: Box | None, names: Collection[str]) -> Glance:
     files = request.files()
     if not files:
         return Glance()
@@ -67,8 +69,9 @@ def _glance(request: Request, names: Collection[str]) -> Glance:
     else:
         frames = [Frame(time_s, file.content) for time_s, file in zip(request.frame_times_s, files, strict=False)]
         stills = files[len(frames) :]
-    palette = Palette.of(stills[0].content)
+    palette = Palette.of(stills[0].content, red_box)
     if frames:
+        frames = [frames[index] for index in sampled_indices(len(frames), _MOST_FRAMES)]
         rgb = np.array([shrunk(frame.jpeg) for frame in frames])
         by_colour, by_salience = tracks_of([frame.time_s for frame in frames], rgb, palette)
         thumbnails = rgb[:, ::2, ::2].reshape(len(rgb), 6, 10, 8, 10, 3).mean((2, 4)).round().astype(np.uint8)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dualcog_tasks.analysis.baselines.sighted.learning import forest, predicted
+from dualcog_tasks.analysis.baselines.sighted.learning import forest, linear_odds, predicted
 from dualcog_tasks.analysis.baselines.sighted.pixels import Floats
 from dualcog_tasks.analysis.baselines.sighted.stills import Regions, overlaps
 from dualcog_tasks.analysis.baselines.text_model import folds, option_odds, stem
@@ -28,6 +28,7 @@ class _Find:
 
     box: Floats
     cues: Floats  # of the region, of its rivals and of the picture
+    viewpoint: Floats
     layout: Floats
 
 
@@ -41,13 +42,15 @@ def chosen_answers(items: Sequence[Item], pictures: Sequence[Sequence[Regions]])
         boxed = [(pictures[n][shown[n][right[n].argmax()] - 1], items[n].answer.box) for n in known]
         finds = _finds([(regions, np.array(box, np.float32)) for regions, box in boxed if box], pictures)
         of_options = [[found[number - 1] for number in numbers] for found, numbers in zip(finds, shown, strict=True)]
-        rows = [_option_rows(item, found) for item, found in zip(items, of_options, strict=True)]
+        usual = np.mean([find.viewpoint for n in (known if len(known) else asked) for find in finds[n]], axis=0)
+        rows = [_option_rows(item, found, usual) for item, found in zip(items, of_options, strict=True)]
         if len(known) < _FEWEST_TO_LEARN:
             odds = [rows[n][:, 0] for n in asked]
         else:
-            model = forest([rows[n] for n in known], [right[n] for n in known], leaf=3, trees=100)
-            seen_odds = predicted(model, [rows[n] for n in asked])
-            odds = [seen * np.sqrt(text_odds[n] + 0.01) for n, seen in zip(asked, seen_odds, strict=True)]
+            examples, unseen = ([rows[n] for n in known], [right[n] for n in known]), [rows[n] for n in asked]
+            by_trees = predicted(forest(*examples, leaf=3, trees=60), unseen)
+            rated_twice = zip(asked, by_trees, linear_odds(*examples, unseen), strict=True)
+            odds = [(trees + 0.1) * line * np.sqrt(text_odds[n] + 0.01) for n, trees, line in rated_twice]
         for n, rated in zip(asked, odds, strict=True):
             # A box is given even if the landmark seems out of view: where the gold box is null, it costs nothing.
             x1, y1, x2, y2 = (round(value, 3) for value in of_options[n][rated.argmax()].box.tolist())
@@ -79,8 +82,8 @@ def _picked(regions: Regions, merits: np.ndarray) -> _Find:
     spread = merits**2 @ np.abs(xs - centre) / (merits @ merits + 1e-6)
     place = [(x1 + x2) / 2 - 0.5, (y1 + y2) / 2, np.sqrt((x2 - x1) * (y2 - y1)), np.log((x2 - x1) / (y2 - y1))]
     standing = [centre, merits[best], rivals.max(), rivals.sum(), spread]
-    cues = np.concatenate([place, standing, regions.features[best, regions.telling], regions.cues], dtype=np.float32)
-    return _Find(box, cues, regions.layout)
+    cues = np.concatenate([place, standing, regions.cues], dtype=np.float32)
+    return _Find(box, cues, weights @ regions.viewpoints / weights.sum(), regions.layout)
 
 
 def _bearing(text: str) -> float | None:
@@ -89,18 +92,16 @@ def _bearing(text: str) -> float | None:
     return None if name is None else DIRECTIONS.index(name) * np.pi / 4
 
 
-def _option_rows(item: Item, finds: Sequence[_Find]) -> Floats:
-    """A row of features for each option. The first is a rule of thumb for how likely the option is."""
+def _option_rows(item: Item, finds: Sequence[_Find], usual: Floats) -> Floats:
+    """A row of features for each option. The first is a rule of thumb. `usual` is the mean of the viewpoints."""
     cues, question = np.array([find.cues for find in finds]), stem(item)
+    views = np.array([find.viewpoint for find in finds]) - usual
     is_cardinal = np.full(len(finds), item.difficulty == "4way")
     if TASKS[item.task].options_are_pictures:
         stated = _TURN.search(question)
         turn = np.radians(int(stated[1])) * (-1 if stated[2] else 1) if stated else 0.0
-        # A small turn leaves the view like the reference and a large one does not, so the turn multiplies each cue.
         apart = (cues - cues.mean(0)) / (cues.std(0) + 1e-6)
-        factors = np.cos(turn), np.cos(2 * turn), np.sin(turn)
-        columns = [cues[:, 5], is_cardinal, *apart.T, *(row * factor for factor in factors for row in apart.T)]
-        return np.array(columns, np.float32).T
+        return np.array([cues[:, 5], is_cardinal, *apart.T, *views.T, *_turned(views, turn)], np.float32).T
     bearings = np.array([_bearing(option.label) or 0.0 for option in item.question.options])
     named = _SIDE.search(question)
     turns, x, centre = bearings - ((named and _bearing(named[0])) or 0.0), cues[0, 0], cues[0, 4]
@@ -112,4 +113,9 @@ def _option_rows(item: Item, finds: Sequence[_Find]) -> Floats:
     # What lies in the strip of the picture towards which the option points, against the picture as a whole.
     layout = finds[0].layout / (finds[0].layout.mean(1, keepdims=True) + 1e-6)
     columns += [*layout[:, (2 + 2 * np.sin(bearings)).round().astype(int)], *cues.T]
-    return np.array(columns, np.float32).T
+    return np.array([*columns, *_turned(views, turns)], np.float32).T
+
+
+def _turned(viewpoints: Floats, turns: np.ndarray | float) -> list[np.ndarray]:
+    """Each cue times the turn's harmonics: a small turn leaves a view alike, and a half turn its outline."""
+    return [cue * factor for factor in (np.cos(turns), np.cos(2 * turns), np.sin(turns)) for cue in viewpoints.T]

@@ -1,9 +1,11 @@
-"""The one learner of the sighted baselines."""
+"""The learners of the sighted baselines."""
 
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.special import softmax
 from sklearn.ensemble import ExtraTreesRegressor
+from sklearn.linear_model import LogisticRegression
 
 _MOST_ROWS = 3000  # for each tree, so that a large dataset takes little longer to learn than a small one
 
@@ -11,7 +13,7 @@ _MOST_ROWS = 3000  # for each tree, so that a large dataset takes little longer 
 def forest(
     features: Sequence[np.ndarray], targets: Sequence[np.ndarray], *, leaf: int, trees: int = 40
 ) -> ExtraTreesRegressor:
-    """Fit randomised trees to blocks of rows, with at least `leaf` rows to a leaf. The same rows give the same trees."""
+    """Fit randomised trees to blocks of rows, with at least `leaf` rows to a leaf. The result is repeatable."""
     rows = np.concatenate(features)
     model = ExtraTreesRegressor(
         trees,
@@ -22,6 +24,22 @@ def forest(
         random_state=0,
     )
     return model.fit(rows, np.concatenate(targets))
+
+
+def linear_odds(
+    known: Sequence[np.ndarray], right: Sequence[np.ndarray], asked: Sequence[np.ndarray]
+) -> list[np.ndarray]:
+    """The chance of each option of the `asked` items, by a sparse linear model. A block has a row for each option.
+
+    It finds a weak cue in fewer items than trees need.
+    """
+    rows, targets = np.concatenate([block - block.mean(0) for block in known]), np.concatenate(right)
+    if len(set(targets)) < 2:
+        return [np.ones(len(block)) for block in asked]
+    scale = rows.std(0) + 1e-3
+    model = LogisticRegression(solver="liblinear", l1_ratio=1, C=0.15, intercept_scaling=10, random_state=0)
+    weights = model.fit(rows / scale, targets).coef_[0] / scale
+    return [softmax(block @ weights) for block in asked]
 
 
 def predicted(model: ExtraTreesRegressor, features: Sequence[np.ndarray]) -> list[np.ndarray]:

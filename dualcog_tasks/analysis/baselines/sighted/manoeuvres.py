@@ -48,9 +48,8 @@ def _option_words(items: Sequence[Item]) -> list[Floats]:
     texts = [{f"{word} {is_composite(label)}" for word in re.findall(r"[a-z-]+", label)} for label in labels]
     texts = telling_words(texts)
     vocabulary = sorted({word for text in texts for word in text})
-    table = [
-        [not is_composite(label), *(w in text for w in vocabulary)] for label, text in zip(labels, texts, strict=True)
-    ]
+    marks = [[word in text for word in vocabulary] for text in texts]
+    table = [[not is_composite(label), *row] for label, row in zip(labels, marks, strict=True)]
     return np.split(np.array(table, np.float32), np.cumsum([len(item.question.options) for item in items])[:-1])
 
 

@@ -22,6 +22,7 @@ _LEVELS = 32  # of red, green and blue
 _SHAPE = (6, 15, 15)  # of a colour histogram: brightness, and two axes of chromaticity
 BINS = int(np.prod(_SHAPE))
 _SHORTEST_SIDE_PX = 6
+_MIDDLE: Box = (0.3, 0.3, 0.7, 0.7)
 
 
 def shrunk(jpeg: bytes) -> Pixels:
@@ -33,10 +34,13 @@ def shrunk(jpeg: bytes) -> Pixels:
 
 def red_box(picture: Image.Image) -> Box | None:
     """Find the red rectangle that is drawn in an RGB picture, and return what it encloses. None if there is none."""
-    red, green, blue = (np.asarray(band, np.int16) for band in picture.split())
-    # JPEG bleeds a thin line's colour into its neighbours, so the test is loose, and the shape decides.
-    is_red = (red - np.maximum(green, blue) > 60) & (2 * np.maximum(green, blue) < red + 30)
-    purity = is_red * (red - np.maximum(green, blue)).astype(np.float32)
+    red, green, blue = (np.asarray(band, np.float32) for band in picture.split())
+    # Shrinking and JPEG mix a thin line with what lies beside it, so it is only sure to be redder than that.
+    redness = red - (2 * green + blue) / 3
+    beside = [ndimage.grey_opening(redness, size) for size in ((1, 11), (11, 1))]
+    ridge = redness - np.minimum(*beside)
+    is_red = (ridge > 18) | (red - np.maximum(green, blue) > 150)
+    purity = is_red * (ridge + 0.1 * (redness + 256))
     labels, _ = ndimage.label(is_red)
     best, found = 0.0, None
     for rows, columns in ndimage.find_objects(labels):
@@ -64,7 +68,7 @@ def _best_outline(purity: Floats) -> tuple[float, tuple[int, int, int, int]]:
         for x1, x2 in ((a, b) for a in columns for b in columns if b - a >= _SHORTEST_SIDE_PX):
             sides = purity[y1, x1:x2], purity[y2, x1:x2], purity[y1:y2, x1], purity[y1:y2, x2]
             if all(np.count_nonzero(side) > 0.8 * len(side) for side in sides):
-                merit = min(float(side.mean()) for side in sides) * (x2 - x1 + y2 - y1) ** 0.25
+                merit = min(float(side.mean()) for side in sides) * (x2 - x1 + y2 - y1) ** 0.1
                 if merit > best:
                     best, found = merit, (int(x1) + 2, int(y1) + 2, int(x2) - 1, int(y2) - 1)
     return best, found
@@ -72,7 +76,7 @@ def _best_outline(purity: Floats) -> tuple[float, tuple[int, int, int, int]]:
 
 @cache
 def _bin_tables() -> tuple[Integers, Integers]:
-    """For each RGB colour, its bin in a histogram of exact colours, and in one of hues that shade and fog leave alone."""
+    """Each RGB colour's bin in a histogram of exact colours, and in one of hues, which shade and fog leave alone."""
     red, green, blue = (np.indices((_LEVELS,) * 3).reshape(3, -1) + 0.5) / _LEVELS
     value = np.maximum(red, np.maximum(green, blue))
     chroma = np.array([red - (green + blue) / 2, (green - blue) * 0.866]) / (value + 0.06)
@@ -124,14 +128,16 @@ class Palette:
     whole: Floats  # histograms of the picture
 
     @classmethod
-    def of(cls, jpeg: bytes) -> "Palette":
-        """Read the colours inside the picture's red box or, if it has none, in its middle."""
+    def of(cls, jpeg: bytes, drawn: Box | None = None) -> "Palette":
+        """Read the colours inside the red box, which is searched for unless `drawn` gives it, or else in the middle."""
         picture = Image.open(io.BytesIO(jpeg)).convert("RGB")
-        x1, y1, x2, y2 = box = red_box(picture) or (0.3, 0.3, 0.7, 0.7)
+        found = drawn if drawn and min(drawn) >= 0 and max(drawn) <= 1 else red_box(picture)
+        x1, y1, x2, y2 = box = found if found and found[0] < found[2] and found[1] < found[3] else _MIDDLE
         rgb = shrunk(jpeg)
         # The box is cut from the full picture, so that the line's red does not seep in.
         edges = np.array(box) * np.tile(picture.size, 2)
-        inside = picture.resize((32, 32), Image.Resampling.NEAREST, tuple(edges + np.array([1, 1, -1, -1])))
+        inset = min(1, *(edges[2:] - edges[:2]) / 4) * np.array([1, 1, -1, -1])
+        inside = picture.resize((32, 32), Image.Resampling.NEAREST, tuple(edges + inset))
         xs, ys = (np.arange(WIDTH) + 0.5) / WIDTH, (np.arange(HEIGHT)[:, None] + 0.5) / HEIGHT
         outside = np.maximum(np.maximum(x1 - xs, xs - x2), np.maximum(y1 - ys, ys - y2))
         # Side by side, the two get the same correction for the light.
@@ -147,12 +153,12 @@ class Palette:
         A colour counts for less the more of it is `present` in the picture, as in Swain and Ballard's back-projection.
         """
         odds = self.own / (self.own + 8 * present + 2 * self.whole + 0.004)
-        return looked_up(odds, bins)
+        return looked_up(odds.astype(np.float32), bins)
 
 
 def saliences(rgb: Pixels, bins: Integers, present: Floats) -> Floats:
     """How much each pixel stands out, from 0 to 1: by its colour's rarity, by local contrast, and by saturation."""
-    rarity = 1 / (1 + looked_up(present[:2], bins[:2]) / np.array([0.002, 0.004], np.float32)[:, None, None])
+    rarity = 1 / (1 + looked_up(present[:2], bins[:2]) / np.array([0.008, 0.015], np.float32)[:, None, None])
     red, green, blue = np.moveaxis(np.sqrt(rgb, dtype=np.float32), -1, 0) / 16
     opponents = np.stack([(red + green + blue) / 5, red - green, (red + green) / 2 - blue])
     contrast = np.sqrt(((opponents - ndimage.uniform_filter(opponents, (0, 31, 41))) ** 2).sum(0))

@@ -31,7 +31,7 @@ class Regions:
 
     boxes: Floats
     features: Floats
-    telling: slice  # the features that compare a region with the reference, and so hint at the point of view
+    viewpoints: Floats  # for each region, the cues that hint at the side from which it is seen
     layout: Floats  # a row for each cue, and a column for each strip of the picture from left to right
     cues: Floats
 
@@ -51,24 +51,31 @@ def regions_of(jpeg: bytes, palette: Palette | None) -> Regions:
         grown = np.maximum(main / (main.max() + 1e-6), stands_out * np.sqrt(near / (near.max() + 1e-6)))
         sources, maps = [*matches, grown, stands_out], np.concatenate([matches, maps, grown[None]])
     else:
-        main = (stands_out + maps[2]) / 2
+        main = maps[1] * np.sqrt((maps[0] + maps[2]) / 2)  # rarity alone would favour the mixed pixels of edges
         sources = [maps[0], maps[1], maps[2], stands_out]
     edges = np.unique(np.vstack([_blobs(source) for source in sources]), axis=0)
     boxes = (edges / _SCALE).astype(np.float32)
     texture = np.abs(np.gradient(rgb.sum(-1, dtype=np.float32) / (rgb.mean() + 20)))
     columns = [*_contents(np.concatenate([main[None], maps, texture]), main, edges), *_shapes(boxes)]
     cues = [main.max(), main.mean(), *rgb.mean((0, 1)) / 255]
-    first = len(columns)
+    viewpoints = [columns[-3], *_lighting(rgb, boxes)]
     if palette:
-        columns += _likeness(palette, rgb, bins, boxes)
-        cues += [*palette.box, *np.sqrt(palette.whole * present).sum(1), *_shift(palette.rgb, rgb)]
+        columns += (likeness := _likeness(palette, rgb, bins, boxes))
+        known = _lighting(palette.rgb, np.array([palette.box], np.float32))
+        (x, y, side, light), (x0, y0, side0, light0) = viewpoints[1:], known
+        # The shadow turns about the landmark as far as the camera does, and the other way.
+        viewpoints += [x * x0 + y * y0, x * y0 - y * x0, side * side0, side * light0 - light * side0]
+        viewpoints += [np.abs(light - light0), np.abs(likeness[0]), *likeness[1:], likeness[2] - likeness[3]]
+        whole = [*np.sqrt(palette.whole * present).sum(1), *_shift(palette.rgb, rgb)]
+        viewpoints += [np.full(len(boxes), value) for value in whole]
+        cues += palette.box
     features = np.array(columns, np.float32).T
     # Pictures differ in light and clutter, so it also matters how a region compares with the others of its picture.
     compared = np.hstack([features[:, : 3 + len(maps)], features[:, -3:]])
     features = np.hstack([features, compared / (np.abs(compared).max(0) + 1e-6)])
     layout = np.array([main, texture.sum(0), stands_out])
     strips = layout.reshape(len(layout), 2, HEIGHT // 2, 5, WIDTH // 5).mean((2, 4)).reshape(-1, 5)
-    return Regions(boxes, features, slice(first, len(columns)), strips, np.array(cues, np.float32))
+    return Regions(boxes, features, np.array(viewpoints, np.float32).T, strips, np.array(cues, np.float32))
 
 
 def overlaps(boxes: Floats, others: Floats) -> Floats:
@@ -130,6 +137,22 @@ def _sampled(picture: np.ndarray, boxes: Floats) -> np.ndarray:
     x1, y1, x2, y2 = (boxes * _SCALE).T[..., None]
     columns, rows = (x1 + steps * (x2 - x1)).astype(int), (y1 + steps * (y2 - y1)).astype(int)
     return picture[..., rows[:, :, None], columns[:, None, :]]
+
+
+def _lighting(rgb: Pixels, boxes: Floats) -> list[np.ndarray]:
+    """For each box: the way (x, y) that its shadow falls, how much lighter its right half is, and how light it is."""
+    light = np.log(rgb.max(-1) + np.float32(10))
+    inside = _sampled(light, boxes)
+    x1, _, x2, y2 = boxes.T
+    reach = np.sqrt((boxes[:, 2:] - boxes[:, :2]).prod(1))
+    foot = np.array([x1 - 0.7 * reach, y2 - 0.75 * reach, x2 + 0.7 * reach, y2 + 0.35 * reach]).T
+    ground = _sampled(light, foot.clip(0, 0.999))
+    steps = np.linspace(-1, 1, _GRID)
+    is_ground = (np.abs(steps) > 0.45) | (steps[:, None] > 0.4)
+    shade = (np.median(ground, (1, 2), keepdims=True) - ground - 0.15).clip(0, 0.4) * is_ground
+    way = np.array([(shade * steps).sum((1, 2)), (shade * steps[:, None]).sum((1, 2))])
+    sideways, lightness = (inside * steps).mean((1, 2)), inside.mean((1, 2)) - np.median(light[::4, ::4])
+    return [*way / (np.hypot(*way) + 0.5), sideways, lightness]
 
 
 def _likeness(palette: Palette, rgb: Pixels, bins: Integers, boxes: Floats) -> list[np.ndarray]:

@@ -16,7 +16,7 @@ _SURE, _LIKELY = 0.62, 0.45
 
 def sighting_answers(items: Sequence[Item], tracks: Sequence[Track]) -> list[Answer]:
     """Learn from other landmarks' clips which frames show the landmark, and answer each item from its frames."""
-    rows, answers = [_frame_rows(track) for track in tracks], {}
+    rows, answers = [_frame_rows(track) for track in tracks], dict[int, Answer]()
     seen = [are_within(track, item.answer.intervals) for item, track in zip(items, tracks, strict=True)]
     for known, asked in folds(items):
         if len(known):
