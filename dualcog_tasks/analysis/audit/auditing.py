@@ -27,8 +27,7 @@ _STANDARD_ERRORS = 3
 _SMALLEST_GAIN = 0.03
 _Strategy = tuple[str, Sequence[Answer], Sequence[str] | None]  # its name, its answers, and the metrics to show
 _NO_MEDIA = "the data has no media"
-_NO_FINDING = {(f"dualcog/{name}", "bbox50") for name in SIGHTED_BASELINES}
-"""Shown, but no shortcut: whoever boxes one of several look-alikes beats a random rectangle."""
+_SIGHTED = {f"dualcog/{name}": name for name in SIGHTED_BASELINES}
 
 
 def load_for_audit(name: str | None, *, blind: bool = False) -> tuple[Data, str]:
@@ -127,7 +126,7 @@ def _audit_task(items: list[Item], data: Data, seen: Mapping[str, Glance]) -> di
         entry["label_from_box"] = patterns.label_from_box(items)
         if task.options_are_pictures and items[0].media_sha256:
             entry["reference_repeats"] = repeats.reference_repeats(items, data)
-    return entry | {"findings": [*_above_chance(strategies), *_regularities(entry, items)]}
+    return entry | {"findings": [*_above_chance(strategies, task.headline), *_regularities(entry, items)]}
 
 
 def _strategies(items: list[Item]) -> Iterator[_Strategy]:
@@ -165,8 +164,8 @@ def _strategies(items: list[Item]) -> Iterator[_Strategy]:
 def _sighted_strategies(items: list[Item], seen: Mapping[str, Glance]) -> Iterator[_Strategy]:
     """Yield each sighted baseline, if the items' pictures were looked at."""
     shown = ["acc", "bbox50", "grounded"] if TASKS[items[0].task].medium == "image" else None
-    for name in SIGHTED_BASELINES if seen else ():
-        yield f"dualcog/{name}", sighted_answers(name, items, seen), shown
+    for model, name in _SIGHTED.items() if seen else ():
+        yield model, sighted_answers(name, items, seen), shown
 
 
 def _estimates(items: Sequence[Item], answers: Sequence[Answer]) -> dict[str, Estimate | None]:
@@ -202,13 +201,17 @@ def _chance(items: list[Item]) -> dict[str, float | None]:
     return {metric: fmean(drawn) if drawn else None for metric, drawn in values.items()}
 
 
-def _above_chance(strategies: dict[str, dict[str, Any]]) -> Iterator[str]:
-    """Yield a finding for each strategy that clearly beats chance."""
+def _above_chance(strategies: dict[str, dict[str, Any]], headline: str) -> Iterator[str]:
+    """Yield a finding for each strategy that clearly beats chance.
+
+    A sighted baseline must do so in its answer or its grounded score: any object's box beats a random rectangle.
+    """
     for name, metrics in strategies.items():
         gains = [
             f"{metric} {cell['value']:.1%} (chance {cell['chance']:.1%})"
             for metric, cell in metrics.items()
-            if None not in cell.values() and (name, metric) not in _NO_FINDING and _is_clear_gain(**cell)
+            if name not in _SIGHTED or metric == headline or metric.startswith("grounded")
+            if None not in cell.values() and _is_clear_gain(**cell)
         ]
         if gains:
             yield f"'{name}' scores {', '.join(gains)}"

@@ -117,9 +117,7 @@ def test_sightings_are_the_runs_of_frames_that_hold_the_landmarks_colour():
     items, media, frames = [], {}, {}
     for number, runs in enumerate([(), ((2, 5),), ((0, 2), (5, 7)), ((0, 7),), ((1, 3), (6, 7)), ((4, 7),)] * 2):
         own, other = PAINTS[number % 4], PAINTS[(number + 1) % 4]
-        items.append(
-            numbered(number, Question("visibility", duration_s=7), Answer(count=len(runs), intervals=runs))
-        )
+        items.append(numbered(number, Question("visibility", duration_s=7), Answer(count=len(runs), intervals=runs)))
         shown = [own if any(start <= time <= end for start, end in runs) else other for time in range(8)]
         frames[items[-1].id] = [Frame(time, picture((paint, block(time % 3, 0.4)))) for time, paint in enumerate(shown)]
         media[items[-1].id] = Media((reference(own),))

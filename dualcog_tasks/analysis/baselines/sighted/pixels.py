@@ -163,4 +163,4 @@ def saliences(rgb: Pixels, bins: Integers, present: Floats) -> Floats:
     opponents = np.stack([(red + green + blue) / 5, red - green, (red + green) / 2 - blue])
     contrast = np.sqrt(((opponents - ndimage.uniform_filter(opponents, (0, 31, 41))) ** 2).sum(0))
     vivid = np.hypot(opponents[1], opponents[2])
-    return np.stack([rarity.mean(0), np.tanh(4 * contrast), rarity[1] * np.tanh(4 * vivid)])
+    return np.stack([rarity.mean(0), np.tanh(2.5 * contrast), rarity[1] * np.tanh(4 * vivid)])

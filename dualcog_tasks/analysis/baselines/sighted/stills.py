@@ -116,7 +116,7 @@ def _contents(maps: Floats, main: Floats, edges: Integers) -> list[np.ndarray]:
     (inside, area), (wider, wider_area) = summed(x1, y1, x2, y2), summed(x1 - dx, y1 - dy, x2 + dx, y2 + dy)
     mean, around = inside / area, (wider - inside) / np.maximum(wider_area - area, 1)
     off_centre = np.hypot((x1 + x2) / WIDTH - 1, (y1 + y2) / HEIGHT - 1)
-    merit = (mean[0] - around[0]).clip(0) * np.sqrt(np.minimum(area, 1500)) * (1 - 0.4 * off_centre)
+    merit = (mean[0] - around[0]).clip(0) * np.minimum(area, 1500) ** 0.35 * (1 - 0.4 * off_centre)
     strips = (x1 - dx, y1, x1, y2), (x1, y1 - dy, x2, y1), (x2, y1, x2 + dx, y2), (x1, y2, x2, y2 + dy)
     sides = [row for strip in strips for row in (np.divide(*summed(*strip)) / (mean + 0.01))[[0, -6, -3, -1]]]
     return [merit, inside[0] / (main.sum() + 1e-6), *(mean - around), *mean, *(around / (mean + 0.01)), *sides]
