@@ -78,12 +78,12 @@ def test_the_command_finds_a_candidate_that_repeats_the_reference(release, tmp_p
     put(next(release.rglob("view_4.jpg")), jpeg(COLOURS[0]))
     run("dualcog", "import", release, cwd=tmp_path)
     assert (
-        json.loads(run("dualcog", "audit", "--json", cwd=tmp_path).stdout)["tasks"]["future_view"]["reference_repeats"][
-            "candidates"
-        ]
+        json.loads(run("dualcog", "audit", "--json", "--blind", cwd=tmp_path).stdout)["tasks"]["future_view"][
+            "reference_repeats"
+        ]["candidates"]
         == 2
     )
-    assert "best constant box" in run("dualcog", "audit", "uav-dualcog", cwd=tmp_path).stdout
+    assert "best constant box" in run("dualcog", "audit", "uav-dualcog", "--blind", cwd=tmp_path).stdout
 
 
 def test_in_the_official_fixture_only_the_four_view_landmark_repeats_its_reference(shared, tmp_path):

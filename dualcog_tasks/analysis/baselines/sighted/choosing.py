@@ -48,7 +48,7 @@ def chosen_answers(items: Sequence[Item], pictures: Sequence[Sequence[Regions]])
             odds = [rows[n][:, 0] for n in asked]
         else:
             examples, unseen = ([rows[n] for n in known], [right[n] for n in known]), [rows[n] for n in asked]
-            by_trees = predicted(forest(*examples, leaf=3, trees=60), unseen)
+            by_trees = predicted(forest(*examples, leaf=3, trees=40), unseen)
             rated_twice = zip(asked, by_trees, linear_odds(*examples, unseen), strict=True)
             odds = [(trees + 0.1) * line * np.sqrt(text_odds[n] + 0.01) for n, trees, line in rated_twice]
         for n, rated in zip(asked, odds, strict=True):

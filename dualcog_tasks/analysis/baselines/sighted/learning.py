@@ -7,11 +7,11 @@ from scipy.special import softmax
 from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.linear_model import LogisticRegression
 
-_MOST_ROWS = 3000  # for each tree, so that a large dataset takes little longer to learn than a small one
+_MOST_ROWS = 2000  # for each tree, so that a large dataset takes little longer to learn than a small one
 
 
 def forest(
-    features: Sequence[np.ndarray], targets: Sequence[np.ndarray], *, leaf: int, trees: int = 40
+    features: Sequence[np.ndarray], targets: Sequence[np.ndarray], *, leaf: int, trees: int = 30
 ) -> ExtraTreesRegressor:
     """Fit randomised trees to blocks of rows, with at least `leaf` rows to a leaf. The result is repeatable."""
     rows = np.concatenate(features)
@@ -21,9 +21,11 @@ def forest(
         max_features=0.35,
         bootstrap=len(rows) > _MOST_ROWS,
         max_samples=_MOST_ROWS if len(rows) > _MOST_ROWS else None,
+        n_jobs=-1 if len(rows) > _MOST_ROWS else 1,
         random_state=0,
     )
-    return model.fit(rows, np.concatenate(targets))
+    # Threads would add up the trees' predictions in any order, and so round them differently from run to run.
+    return model.fit(rows, np.concatenate(targets)).set_params(n_jobs=1)
 
 
 def linear_odds(

@@ -20,7 +20,7 @@ _FEWEST_TO_LEARN = 4  # items; with fewer, the blind answer is given
 
 def manoeuvre_answers(items: Sequence[Item], tracks: Sequence[Track]) -> list[Answer]:
     """Learn from other landmarks' clips how manoeuvres look, and answer each item from its frames."""
-    answers, text_odds, rows = blind_answers(items), option_odds(items), [_frame_rows(track) for track in tracks]
+    answers, text_odds, rows = [Answer()] * len(items), option_odds(items), [_frame_rows(track) for track in tracks]
     words = _option_words(items)
     flown = [_words_flown(*facts) for facts in zip(items, tracks, words, strict=True)]
     outlines = [_outline(item, track) for item, track in zip(items, tracks, strict=True)]
@@ -29,13 +29,17 @@ def manoeuvre_answers(items: Sequence[Item], tracks: Sequence[Track]) -> list[An
     for known, asked in folds(items):
         if len(known) < _FEWEST_TO_LEARN:
             continue
-        model = forest([rows[n] for n in known], [flown[n] for n in known], leaf=5, trees=30)
-        shape = forest([outlines[n] for n in known], [np.array([counts[n], wholes[n]]).T for n in known], leaf=1)
+        model = forest([rows[n] for n in known], [flown[n] for n in known], leaf=5)
+        shape = forest(
+            [outlines[n] for n in known], [np.array([counts[n], wholes[n]]).T for n in known], leaf=1, trees=10
+        )
         shapes = predicted(shape, [outlines[n] for n in asked])
         for n, odds, ((count, whole),) in zip(asked, predicted(model, [rows[n] for n in asked]), shapes, strict=True):
             fits = _fits(odds.reshape(len(odds), -1), words[n]) + 0.2 * np.log(text_odds[n] + 0.01)
-            answers[n] = _answer(items[n], tracks[n], fits, round(count), whole > 0.5) or answers[n]
-    return answers
+            answers[n] = _answer(items[n], tracks[n], fits, round(count), whole > 0.5)
+    if all(answers):
+        return answers
+    return [answer or blind for answer, blind in zip(answers, blind_answers(items), strict=True)]
 
 
 def _flown_labels(item: Item) -> list[str]:
