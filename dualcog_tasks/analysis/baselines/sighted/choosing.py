@@ -28,6 +28,7 @@ class _Find:
 
     box: Floats
     cues: Floats  # of the region, of its rivals and of the picture
+    lean: float  # to which side of the picture all that matches lies
     viewpoint: Floats
     layout: Floats
 
@@ -83,7 +84,7 @@ def _picked(regions: Regions, merits: np.ndarray) -> _Find:
     place = [(x1 + x2) / 2 - 0.5, (y1 + y2) / 2, np.sqrt((x2 - x1) * (y2 - y1)), np.log((x2 - x1) / (y2 - y1))]
     standing = [centre, merits[best], rivals.max(), rivals.sum(), spread]
     cues = np.concatenate([place, standing, regions.cues], dtype=np.float32)
-    return _Find(box, cues, weights @ regions.viewpoints / weights.sum(), regions.layout)
+    return _Find(box, cues, regions.cues[0], weights @ regions.viewpoints / weights.sum(), regions.layout)
 
 
 def _bearing(text: str) -> float | None:
@@ -110,6 +111,8 @@ def _option_rows(item: Item, finds: Sequence[_Find], usual: Floats) -> Floats:
     columns += [columns[0] == columns[0].max(), np.cos(bearings[:, None] - bearings).sum(1)]
     columns += [np.cos(bearings), np.sin(bearings), np.cos(turns), np.sin(turns), np.cos(2 * turns)]
     columns += [np.sin(bearings) * x, np.sin(bearings) * centre, np.cos(bearings) * abs(x)]
+    # A landmark out of view often stands on the side where its look-alikes do.
+    columns += [np.sin(bearings) * np.tanh(10 * finds[0].lean)]
     # What lies in the strip of the picture towards which the option points, against the picture as a whole.
     layout = finds[0].layout / (finds[0].layout.mean(1, keepdims=True) + 1e-6)
     columns += [*layout[:, (2 + 2 * np.sin(bearings)).round().astype(int)], *cues.T]

@@ -33,7 +33,7 @@ class Regions:
     features: Floats
     viewpoints: Floats  # for each region, the cues that hint at the side from which it is seen
     layout: Floats  # a row for each cue, and a column for each strip of the picture from left to right
-    cues: Floats
+    cues: Floats  # the first is how far right of the middle the matching or salient pixels lie, on average
 
 
 def regions_of(jpeg: bytes, palette: Palette | None) -> Regions:
@@ -57,7 +57,13 @@ def regions_of(jpeg: bytes, palette: Palette | None) -> Regions:
     boxes = (edges / _SCALE).astype(np.float32)
     texture = np.abs(np.gradient(rgb.sum(-1, dtype=np.float32) / (rgb.mean() + 20)))
     columns = [*_contents(np.concatenate([main[None], maps, texture]), main, edges), *_shapes(boxes)]
-    cues = [main.max(), main.mean(), *rgb.mean((0, 1)) / 255]
+    weights = (main**2).sum(0)
+    cues = [
+        weights @ np.linspace(-0.5, 0.5, WIDTH) / (weights.sum() + 1e-9),
+        main.max(),
+        main.mean(),
+        *rgb.mean((0, 1)) / 255,
+    ]
     viewpoints = [columns[-3], *_lighting(rgb, boxes)]
     if palette:
         columns += (likeness := _likeness(palette, rgb, bins, boxes))
