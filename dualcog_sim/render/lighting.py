@@ -57,10 +57,10 @@ def sun_camera(scene: Scene) -> Camera:
 def triangle_materials(scene: Scene, order: Array) -> Array:
     """Return what the shader needs of each triangle, as a row of 16 uint32, which is one cache line.
 
-    As float32, columns 0-3 and 4-7 take a position to texel coordinates, 8-11 are the triangle's plane, and 12 is its
-    shadow bias: how far behind the shadow map it still counts as lit. 13 and 14 are its colour in the sun and in the
-    shade, and 15 is the start of its pattern in the atlas. For a picture, 13 and 14 are at half strength, and their top
-    byte is the power of two that is the picture's side.
+    As float32, columns 0-11 are a 4x3 matrix that takes (x, y, z, 1) to the two texel coordinates and the distance from
+    the triangle's plane, and 12 is its shadow bias: how far behind the shadow map it still counts as lit. 13 and 14 are
+    its colour in the sun and in the shade, and 15 is the start of its pattern in the atlas. For a picture, 13 and 14
+    are at half strength, and their top byte is the power of two that is the picture's side.
     """
     mesh = scene.mesh
     corners, surfaces = mesh.triangles[order] - scene.center, mesh.surfaces[order]
@@ -75,9 +75,9 @@ def triangle_materials(scene: Scene, order: Array) -> Array:
     for axis in range(2):
         start, steps = uv[:, 0, axis], uv[:, 1:, axis] - uv[:, :1, axis]
         gradient = along_first * steps[:, :1] + along_second * steps[:, 1:]
-        rows[:, 4 * axis : 4 * axis + 3] = gradient
-        rows[:, 4 * axis + 3] = (start - (gradient * corners[:, 0]).sum(1)) % (1 << bits)
-    rows[:, 8:11], rows[:, 11] = normals, -(normals * corners[:, 0]).sum(1)
+        rows[:, axis:9:3] = gradient
+        rows[:, 9 + axis] = (start - (gradient * corners[:, 0]).sum(1)) % (1 << bits)
+    rows[:, 2:9:3], rows[:, 11] = normals, -(normals * corners[:, 0]).sum(1)
     sunward = normals @ _towards_sun(scene.sky)
     sunward = np.abs(sunward) if scene.two_sided else sunward.clip(0)
     rows[:, 12] = _shadow_texel_m(scene) * (0.4 + 1.1 * np.sqrt(1 - sunward.clip(0, 1) ** 2) / sunward.clip(0.08))

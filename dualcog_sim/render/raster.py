@@ -8,16 +8,24 @@ projection, with pixel centres at whole numbers. `keys` may be a window of the i
 import math
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from dualcog_sim.compiled import compiled, compiled_leaf
 from dualcog_sim.geometry import Array
 from dualcog_sim.render.chunks import CHUNK
+from dualcog_sim.render.lanes import Lanes, as_bits, converted, load, ramp, store, viewed, where
 
 EVERYTHING = -1
 _CORNERS = 3 * CHUNK
 _X, _Y, _DEPTH, _COLUMN, _ROW = (block * _CORNERS for block in range(5))
 _NEAR_M = 0.05
 _SLACK_PX = 0.01  # covers the rounding of the quick float32 bounds
+_LANES = 8  # pixels of a row, or rows of a triangle, that are handled at once
+
+
+def blank_keys(width: int, height: int) -> Array:
+    """Keys that show only sky. Their memory goes on a little, because the last pixels are drawn `_LANES` at once too."""
+    return np.zeros(height * width + _LANES, np.int64)[:-_LANES].reshape(height, width)
 
 
 @compiled
@@ -55,11 +63,14 @@ def draw_triangles(
     top: int,
     keys: Array,
 ) -> None:
-    """Draw the triangles of these chunks into `keys`. `only` is the one instance id to draw, or `EVERYTHING`."""
+    """Draw the triangles of these chunks into `keys`, which come from `blank_keys`.
+
+    `only` is the one instance id to draw, or `EVERYTHING`.
+    """
     height, width = keys.shape
     right, bottom = left + width - 1, top + height - 1
     seen, kept = np.empty(5 * _CORNERS, np.float32), np.empty(CHUNK + 1, np.int32)
-    bounds = np.empty(5 * CHUNK, np.float32)
+    bounds, spans = np.empty(5 * CHUNK, np.float32), np.empty(3 * _LANES)
     pixels = keys.reshape(height * width)
     for chunk in chunks:
         _project(corners[chunk], view, seen)
@@ -72,7 +83,7 @@ def draw_triangles(
             slot = kept[index]
             number = chunk * CHUNK + slot
             if only in (EVERYTHING, np.int64(instance_ids[number])):
-                _fill(seen, bounds, slot, first_number + number, two_sided, left, top, width, pixels)
+                _fill(seen, bounds, slot, first_number + number, two_sided, left, top, width, spans, pixels)
 
 
 @compiled_leaf
@@ -140,7 +151,7 @@ def _beyond(a0: float, a1: float, a2: float, z0: float, z1: float, z2: float, fi
 
 @compiled_leaf
 def _fill(
-    seen: Array, bounds: Array, i: int, number: int, two_sided: bool, left: int, top: int, width: int, pixels: Array
+    seen: Array, bounds: Array, i: int, number: int, two_sided: bool, left: int, top: int, width: int, spans: Array, pixels: Array
 ) -> None:
     """Draw one triangle.
 
@@ -166,16 +177,38 @@ def _fill(
     slope1, low1, high1 = _edge(sign * a1, sign * b1, sign * c1)
     slope2, low2, high2 = _edge(sign * a2, sign * b2, sign * c2)
     per_x, per_y, constant = (a0 + a1 + a2) * scale, (b0 + b1 + b2) * scale, (c0 + c1 + c2) * scale
-    for y in range(int(first_y), int(last_y) + 1):
-        along0, along1, along2 = slope0 * y, slope1 * y, slope2 * y
-        low = np.ceil(max(first_x, along0 + low0, along1 + low1, along2 + low2))
-        high = min(last_x, along0 + high0, along1 + high1, along2 + high2)
-        if low <= high:
-            start, inverse_depth = (y - top) * width - left, per_y * y + constant
-            for x in range(int(low), int(high) + 1):
-                at = np.uint64(start + x)  # unsigned, so that no test for a negative index is compiled in
-                bits = np.float32(inverse_depth + per_x * x).view(np.int32)
-                pixels[at] = max(pixels[at], np.int64(bits) << 32 | number + 1)
+    steps = ramp(_LANES, np.float64)
+    for y in range(int(first_y), int(last_y) + 1, _LANES):
+        rows = steps + y
+        along0, along1, along2 = rows * slope0, rows * slope1, rows * slope2
+        lows = _larger(_larger(_larger(along0 + low0, first_x), along1 + low1), along2 + low2)
+        highs = _smaller(_smaller(_smaller(along0 + high0, last_x), along1 + high1), along2 + high2)
+        store(spans, 0, lows)
+        store(spans, _LANES, highs)
+        store(spans, 2 * _LANES, rows * per_y + constant)
+        waiting = as_bits((lows <= highs) & (rows <= last_y))
+        while waiting:
+            row = np.uint64(trailing_zeros(waiting))  # unsigned, so that no test for a negative index is compiled in
+            waiting &= waiting - 1
+            low, high, inverse_depth = np.ceil(spans[row]), spans[_LANES + row], spans[2 * _LANES + row]
+            at, columns = (y + np.int64(row) - top) * width - left + int(low), steps + low
+            while True:
+                bits = viewed(converted(columns * per_x + inverse_depth, np.float32), np.int32)
+                key, old = converted(bits, np.int64) << 32 | number + 1, load(pixels, at, _LANES)
+                store(pixels, at, where(columns <= high, _larger(key, old), old))
+                at, low, columns = at + _LANES, low + _LANES, columns + _LANES
+                if low > high:
+                    break
+
+
+@compiled_leaf
+def _larger(a: Lanes, b: Lanes) -> Lanes:
+    return where(a > b, a, b)
+
+
+@compiled_leaf
+def _smaller(a: Lanes, b: Lanes) -> Lanes:
+    return where(a < b, a, b)
 
 
 @compiled_leaf

@@ -18,6 +18,7 @@ from dualcog_sim.scene import Mesh, Scene, Sky, Thing, TimeOfDay
 Window = tuple[int, int, int, int]
 """Left, top, width and height in pixels."""
 _FAR_M = 1e6
+_AFFINE_ROW = np.array([[0.0, 0.0, 0.0, 1.0]])
 _FOG_M = 300  # with less visibility than this, there is no blue sky
 _SHADOW_STEPS = np.iinfo(np.uint16).max
 
@@ -153,14 +154,15 @@ class Renderer:
         """The 3x4 projection of positions relative to the scene's centre, with pixel centres at whole numbers."""
         projection = camera.projection()
         projection[:2] -= 0.5 * projection[2]
-        return np.column_stack([projection, projection @ np.subtract(self.scene.center, camera.position)])
+        offset = projection @ np.subtract(self.scene.center, camera.position)
+        return np.concatenate([projection, offset[:, None]], axis=1)
 
     def _draw(
         self, camera: Camera, window: Window | None = None, far_m: float = _FAR_M, only: int = raster.EVERYTHING
     ) -> Array:
         """Rasterise the picture, or a window of it, and return the keys that `raster` describes."""
         left, top, width, height = window = window or (0, 0, camera.width, camera.height)
-        view, keys = self._view(camera), np.zeros((height, width), np.int64)
+        view, keys = self._view(camera), raster.blank_keys(width, height)
         mesh, points = self._triangles, self._points
         if only == raster.EVERYTHING:
             of_mesh, of_points = (
@@ -191,18 +193,22 @@ class Renderer:
 
     @cached_property
     def _shadows(self) -> tuple[Array, tuple[Array, Array]]:
-        """The sun's projection, and the shadow map: its depths as uint16, with their offset and scale."""
+        """The sun's projection, and the shadow map: its depths as uint16, with their offset and scale.
+
+        The map is stored in tiles of 4 rows and 8 columns, each a cache line, since a picture crosses it at any angle.
+        """
         sun, radius_m = lighting.sun_camera(self.scene), self.scene.radius_m
         nearest_m, steps_per_m = (lighting.SUN_DISTANCE_RADII - 3) * radius_m, _SHADOW_STEPS / (6 * radius_m)
-        depths = np.empty((sun.height, sun.width), np.uint16)
+        tiles = np.empty((sun.height // 4, sun.width // 8, 4, 8), np.uint16)
         for top in range(0, sun.height, 256):  # in strips, to keep the memory small
             strip = raster.depths_of(self._draw(sun, (0, top, sun.width, 256)))
-            depths[top : top + 256] = ((strip - np.float32(nearest_m)) * np.float32(steps_per_m)).clip(0, _SHADOW_STEPS)
-        return self._view(sun), (depths.ravel(), np.array([nearest_m, steps_per_m]))
+            steps = ((strip - np.float32(nearest_m)) * np.float32(steps_per_m)).clip(0, _SHADOW_STEPS).astype(np.uint16)
+            tiles[top // 4 : (top + 256) // 4] = steps.reshape(-1, 4, sun.width // 8, 8).swapaxes(1, 2)
+        return self._view(sun), (tiles.ravel(), np.array([nearest_m, steps_per_m]))
 
     def _shade(self, camera: Camera, keys: Array, soft: bool = False) -> Array:
         sky, (sun_view, shadows) = self.scene.sky, self._shadows
-        rays = np.linalg.inv(np.vstack([self._view(camera), (0, 0, 0, 1)]))
+        rays = np.linalg.inv(np.concatenate([self._view(camera), _AFFINE_ROW]))
         light = lighting.light_of(sky)
         colours = np.array([light.horizon, light.horizon if sky.visibility_m < _FOG_M else light.zenith], np.float64)
         pixels = shade(keys, rays[:3], sun_view @ rays, *self._materials, *shadows, colours, sky.visibility_m, soft)

@@ -1,19 +1,24 @@
 """Colour the pixels that the rasteriser has assigned: pattern, shadow and haze.
 
-Each row takes three passes. The first and last are plain arithmetic, which the compiler vectorises; the look-ups
-between them are what it cannot.
+Each row takes several short passes, so that arithmetic is vectorised and look-ups in memory overlap with other work.
+A *run* is a stretch of a row that shows one primitive. Its pixels are handled `_LANES` at once, and what spills over
+its end is overwritten by the next run.
 """
 
 import math
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from dualcog_sim.compiled import compiled, compiled_leaf
 from dualcog_sim.geometry import Array
+from dualcog_sim.render.lanes import as_bits, converted, lane, load, prefetch, ramp, store, where
 from dualcog_sim.render.lighting import SHADOW_SIDE
 from dualcog_sim.render.textures import SIDE_BITS
 
 _FAR_M = 1e5
+_LANES = 16
+_WORD = 64  # pixels whose flags fit one integer
 _LEVELS_UP_TO = 0x55555555  # 1 + 4 + 16 + ...: shifted, the texels in all of a picture's levels up to some size
 
 
@@ -40,19 +45,41 @@ def shade(
     """
     height, width = keys.shape
     pixels = np.empty((height, width), np.uint32)
-    depths, sun_depths = np.empty(width, np.float32), np.empty(width, np.float32)
-    cells, tints, texels = np.empty(width, np.uint32), np.empty(width, np.uint32), np.empty(width, np.uint32)
-    ends = np.empty(width + 1, np.uint32)
+    room = width + _WORD + _LANES  # lanes reach beyond a row's end
+    depths, behind = np.zeros(room, np.float32), np.zeros(room, np.float32)
+    cells, tints, texels = np.empty(width, np.uint32), np.empty(room, np.uint32), np.empty(room, np.uint32)
+    numbers, ends, runs = np.zeros(room, np.uint32), np.empty(width, np.uint32), np.empty((width, 16), np.uint32)
     focal_px = 1 / math.sqrt(rays[0, 0] ** 2 + rays[1, 0] ** 2 + rays[2, 0] ** 2)
     for y in range(height):
-        _locate(keys[y], y, sun_rays, 0.5 if soft else 0.0, depths, cells, sun_depths)
-        _shadow_depths(cells, shadow_map, shadow_range, sun_depths)
-        runs = ends[: _find_runs(keys[y], ends)]
-        _look_up(keys[y], runs, y, rays, focal_px, of_triangles, of_points, depths, sun_depths, tints, texels)
-        _fetch(atlas, texels)
-        _blend(depths, tints, texels, np.float32(visibility_m), sky[0], pixels[y])
-        _paint_sky(keys[y], y, rays, sky, pixels[y])
+        count = _find_runs(keys[y], of_triangles, numbers, ends)
+        if count > 1 or numbers[0]:  # not only sky
+            _locate(keys[y], y, sun_rays, 0.5 if soft else 0.0, depths, cells, behind)
+            _announce(shadow_map, cells)
+            _prepare_runs(numbers, ends[:count], y, rays, focal_px, of_triangles, of_points, depths, runs)
+            _shadow_depths(cells, shadow_map, shadow_range, behind)
+            _look_up(ends[:count], runs, depths, behind, tints, texels)
+            _announce(atlas, texels[:width])
+            _fetch(atlas, texels[:width])
+            _blend(depths, tints, texels, np.float32(visibility_m), sky[0], pixels[y])
+        _paint_sky(numbers, y, rays, sky, pixels[y])
     return pixels
+
+
+@compiled_leaf
+def _find_runs(keys: Array, of_triangles: Array, numbers: Array, ends: Array) -> int:
+    """Fill in each pixel's primitive and where each run of one primitive ends, for one row, and count the runs."""
+    width, count = len(keys), 0
+    for x in range(width):
+        numbers[x] = keys[x]
+    numbers[width:] = 0xFFFFFFFF
+    for x in range(0, width, _WORD):
+        changes = as_bits(load(numbers, x, _WORD) != load(numbers, x + 1, _WORD))
+        while changes:
+            last = np.uint64(x + trailing_zeros(changes))
+            ends[np.uint64(count)] = last + np.uint64(1)
+            prefetch(of_triangles, 16 * (np.int64(numbers[last]) - 1))
+            count, changes = count + 1, changes & changes - 1
+    return count
 
 
 @compiled_leaf
@@ -64,13 +91,28 @@ def _locate(keys: Array, y: int, sun: Array, stagger: float, depths: Array, cell
     step_w, start_w, eye_w = f(sun[2, 0]), f(sun[2, 1] * y + sun[2, 2]), f(sun[2, 3])
     shift_u, shift_v, last = f(0.5 - stagger / 2), f(0.5 + stagger * (y % 2 - 0.5)), f(SHADOW_SIDE - 1)
     for x in range(len(keys)):
-        depth, column = min(f(1) / np.int32(keys[x] >> 32).view(np.float32), f(_FAR_M)), f(np.int32(x))
+        depths[x] = _smaller(f(1) / np.int32(keys[x] >> 32).view(np.float32), f(_FAR_M))
+    for x in range(len(keys)):
+        depth, column = depths[x], f(np.int32(x))
         from_sun = eye_w + depth * (start_w + step_w * column)
-        inverse = f(1) / max(from_sun, f(1))
+        inverse = f(1) / _larger(from_sun, f(1))
         u = (eye_u + depth * (start_u + step_u * column)) * inverse + shift_u + f(stagger) * f(np.int32(x & 1))
         v = (eye_v + depth * (start_v + step_v * column)) * inverse + shift_v
-        cells[x] = np.int32(min(max(v, f(0)), last)) * np.int32(SHADOW_SIDE) + np.int32(min(max(u, f(0)), last))
-        depths[x], sun_depths[x] = depth, from_sun if (min(u, v) > 0) & (max(u, v) < last) else f(0)
+        across, down = np.int32(_smaller(_larger(u, f(0)), last)), np.int32(_smaller(_larger(v, f(0)), last))
+        # The map is in tiles of 4 rows and 8 columns.
+        cells[x] = (down & ~3) * SHADOW_SIDE | (across & ~7) << 2 | (down & 3) << 3 | across & 7
+        sun_depths[x] = from_sun if (_smaller(u, v) > f(0)) & (_larger(u, v) < last) else f(0)
+
+
+@compiled_leaf
+def _larger(a: np.float32, b: np.float32) -> np.float32:
+    """As `max`, but in one instruction, because it takes no care of NaN."""
+    return a if a > b else b
+
+
+@compiled_leaf
+def _smaller(a: np.float32, b: np.float32) -> np.float32:
+    return a if a < b else b
 
 
 @compiled_leaf
@@ -83,6 +125,13 @@ def _shadow_depths(cells: Array, shadow_map: Array, shadow_range: Array, sun_dep
 
 
 @compiled_leaf
+def _announce(table: Array, indices: Array) -> None:
+    """Start to bring the table's entries into the cache. Neighbours mostly share a line of it, so half will do."""
+    for x in range(len(indices) // 2):
+        prefetch(table, indices[2 * x])
+
+
+@compiled_leaf
 def _fetch(table: Array, indices: Array) -> None:
     """Replace each index by its entry in the table."""
     for x in range(len(indices)):
@@ -90,20 +139,8 @@ def _fetch(table: Array, indices: Array) -> None:
 
 
 @compiled_leaf
-def _find_runs(keys: Array, ends: Array) -> int:
-    """Note where each run of one primitive ends, and count the runs."""
-    count, last = np.uint64(0), np.uint32(keys[0])
-    for x in range(len(keys)):
-        ends[count] = x
-        count += np.uint64(np.uint32(keys[x]) != last)
-        last = np.uint32(keys[x])
-    ends[count] = len(keys)
-    return int(np.int64(count)) + 1
-
-
-@compiled_leaf
-def _look_up(
-    keys: Array,
+def _prepare_runs(
+    numbers: Array,
     ends: Array,
     y: int,
     rays: Array,
@@ -111,48 +148,66 @@ def _look_up(
     of_triangles: Array,
     of_points: Array,
     depths: Array,
-    behind: Array,
-    tints: Array,
-    texels: Array,
+    runs: Array,
 ) -> None:
-    """Fill in each pixel's lit or shaded colour, and its texel's index in the atlas, for one row."""
-    f, i32, u64, floats = np.float32, np.int32, np.uint64, of_triangles.view(np.float32)
+    """Fill in what the pixels of each run share, for one row of the picture. Each run gets 16 uint32.
+
+    As float32, columns 0-1 are the texel coordinates of the eye, 2-3 their change with depth, and 4-5 the change of
+    that with the column. 8 is the power of two that is the mipmap's side, 9 is that side less one, and 10 is the
+    mipmap's start within its pattern. 12-15 are those of the material.
+    """
+    f, u64, floats, mapping = np.float32, np.uint64, of_triangles.view(np.float32), runs.view(np.float32)
     eye_x, eye_y, eye_z = f(rays[0, 3]), f(rays[1, 3]), f(rays[2, 3])
     ray_x, ray_y, ray_z = f(rays[0, 1] * y + rays[0, 2]), f(rays[1, 1] * y + rays[1, 2]), f(rays[2, 1] * y + rays[2, 2])
     step_x, step_y, step_z, per_px = f(rays[0, 0]), f(rays[1, 0]), f(rays[2, 0]), f(1 / focal_px**2)
     end = u64(0)
     for run in range(len(ends)):
-        start, end = end, u64(ends[run])
-        n = u64(np.uint32(keys[start] - 1))
-        if n >= u64(len(of_triangles)):
-            point, is_sky = u64(n - u64(len(of_triangles))), keys[start] == 0
-            for x in range(start, end):
-                texels[x] = 0
-                if not is_sky:
-                    lit = behind[x] < np.uint32(of_points[point, 0]).view(np.float32)
-                    tints[x] = of_points[point, 1 if lit else 2]
+        start, end, at = end, u64(ends[run]), 16 * run
+        n = np.int64(np.uint32(numbers[start] - 1))
+        if n >= len(of_triangles):
+            runs[run] = 0
+            if numbers[start]:
+                store(runs, at + 12, load(of_points, 4 * (n - len(of_triangles)), 4))
             continue
-        bias, sunny, shady, pattern = floats[n, 12], of_triangles[n, 13], of_triangles[n, 14], of_triangles[n, 15]
-        ux, uy, uz, vx, vy, vz = floats[n, 0], floats[n, 1], floats[n, 2], floats[n, 4], floats[n, 5], floats[n, 6]
+        # Three lanes: the two texel coordinates, and the distance from the plane. The fourth is unused.
+        per_x, per_y, per_z = load(floats, 16 * n, 4), load(floats, 16 * n + 3, 4), load(floats, 16 * n + 6, 4)
+        at_eye = per_x * eye_x + per_y * eye_y + per_z * eye_z + load(floats, 16 * n + 9, 4)
+        densities = per_x * per_x + per_y * per_y + per_z * per_z
         # The squared size of a pixel in texels, stretched where the surface is seen at a slant.
-        depth = depths[start + end >> u64(1)]
-        to_plane = abs(floats[n, 8] * eye_x + floats[n, 9] * eye_y + floats[n, 10] * eye_z + floats[n, 11])
-        density, bits = ux * ux + uy * uy + uz * uz, SIDE_BITS
-        if sunny >> 24:
-            density, bits = max(density, vx * vx + vy * vy + vz * vz), int(np.int64(sunny >> 24))
-        footprint = density * depth * depth * per_px * max(f(1), depth / to_plane)
+        depth, density, bits = depths[start + end >> u64(1)], lane(densities, 0), SIDE_BITS
+        picture_bits = np.int64(of_triangles[u64(n), 13] >> 24)
+        if picture_bits:
+            density, bits = max(density, lane(densities, 1)), picture_bits
+        footprint = density * depth * depth * per_px * _larger(depth / abs(lane(at_eye, 2)), f(1))
         level = min(max((int(np.float32(footprint).view(np.int32)) >> 23) - 126 >> 1, 0), bits)
-        first = i32(pattern + (_LEVELS_UP_TO >> 30 - 2 * bits) - (_LEVELS_UP_TO >> 30 - 2 * (bits - level)))
-        side = i32(1 << bits - level)
-        shrink, mask = np.int32(127 - level << 23).view(np.float32), i32(side - 1)
-        u0 = (ux * eye_x + uy * eye_y + uz * eye_z + floats[n, 3] + f(1 << 20)) * shrink
-        v0 = (vx * eye_x + vy * eye_y + vz * eye_z + floats[n, 7] + f(1 << 20)) * shrink
-        u1, u2 = (ux * ray_x + uy * ray_y + uz * ray_z) * shrink, (ux * step_x + uy * step_y + uz * step_z) * shrink
-        v1, v2 = (vx * ray_x + vy * ray_y + vz * ray_z) * shrink, (vx * step_x + vy * step_y + vz * step_z) * shrink
-        for x in range(start, end):
-            column = f(i32(x))
-            u, v = i32(u0 + depths[x] * (u1 + u2 * column)), i32(v0 + depths[x] * (v1 + v2 * column))
-            tints[x], texels[x] = sunny if behind[x] < bias else shady, first + (v & mask) * side + (u & mask)
+        shrink = np.int32(127 - level << 23).view(np.float32)
+        store(mapping, at, (at_eye + f(1 << 20)) * shrink)
+        store(mapping, at + 2, (per_x * ray_x + per_y * ray_y + per_z * ray_z) * shrink)
+        store(mapping, at + 4, (per_x * step_x + per_y * step_y + per_z * step_z) * shrink)
+        store(runs, at + 12, load(of_triangles, 16 * n + 12, 4))
+        runs[run, 8], runs[run, 9] = bits - level, (1 << bits - level) - 1
+        runs[run, 10] = (_LEVELS_UP_TO >> 30 - 2 * bits) - (_LEVELS_UP_TO >> 30 - 2 * (bits - level))
+
+
+@compiled_leaf
+def _look_up(ends: Array, runs: Array, depths: Array, behind: Array, tints: Array, texels: Array) -> None:
+    """Fill in each pixel's lit or shaded colour, and its texel's index in the atlas, for one row."""
+    floats, steps, end = runs.view(np.float32), ramp(_LANES, np.float32), 0
+    for run in range(len(ends)):
+        x, end = end, np.int64(ends[run])
+        u0, u1, u2 = floats[run, 0], floats[run, 2], floats[run, 4]
+        v0, v1, v2 = floats[run, 1], floats[run, 3], floats[run, 5]
+        bits, mask, first = runs[run, 8], runs[run, 9], runs[run, 10] + runs[run, 15]
+        bias, sunny, shady = floats[run, 12], runs[run, 13], runs[run, 14]
+        while True:
+            columns, depth = steps + x, load(depths, x, _LANES)
+            u = converted(depth * (columns * u2 + u1) + u0, np.int32) & mask
+            v = converted(depth * (columns * v2 + v1) + v0, np.int32) & mask
+            store(tints, x, where(load(behind, x, _LANES) < bias, sunny, shady))
+            store(texels, x, (v << bits | u) + first)
+            x += _LANES
+            if x >= end:
+                break
 
 
 @compiled_leaf
@@ -160,7 +215,7 @@ def _channel(tint: int, texel: int, shift: int, factor: np.float32, clear: np.fl
     """One channel of a pixel, shifted into place: the lit colour combined with the texel, and faded into haze."""
     own, looked_up = np.float32(np.int32(tint >> shift & 255)), np.float32(np.int32(texel >> shift & 255))
     colour = own * looked_up * np.float32(2 / 255) if tint >> 24 else own * factor + looked_up
-    return np.int32(np.int32(haze + (min(colour, np.float32(255)) - haze) * clear) << shift)
+    return np.int32(np.int32(haze + (_smaller(colour, np.float32(255)) - haze) * clear) << shift)
 
 
 @compiled_leaf
@@ -179,16 +234,16 @@ def _blend(depths: Array, tints: Array, texels: Array, visibility_m: np.float32,
 
 
 @compiled_leaf
-def _paint_sky(keys: Array, y: int, rays: Array, sky: Array, pixels: Array) -> None:
+def _paint_sky(numbers: Array, y: int, rays: Array, sky: Array, pixels: Array) -> None:
     """Colour the pixels of one row that show no primitive."""
     rise, rise_per_px = rays[2, 1] * y + rays[2, 2], rays[2, 0]
     if abs(rise_per_px) > 1e-12:  # only with roll does the sky's colour change along a row
         for x in range(len(pixels)):
-            pixels[x] = pixels[x] if keys[x] else _sky_colour(rise + rise_per_px * x, sky)
+            pixels[x] = pixels[x] if numbers[x] else _sky_colour(rise + rise_per_px * x, sky)
         return
     colour = _sky_colour(rise, sky)
     for x in range(len(pixels)):
-        pixels[x] = pixels[x] if keys[x] else colour
+        pixels[x] = pixels[x] if numbers[x] else colour
 
 
 @compiled_leaf

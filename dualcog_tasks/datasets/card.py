@@ -15,7 +15,7 @@ from dualcog_tasks._io.limits import MAX_CARD_BYTES
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.tasks import TASKS
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 CARD = "README.md"
 
 
@@ -30,7 +30,7 @@ class Origin:
 
 @dataclass(frozen=True, slots=True)
 class Shard:
-    """One Parquet file of a dataset, with the items of one task and split."""
+    """The items of one task and split in one Parquet file. From format 2 on, the file may hold other tasks too."""
 
     path: str
     task: str
@@ -51,7 +51,12 @@ class Card:
     @property
     def paths(self) -> list[str]:
         """The paths of all the dataset's data files, relative to its folder."""
-        return [*(shard.path for shard in self.shards), *self.tables]
+        return [*dict.fromkeys(shard.path for shard in self.shards), *self.tables]
+
+    @property
+    def shares_files(self) -> bool:
+        """Whether any data file holds more than one task."""
+        return len({shard.path for shard in self.shards}) < len(self.shards)
 
 
 _CARD_TYPE = TypeAdapter(Card)
@@ -85,7 +90,8 @@ def render_card(card: Card) -> str:
     """Return the whole README.md, with one `datasets` config for each task and one for all."""
     tasks = [task for task in TASKS if any(shard.task == task for shard in card.shards)]
     configs = [_config(card, "all", tasks) | {"default": True}, *(_config(card, task, [task]) for task in tasks)]
-    facts = {"format": FORMAT_VERSION, **_CARD_TYPE.dump_python(card, mode="json")}
+    version = FORMAT_VERSION if card.shares_files else 1  # the lowest that will do, so that older releases can read it
+    facts = {"format": version, **_CARD_TYPE.dump_python(card, mode="json")}
     counts = {task: sum(shard.items for shard in card.shards if shard.task == task) for task in tasks}
     body = card_body(card.origin, counts, len(card.scenes), card.digest, card.tables)
     return front_matter(card.origin, configs=configs, dualcog=facts) + body
@@ -98,8 +104,11 @@ def _config(card: Card, name: str, tasks: list[str]) -> dict[str, Any]:
         if shard.task in tasks:
             splits.setdefault(shard.split, []).append(shard.path)
     # The description is part of the key of the `datasets` cache, so new content is never served stale.
-    files = [{"split": split, "path": paths} for split, paths in splits.items()]
-    return {"config_name": name, "description": f"digest {card.digest}", "data_files": files}
+    files = [{"split": split, "path": list(dict.fromkeys(paths))} for split, paths in splits.items()]
+    config: dict[str, Any] = {"config_name": name, "description": f"digest {card.digest}", "data_files": files}
+    if any(shard.task not in tasks and shard.path in splits.get(shard.split, ()) for shard in card.shards):
+        config["filters"] = [["task", "in", tasks]]
+    return config
 
 
 def read_card(folder: Path) -> Card | None:

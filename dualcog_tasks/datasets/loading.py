@@ -88,7 +88,7 @@ def load_data(
 
 
 def load_in_parts(name: str, tasks: Collection[str], split: str, *, media: bool = True) -> Iterator[Data]:
-    """Yield a split one data file at a time, so that memory stays flat. A release has a test split only."""
+    """Yield a split one shard at a time, so that memory stays flat. A release has a test split only."""
     if found := find_dataset(name, tasks, split):
         folder, card = found
         for shard in card.shards:
@@ -145,7 +145,8 @@ def _download(hub_id: str, tasks: Collection[str], split: str) -> Path:
     problems.check()
     if not readme or not (card := read_card(readme[CARD].parent)):
         raise InputError(f"{hub_id}: is not a dualcog dataset; download it and run `dualcog import FOLDER`")
-    hub.fetch([shard.path for shard in card.shards if shard.task in tasks and shard.split == split], problems)
+    paths = (shard.path for shard in card.shards if shard.task in tasks and shard.split == split)
+    hub.fetch(list(dict.fromkeys(paths)), problems)
     problems.check()
     return readme[CARD].parent
 

@@ -31,7 +31,7 @@ class StoredDataset:
         for shard in card.shards:
             if shard.task in tasks and shard.split in splits:
                 with problems.collect(), _naming_damage(folder / shard.path):
-                    self._read_shard(folder / shard.path, problems)
+                    self._read_shard(folder / shard.path, shard.task, problems)
 
     def media(self, item: Item, *, video: bool = True) -> Media:
         """Read an item's images and, unless `video` is false, its clip. Threads may call this at once."""
@@ -48,14 +48,14 @@ class StoredDataset:
 
         A file that has passed before and has not changed since is skipped.
         """
-        for path in dict.fromkeys(self._places[item.id][0] for item in items):
-            if is_marked_intact(path):
+        for path, task in dict.fromkeys((self._places[item.id][0], item.task) for item in items):
+            if is_marked_intact(path, task):
                 continue
-            held = (item for item in self.items if self._places[item.id][0] == path)
+            held = (item for item in self.items if item.task == task and self._places[item.id][0] == path)
             if damaged := ", ".join(item.id for item in held if not self._is_intact(item)):
                 problems.append(f"{path}: the media of {damaged} are corrupt; import or build the dataset again")
             else:
-                mark_intact(path)
+                mark_intact(path, task)
 
     def _is_intact(self, item: Item) -> bool:
         try:
@@ -63,13 +63,16 @@ class StoredDataset:
         except InputError:
             return False
 
-    def _read_shard(self, path: Path, problems: Problems) -> None:
+    def _read_shard(self, path: Path, task: str, problems: Problems) -> None:
+        """Read the items of one task from a data file."""
         source = pa.OSFile(os.fsencode(path))  # as text, a name fails in a locale that cannot spell it
         file = self._files[path] = pq.ParquetFile(source, page_checksum_verification=True, pre_buffer=False)
         columns = [name for name in file.schema_arrow.names if name not in rows.MEDIA_COLUMNS]
         places = [(g, r) for g in range(file.num_row_groups) for r in range(file.metadata.row_group(g).num_rows)]
         table = file.read(columns, use_threads=False)
         for number, (row, place) in enumerate(zip(table.to_pylist(), places, strict=True), 1):
+            if row.get("task") != task and row.get("task") in TASKS:
+                continue
             with problems.collect(f"{path}, row {number}"):
                 item = rows.item_from_row(row)
                 if item.id in self._places:
@@ -78,21 +81,21 @@ class StoredDataset:
                 self.items.append(item)
 
 
-def _marker(path: Path) -> Path:
-    """Return the cache file whose existence says that the data file, in its present state, has passed its check."""
+def _marker(path: Path, task: str) -> Path:
+    """Return the cache file whose existence says that a task's media in the data file, as it is now, are intact."""
     facts = path.stat()
-    return cache_dir("checked") / cache_key(path.resolve(), facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns)
+    return cache_dir("checked") / cache_key(path.resolve(), task, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns)
 
 
-def mark_intact(path: Path) -> None:
-    """Record that a data file's media match their checksums, so that they are not checked again."""
+def mark_intact(path: Path, task: str) -> None:
+    """Record that a task's media in a data file match their checksums, so that they are not checked again."""
     with suppress(OSError):  # without a cache, the check is only repeated
-        _marker(path).touch()
+        _marker(path, task).touch()
 
 
-def is_marked_intact(path: Path) -> bool:
+def is_marked_intact(path: Path, task: str) -> bool:
     with suppress(OSError):
-        return _marker(path).exists()
+        return _marker(path, task).exists()
     return False
 
 

@@ -3,9 +3,12 @@
 import logging
 import re
 import shutil
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -27,7 +30,8 @@ logger = logging.getLogger(__name__)
 
 _LOCK = ".dualcog.lock"
 _OUR_FILE = re.compile(rf"\.?(\w+-[0-9a-f]{{12}}-[0-9a-f]{{8}}-\d{{5}}\.parquet|{CARD}(?=\.))(\.[0-9a-f]{{8}}\.tmp)?")
-_SHARD_ITEMS = {"image": 2048, "video": 128}
+_PER_FILE = {"image": 2048, "video": 128}  # items, counting once those that are stored with one clip
+_CLIPS = "clips"  # the folder of the files that the video tasks share
 _ROW_GROUP_BYTES = 1 << 20  # small, because an item is read by reading its whole row group
 
 
@@ -60,11 +64,13 @@ def write_dataset(
     tables: Mapping[str, Callable[[BinaryIO], None]] | None = None,
     *,
     keep_other_tasks: bool = False,
+    share_clips: bool = False,
 ) -> Card:
     """Write `splits` as a dataset in `out`, and return its card. Files that are not ours are left alone.
 
     The items must have been through `rows.with_media_facts`. Each of `tables` writes a Parquet file that is kept beside
     the items. With `keep_other_tasks`, the tasks that `out` holds and `splits` lacks stay in the dataset.
+    With `share_clips`, the video tasks share their files, and consecutive items with the same clip store it once.
     If a quiz needs the items that are replaced, it warns first and keeps a copy of them.
     """
     if out.exists() and not out.is_dir():
@@ -77,7 +83,7 @@ def write_dataset(
             if keep_other_tasks and (old := read_card(out)):
                 splits, media, origin = _with_other_tasks(out, old, splits["test"], media, origin)
             keep_for_quizzes(out, splits.get("test", ()))
-            card = _write(out, splits, media, origin, tables or {})
+            card = _write(out, splits, media, origin, tables or {}, share_clips)
             current = {out / path for path in card.paths}
             _remove_ours(out, lambda path: path not in current)
     except BaseException:
@@ -112,49 +118,59 @@ def _write(
     media: Callable[[Item], Media],
     origin: Origin,
     tables: Mapping[str, Callable[[BinaryIO], None]],
+    share_clips: bool,
 ) -> Card:
     """Write the data files and the card under temporary names, and then rename them all."""
     items = [item for split in splits.values() for item in split]
     digest = rows.digest(items)
-    shards = dict(_shards(splits, digest))
+    files = dict(_data_files(splits, digest, share_clips))
+    counts = Counter((split, item.task, path) for (split, path), runs in files.items() for run in runs for item in run)
+    shards = [Shard(path, task, split, count) for (split, task, path), count in counts.items()]
+    shards.sort(key=lambda shard: (list(splits).index(shard.split), list(TASKS).index(shard.task)))
     writers = {f"data/{name}/{name}-{digest}-00000.parquet": write for name, write in tables.items()}
     card = Card(origin, digest, tuple(sorted({item.scene for item in items})), tuple(shards), tuple(writers))
     # All are renamed at the end: without a card, `datasets` would load the shards so far as if they were all.
     with atomic_files() as open_file:
-        for shard, members in tracked(shards.items(), "Writing"):
-            with open_file(out / shard.path) as file:
-                _write_shard(file, members, media)
+        for (_, path), runs in tracked(files.items(), "Writing"):
+            with open_file(out / path) as file:
+                _write_items(file, runs, media)
         for name, write in writers.items():
             with open_file(out / name) as file:
                 write(file)
         with open_file(out / CARD) as file:
             file.write(render_card(card).encode())
     for shard in shards:
-        mark_intact(out / shard.path)
+        mark_intact(out / shard.path, shard.task)
     return card
 
 
-def _shards(splits: Mapping[str, Sequence[Item]], digest: str) -> Iterator[tuple[Shard, list[Item]]]:
-    """Divide the items into data files, by split and task, and yield each file with its items."""
+def _data_files(
+    splits: Mapping[str, Sequence[Item]], digest: str, share_clips: bool
+) -> Iterator[tuple[tuple[str, str], list[list[Item]]]]:
+    """Divide the items into data files. Yield each one's split and path, with its items in runs that share a clip."""
+    folders = {task: _CLIPS if share_clips and spec.medium == "video" else task for task, spec in TASKS.items()}
+    sizes = {folders[task]: _PER_FILE[spec.medium] for task, spec in TASKS.items()}
     for split, items in splits.items():
-        for task, spec in TASKS.items():
-            of_task, size = [item for item in items if item.task == task], _SHARD_ITEMS[spec.medium]
-            for number, start in enumerate(range(0, len(of_task), size)):
-                members = of_task[start : start + size]
-                yield Shard(f"data/{task}/{split}-{digest}-{number:05}.parquet", task, split, len(members)), members
+        for folder, size in sizes.items():
+            members = (item for item in items if folders[item.task] == folder)
+            runs = [list(run) for _, run in groupby(members, attrgetter("video_sha256" if folder == _CLIPS else "id"))]
+            for number, start in enumerate(range(0, len(runs), size)):
+                yield (split, f"data/{folder}/{split}-{digest}-{number:05}.parquet"), runs[start : start + size]
 
 
-def _write_shard(file: BinaryIO, items: Sequence[Item], media: Callable[[Item], Media]) -> None:
+def _write_items(file: BinaryIO, runs: Sequence[Sequence[Item]], media: Callable[[Item], Media]) -> None:
+    """Write one data file. No run is split, because Parquet stores equal values once only within a row group."""
     schema = rows.arrow_schema()
-    options = {"compression": "none", "use_dictionary": False, "write_statistics": False, "write_page_checksum": True}
-    with pq.ParquetWriter(file, schema, **options) as writer:
+    options = {"compression": "none", "write_statistics": False, "write_page_checksum": True}
+    with pq.ParquetWriter(file, schema, dictionary_pagesize_limit=1 << 30, **options) as writer:
         group: list[dict[str, Any]] = []
         group_bytes = 0
-        for item in items:
-            files = media(item)
-            group.append(rows.item_to_row(item) | rows.media_to_row(files))
-            group_bytes += sum(map(len, files.images)) + len(files.video or b"")
-            if group_bytes >= _ROW_GROUP_BYTES or item is items[-1]:
+        for run in runs:
+            for item in run:
+                files = media(item)
+                group.append(rows.item_to_row(item) | rows.media_to_row(files))
+                group_bytes += sum(map(len, files.images)) + len(files.video or b"")
+            if group_bytes >= _ROW_GROUP_BYTES or run is runs[-1]:
                 writer.write_table(pa.Table.from_pylist(group, schema))
                 group, group_bytes = [], 0
 
@@ -168,6 +184,6 @@ def _remove_ours(out: Path, is_unwanted: Callable[[Path], bool]) -> None:
 
 
 def _remove_empty_folders(out: Path) -> None:
-    for folder in (*(out / "data" / task for task in TASKS), out / "data" / "landmarks", out / "data"):
+    for folder in (*(out / "data" / name for name in (*TASKS, _CLIPS, "landmarks")), out / "data"):
         with suppress(OSError):
             folder.rmdir()

@@ -1,7 +1,9 @@
 """Render a landmark's pictures and clips, as the files that the dataset will hold."""
 
+from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
@@ -12,6 +14,7 @@ from dualcog_builder.settings import Quality
 from dualcog_sim.backends.connecting import connect
 from dualcog_sim.backends.interface import Backend
 from dualcog_sim.camera import Camera
+from dualcog_sim.geometry import Array
 from dualcog_sim.render.renderer import Renderer
 from dualcog_sim.render.video import encode_clip
 from dualcog_tasks.data.answer import Box
@@ -43,9 +46,16 @@ def render_media(
             if name in DIRECTIONS and view.box:
                 files[marked_name(name)] = encode_image(_marked(picture, view.box))
         for flight in landmark.flights:
-            frames = map(_in_weather(backend, flight.weather).colours, flight.cameras())
+            frames = _frames(_in_weather(backend, flight.weather), flight.cameras())
             files[flight.name] = encode_clip(frames, flight.size, FPS, quality.x264_preset, quality.x264_tuning)
     return files
+
+
+def _frames(backend: Backend, cameras: Iterable[Camera]) -> Iterator[Array]:
+    """Yield each camera's picture. While the drone hovers, one picture serves for all the frames."""
+    for camera, repeats in groupby(cameras):
+        frame = backend.colours(camera)
+        yield from (frame for _ in repeats)
 
 
 def _in_weather(backend: Backend, weather: Weather) -> Backend:

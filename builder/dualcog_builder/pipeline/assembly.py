@@ -54,7 +54,7 @@ def assemble(out: Path, recipe: Recipe, entries: Sequence[RenderedLandmark], ori
     approved = _count_approved([(kept[item.id][0], item) for item in finished.values()], out)
     review = origin.details["review"] | {"items_approved": approved, "items_rejected": len(offered) - len(kept)}
     origin = replace(origin, details=origin.details | {"review": review})
-    card = write_dataset(out, splits, media, origin, {"landmarks": table})
+    card = write_dataset(out, splits, media, origin, {"landmarks": table}, share_clips=True)
     if not withheld:
         withheld_path(out).unlink(missing_ok=True)
     return card
