@@ -1,71 +1,170 @@
-"""A whole build beside the rendering and encoding of its frames alone: python -m benchmarks.build FOLDER [LANDMARKS]"""
+"""Builds side by side, in time, space, memory and picture quality: python -m benchmarks.build FOLDER [options]
 
+It builds `balanced` with this checkout, then with each `--against` checkout, and then each `--recipe` with this one.
+"""
+
+import argparse
+import io
 import os
+import resource
 import shutil
 import subprocess
 import sys
 import time
+from dataclasses import dataclass
 from pathlib import Path
 
+import av
+import numpy as np
 import psutil
-import pyarrow.parquet as pq
+from PIL import Image
+from scipy.ndimage import uniform_filter
 from threadpoolctl import threadpool_limits
 
 from dualcog_builder.jobs.media import render_media
-from dualcog_builder.landmarks.rendered import SURVEY_RESULT
+from dualcog_builder.landmarks.records import Landmark
+from dualcog_builder.landmarks.table import LandmarkTable
 from dualcog_builder.planning.candidates import Candidate
 from dualcog_builder.settings import QUALITIES, Settings
-from dualcog_sim.camera import Camera
+from dualcog_sim.render.renderer import Renderer
+from dualcog_tasks.data.frames import DEFAULT_FRAMES, sampled_indices
+from dualcog_tasks.datasets.loading import load_data
+
+HERE = Path(__file__).parents[1]
+SEED = 1
+MAIN = "import sys; from dualcog_tasks.cli import main; sys.exit(main())"
 
 
-def timed_build(out: Path, *options: object) -> tuple[float, float, float]:
-    """Seconds, and the peak memory in MB of the largest worker and of the command itself."""
-    command = [Path(sys.executable).with_name("dualcog"), "build", "--out", out, *options]
-    shutil.rmtree(Path(os.environ["DUALCOG_CACHE"], "builds"), ignore_errors=True)  # or it would redo nothing
-    start, peaks = time.perf_counter(), {0: 0}
-    build = psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
+@dataclass(frozen=True)
+class Cost:
+    """What one build took."""
+
+    wall_s: float
+    cpu_s: float
+    disk_mb: float
+    worker_mb: float  # the peak of the largest worker
+
+
+def timed_build(checkout: Path, out: Path, *options: object) -> Cost:
+    """Run `dualcog build` with the code of `checkout`, and with an empty cache."""
+    cache = out.with_name("cache")
+    for folder in (out, cache):
+        shutil.rmtree(folder, ignore_errors=True)
+    env = os.environ | {"DUALCOG_CACHE": str(cache), "PYTHONPATH": f"{checkout}{os.pathsep}{checkout / 'builder'}"}
+    command = [sys.executable, "-c", MAIN, "build", "--out", out, "--seed", SEED, *options]
+    start, before_s, peak = time.perf_counter(), children_cpu_s(), 0
+    build = psutil.Popen(list(map(str, command)), cwd=out.parent, env=env, stdout=subprocess.DEVNULL)
     while build.poll() is None:
         try:
-            for process in (build, *build.children()):
-                peaks[process.pid] = max(peaks.get(process.pid, 0), process.memory_info().rss)
+            peak = max([peak, *(worker.memory_info().rss for worker in build.children())])
         except psutil.NoSuchProcess:
             pass
-        time.sleep(0.25)
+        time.sleep(0.1)
     if build.returncode:
-        sys.exit("the build failed")
-    own = peaks.pop(build.pid)
-    return time.perf_counter() - start, max(peaks.values()) / 1e6, own / 1e6
+        sys.exit(f"the build of {checkout} failed")
+    size = sum(path.stat().st_size for path in out.rglob("*") if path.is_file())
+    return Cost(time.perf_counter() - start, children_cpu_s() - before_s, size / 1e6, peak / 1e6)
 
 
-def frames_alone_s(out: Path, landmarks: int) -> float:
-    """With every world made, and every camera known, beforehand."""
-    table = pq.read_table(next(out.glob("data/landmarks/*.parquet")), columns=["record"])
-    candidates = {
-        candidate.scene_name: candidate
-        for candidate in (Candidate(Settings(), "test", n) for n in range(2 * landmarks))
-    }
-    seconds = 0.0
-    for landmark in sorted(
-        map(SURVEY_RESULT.validate_json, table["record"].to_pylist()), key=lambda found: found.scene
-    ):
-        renderer = candidates[landmark.scene].world().renderer
-        renderer.colours(Camera((0, 0, 50), 0, -30))
-        start = time.perf_counter()
+def children_cpu_s() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def landmarks_of(out: Path) -> list[tuple[Landmark, Renderer]]:
+    """The landmarks of a `balanced` build, each with the renderer of its town."""
+    rows = LandmarkTable(next(out.glob("data/landmarks/*.parquet"))).rows
+    towns = {c.scene_name: c for c in (Candidate(Settings(SEED), "test", n) for n in range(3 * len(rows) + 20))}
+    return [(row.landmark, towns[row.landmark.scene].world().renderer) for row in rows]
+
+
+def frames_alone_s(landmarks: list[tuple[Landmark, Renderer]]) -> float:
+    """The time to render and encode, with every world made, and every camera known, beforehand."""
+    for landmark, renderer in landmarks:
+        renderer.colours(landmark.map_camera())
+    start = time.perf_counter()
+    for landmark, renderer in landmarks:
         render_media(renderer, landmark, QUALITIES["standard"])
-        seconds += time.perf_counter() - start
-    return seconds
+    return time.perf_counter() - start
 
 
-def main(folder: str, landmarks: str = "24") -> None:
-    out = Path(folder).absolute() / "built"
-    os.environ["DUALCOG_CACHE"] = str(out.with_name("cache"))
+def likeness(picture: Image.Image, truth: Image.Image) -> tuple[float, float]:
+    """The mean squared error over red, green and blue, and the SSIM of the luma in windows of 7x7 pixels."""
+    error = np.mean((np.asarray(picture, float) - np.asarray(truth, float)) ** 2)
+    a, b = (np.asarray(image.convert("L"), float) for image in (picture, truth))
+    mean_a, mean_b, squares, product = (uniform_filter(values, 7) for values in (a, b, a * a + b * b, a * b))
+    across, within, c1, c2 = mean_a * mean_b, mean_a**2 + mean_b**2, (0.01 * 255) ** 2, (0.03 * 255) ** 2
+    ssim = (2 * across + c1) * (2 * (product - across) + c2) / ((within + c1) * (squares - within + c2))
+    return float(error), float(ssim.mean())
+
+
+def clip_quality(out: Path, landmarks: list[tuple[Landmark, Renderer]]) -> str:
+    """PSNR and SSIM, by day and by night, of the frames that a model gets by default against their true rendering."""
+    data = load_data(str(out), ["visibility"])
+    items, scores = {item.pair: item for item in data.items}, dict[str, list[tuple[float, float]]]()
+    for landmark, renderer in landmarks:
+        for flight in landmark.flights:
+            clip, cameras = data.media(items[f"{landmark.scene}/{landmark.id}/{flight.name}"]).video, flight.cameras()
+            wanted = set(sampled_indices(len(cameras), DEFAULT_FRAMES))
+            with av.open(io.BytesIO(clip)) as container:
+                scores.setdefault(renderer.scene.sky.time_of_day, []).extend(
+                    likeness(frame.to_image(), Image.fromarray(renderer.colours(cameras[n])[..., :3]))
+                    for n, frame in enumerate(container.decode(video=0))
+                    if n in wanted
+                )
+    means = {light: np.mean(pairs, axis=0) for light, pairs in scores.items()}
+    return "; ".join(f"{k} {10 * np.log10(255**2 / mse):.1f} dB, SSIM {ssim:.3f}" for k, (mse, ssim) in means.items())
+
+
+def differences(ours: Path, theirs: Path) -> str:
+    """Count the items of two builds that differ in id, question or answer, and those that differ in their stills."""
+    a, b = load_data(str(ours)), load_data(str(theirs))
+    pairs = list(zip(a.items, b.items, strict=True))
+    labels = sum((x.id, x.question, x.answer) != (y.id, y.question, y.answer) for x, y in pairs)
+    stills = sum(a.media(x, video=False).images != b.media(y, video=False).images for x, y in pairs)
+    return f"of {len(pairs)} items, {labels} differ in id, question or answer, and {stills} in the bytes of a still"
+
+
+def show(name: str, cost: Cost, ours: Cost) -> None:
+    figures = (f"{key} {value:.1f} ({value / vars(ours)[key]:.2f}x)" for key, value in vars(cost).items())
+    print(f"{name}: {', '.join(figures)}", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="for the builds")
+    parser.add_argument("--landmarks", type=int, default=24)
+    parser.add_argument("--workers", type=int, default=2)
+    parser.add_argument("--against", type=Path, action="append", default=[], help="a checkout of another commit")
+    parser.add_argument("--recipe", action="append", default=[], help="another recipe, such as hard")
+    parser.add_argument("--overhead", action="store_true", help="also time one worker, and the frames alone")
+    asked = parser.parse_args()
+    folder, others = asked.folder.absolute(), [checkout.absolute() for checkout in asked.against]
+    folder.mkdir(parents=True, exist_ok=True)
     threadpool_limits(1)
-    timed_build(out, "--landmarks", 1, "--quality", "small")  # compiles
-    one, two = (timed_build(out, "--landmarks", landmarks, "--workers", workers) for workers in (1, 2))
-    alone_s = frames_alone_s(out, int(landmarks))
-    print(f"frames alone {alone_s:.0f} s; one worker {one[0]:.0f} s, {one[0] / alone_s:.2f}x that")
-    print(f"two workers {two[0]:.0f} s, {one[0] / two[0]:.2f}x one; largest worker {max(one[1], two[1]):.0f} MB")
+    for checkout in (HERE, *others):
+        timed_build(checkout, folder / "warm-up", "--landmarks", 1, "--quality", "small")  # compiles
+
+    def build(checkout: Path, name: str, recipe: str = "balanced", workers: int = asked.workers) -> Cost:
+        options = "--landmarks", asked.landmarks, "--recipe", recipe, "--workers", workers
+        return timed_build(checkout, folder / name, *options)
+
+    ours = build(HERE, "balanced")
+    show("balanced", ours, ours)
+    for number, checkout in enumerate(others):
+        show(f"balanced at {checkout.name}", build(checkout, f"other-{number}"), ours)
+    for recipe in asked.recipe:
+        show(recipe, build(HERE, "recipe", recipe), ours)
+    landmarks = landmarks_of(folder / "balanced")
+    if asked.overhead:
+        show("one worker", one := build(HERE, "one-worker", workers=1), ours)
+        print(f"one worker takes {one.wall_s / frames_alone_s(landmarks):.2f}x the time of the frames alone")
+    judged = landmarks[:8]  # two in each kind of town
+    print(f"clips here: {clip_quality(folder / 'balanced', judged)}")
+    for number, checkout in enumerate(others):
+        print(f"clips at {checkout.name}: {clip_quality(folder / f'other-{number}', judged)}")
+        print(differences(folder / "balanced", folder / f"other-{number}"))
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

@@ -102,23 +102,24 @@ class Renderer:
 
     def render(self, camera: Camera) -> Rendering:
         """Return the colour image, depth image and instance mask of the camera's view."""
-        keys = self._draw(camera)
-        return Rendering(
-            self._shade(camera, keys), raster.depths_of(keys), raster.instances_of(keys, self._instance_ids)
-        )
+        view = self._view(camera)
+        keys = self._draw(camera, view)
+        return Rendering(self._shade(view, keys), raster.depths_of(keys), raster.instances_of(keys, self._instance_ids))
 
     def colours(self, camera: Camera) -> Array:
         """The `rgba` of `render` alone."""
-        return self._shade(camera, self._draw(camera))
+        view = self._view(camera)
+        return self._shade(view, self._draw(camera, view))
 
     def instance_ids(self, camera: Camera) -> Array:
         """The `instance_ids` of `render` alone."""
-        return raster.instances_of(self._draw(camera), self._instance_ids)
+        return raster.instances_of(self._draw(camera, self._view(camera)), self._instance_ids)
 
     def still(self, camera: Camera) -> Image.Image:
         """An anti-aliased picture: four samples to a pixel."""
         large = camera.enlarged(2)
-        rgba = self._shade(large, self._draw(large), soft=True)
+        view = self._view(large)
+        rgba = self._shade(view, self._draw(large, view), soft=True)
         return Image.frombuffer("RGBX", (large.width, large.height), rgba, "raw", "RGBX", 0, 1).reduce(2).convert("RGB")
 
     def sight(self, camera: Camera, thing: Thing) -> Sight:
@@ -130,10 +131,11 @@ class Renderer:
         left, top, width, height = window
         if width <= 0 or height <= 0:
             return Sight()
-        alone = np.count_nonzero(self._draw(camera, window, only=thing.instance_id))
+        view = self._view(camera)
+        alone = np.count_nonzero(self._draw(camera, view, window, only=thing.instance_id))
         if not alone:
             return Sight()
-        mask = raster.instances_of(self._draw(camera, window, far_m), self._instance_ids) == thing.instance_id
+        mask = raster.instances_of(self._draw(camera, view, window, far_m), self._instance_ids) == thing.instance_id
         columns, rows = np.flatnonzero(mask.any(0)) + left, np.flatnonzero(mask.any(1)) + top
         if not len(rows):
             return Sight()
@@ -158,11 +160,11 @@ class Renderer:
         return np.concatenate([projection, offset[:, None]], axis=1)
 
     def _draw(
-        self, camera: Camera, window: Window | None = None, far_m: float = _FAR_M, only: int = raster.EVERYTHING
+        self, camera: Camera, view: Array, window: Window | None = None, far_m: float = _FAR_M, only: int = raster.EVERYTHING
     ) -> Array:
-        """Rasterise the picture, or a window of it, and return the keys that `raster` describes."""
+        """Rasterise the picture, or a window of it, and return the keys that `raster` describes. `view` is `_view`'s."""
         left, top, width, height = window = window or (0, 0, camera.width, camera.height)
-        view, keys = self._view(camera), raster.blank_keys(width, height)
+        keys = raster.blank_keys(width, height)
         mesh, points = self._triangles, self._points
         if only == raster.EVERYTHING:
             of_mesh, of_points = (
@@ -201,18 +203,18 @@ class Renderer:
         nearest_m, steps_per_m = (lighting.SUN_DISTANCE_RADII - 3) * radius_m, _SHADOW_STEPS / (6 * radius_m)
         tiles = np.empty((sun.height // 4, sun.width // 8, 4, 8), np.uint16)
         for top in range(0, sun.height, 256):  # in strips, to keep the memory small
-            strip = raster.depths_of(self._draw(sun, (0, top, sun.width, 256)))
+            strip = raster.depths_of(self._draw(sun, self._view(sun), (0, top, sun.width, 256)))
             steps = ((strip - np.float32(nearest_m)) * np.float32(steps_per_m)).clip(0, _SHADOW_STEPS).astype(np.uint16)
             tiles[top // 4 : (top + 256) // 4] = steps.reshape(-1, 4, sun.width // 8, 8).swapaxes(1, 2)
         return self._view(sun), (tiles.ravel(), np.array([nearest_m, steps_per_m]))
 
-    def _shade(self, camera: Camera, keys: Array, soft: bool = False) -> Array:
+    def _shade(self, view: Array, keys: Array, soft: bool = False) -> Array:
         sky, (sun_view, shadows) = self.scene.sky, self._shadows
-        rays = np.linalg.inv(np.concatenate([self._view(camera), _AFFINE_ROW]))
+        rays = np.linalg.inv(np.concatenate([view, _AFFINE_ROW]))
         light = lighting.light_of(sky)
         colours = np.array([light.horizon, light.horizon if sky.visibility_m < _FOG_M else light.zenith], np.float64)
         pixels = shade(keys, rays[:3], sun_view @ rays, *self._materials, *shadows, colours, sky.visibility_m, soft)
-        return pixels.view(np.uint8).reshape(camera.height, camera.width, 4)
+        return pixels.view(np.uint8).reshape(*keys.shape, 4)
 
 
 def _extent(scaled: list[float], depths: list[float], size: int) -> tuple[int, int]:

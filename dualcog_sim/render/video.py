@@ -27,9 +27,9 @@ def encode_clip(frames: Iterable[Array], size: tuple[int, int], fps: int, preset
         assert isinstance(stream, av.VideoStream)
         planes = np.empty((height * 3 // 2, width), np.uint8)
         luma, chroma = planes[:height], planes[height:].reshape(2, height // 2, -1)
+        frame = av.VideoFrame.from_numpy_buffer(planes, format="yuv420p")  # no copy: it shows what `planes` holds
         for number, rgba in enumerate(frames):
             _to_yuv420(rgba.view(np.uint32).reshape(height, width), luma, chroma)
-            frame = av.VideoFrame.from_numpy_buffer(planes, format="yuv420p")
             frame.pts = number
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
