@@ -21,7 +21,9 @@ class Quality:
 
 
 QUALITIES: dict[QualityName, Quality] = {
-    "standard": Quality((640, 480), (640, 480), "ultrafast", "qp=27:deadzone-inter=19:cabac=1:me=hex:deblock=1,1:keyint=100"),
+    "standard": Quality(
+        (640, 480), (640, 480), "ultrafast", "qp=27:deadzone-inter=19:cabac=1:me=hex:deblock=1,1:keyint=100"
+    ),
     "small": Quality((400, 300), (320, 240), "medium", "crf=35"),
 }
 

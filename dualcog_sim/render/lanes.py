@@ -53,7 +53,7 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any, lanes: 
 
 @_instruction
 def load(_: Any, array: Any, start: Any, count: Any) -> tuple[Any, _Emitter]:
-    """`array[start : start + count]`, for a constant `count`. The array is contiguous, and no bound is checked."""
+    """`array.flat[start : start + count]`, for a constant `count`. The array is contiguous, and no bound is checked."""
     lanes = _LanesType(array.dtype, count.literal_value)
     return lanes(array, start, count), lambda c, b, s, a: b.load(_address(c, b, s, a, lanes), align=1)
 
@@ -70,7 +70,7 @@ def store(_: Any, array: Any, start: Any, lanes: Any) -> tuple[Any, _Emitter]:
 
 @_instruction
 def prefetch(_: Any, array: Any, index: Any) -> tuple[Any, _Emitter]:
-    """Start to bring `array[index]` into the processor's cache, without waiting for it."""
+    """Start to bring `array.flat[index]` into the processor's cache. An index beyond the array does no harm."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         place = _address(context, builder, signature, arguments, _LanesType(types.int8, 1))

@@ -13,7 +13,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from dualcog_sim.compiled import compiled, compiled_leaf
 from dualcog_sim.geometry import Array
 from dualcog_sim.render.chunks import CHUNK
-from dualcog_sim.render.lanes import Lanes, as_bits, converted, load, ramp, store, viewed, where
+from dualcog_sim.render.lanes import Lanes, as_bits, converted, load, prefetch, ramp, store, viewed, where
 
 EVERYTHING = -1
 _CORNERS = 3 * CHUNK
@@ -72,7 +72,9 @@ def draw_triangles(
     seen, kept = np.empty(5 * _CORNERS, np.float32), np.empty(CHUNK + 1, np.int32)
     bounds, spans = np.empty(5 * CHUNK, np.float32), np.empty(3 * _LANES)
     pixels = keys.reshape(height * width)
-    for chunk in chunks:
+    for turn, chunk in enumerate(chunks):
+        for ahead in range(0, 3 * _CORNERS, 16):  # the next chunk's corners, 16 to a cache line
+            prefetch(corners, chunks[min(turn + 1, len(chunks) - 1)] * 3 * _CORNERS + ahead)
         _project(corners[chunk], view, seen)
         _bound(seen, np.float32(left), np.float32(top), np.float32(right), np.float32(bottom), two_sided, bounds)
         count = 0
@@ -151,7 +153,16 @@ def _beyond(a0: float, a1: float, a2: float, z0: float, z1: float, z2: float, fi
 
 @compiled_leaf
 def _fill(
-    seen: Array, bounds: Array, i: int, number: int, two_sided: bool, left: int, top: int, width: int, spans: Array, pixels: Array
+    seen: Array,
+    bounds: Array,
+    i: int,
+    number: int,
+    two_sided: bool,
+    left: int,
+    top: int,
+    width: int,
+    spans: Array,
+    pixels: Array,
 ) -> None:
     """Draw one triangle.
 
@@ -193,6 +204,7 @@ def _fill(
             low, high, inverse_depth = np.ceil(spans[row]), spans[_LANES + row], spans[2 * _LANES + row]
             at, columns = (y + np.int64(row) - top) * width - left + int(low), steps + low
             while True:
+                prefetch(pixels, at + 4 * width)
                 bits = viewed(converted(columns * per_x + inverse_depth, np.float32), np.int32)
                 key, old = converted(bits, np.int64) << 32 | number + 1, load(pixels, at, _LANES)
                 store(pixels, at, where(columns <= high, _larger(key, old), old))

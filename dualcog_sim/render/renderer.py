@@ -160,7 +160,12 @@ class Renderer:
         return np.concatenate([projection, offset[:, None]], axis=1)
 
     def _draw(
-        self, camera: Camera, view: Array, window: Window | None = None, far_m: float = _FAR_M, only: int = raster.EVERYTHING
+        self,
+        camera: Camera,
+        view: Array,
+        window: Window | None = None,
+        far_m: float = _FAR_M,
+        only: int = raster.EVERYTHING,
     ) -> Array:
         """Rasterise the picture, or a window of it, and return the keys that `raster` describes. `view` is `_view`'s."""
         left, top, width, height = window = window or (0, 0, camera.width, camera.height)

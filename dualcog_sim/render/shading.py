@@ -46,40 +46,51 @@ def shade(
     height, width = keys.shape
     pixels = np.empty((height, width), np.uint32)
     room = width + _WORD + _LANES  # lanes reach beyond a row's end
-    depths, behind = np.zeros(room, np.float32), np.zeros(room, np.float32)
+    numbers, numbers_above = np.zeros(room, np.uint32), np.zeros(room, np.uint32)
+    depths, depths_above, behind = np.zeros(room, np.float32), np.zeros(room, np.float32), np.zeros(room, np.float32)
     cells, tints, texels = np.empty(width, np.uint32), np.empty(room, np.uint32), np.empty(room, np.uint32)
-    numbers, ends, runs = np.zeros(room, np.uint32), np.empty(width, np.uint32), np.empty((width, 16), np.uint32)
+    ends, runs, row_texels = np.empty(width, np.uint32), np.empty((width, 16), np.uint32), texels[:width]
     focal_px = 1 / math.sqrt(rays[0, 0] ** 2 + rays[1, 0] ** 2 + rays[2, 0] ** 2)
-    for y in range(height):
-        count = _find_runs(keys[y], of_triangles, numbers, ends)
-        if count > 1 or numbers[0]:  # not only sky
+    count, haze = 0, sky[0]
+    for y in range(height + 1):  # a row is finished while the next is begun, so that its texels have time to arrive
+        count_above, count = count, _find_runs(keys, y, of_triangles, numbers, ends) if y < height else 0
+        if count:
             _locate(keys[y], y, sun_rays, 0.5 if soft else 0.0, depths, cells, behind)
             _announce(shadow_map, cells)
             _prepare_runs(numbers, ends[:count], y, rays, focal_px, of_triangles, of_points, depths, runs)
+        if count_above:
+            _fetch(atlas, row_texels)
+            _blend(depths_above, tints, texels, np.float32(visibility_m), haze, pixels[y - 1])
+        if y:
+            _paint_sky(numbers_above, y - 1, rays, sky, pixels[y - 1])
+        if count:
             _shadow_depths(cells, shadow_map, shadow_range, behind)
             _look_up(ends[:count], runs, depths, behind, tints, texels)
-            _announce(atlas, texels[:width])
-            _fetch(atlas, texels[:width])
-            _blend(depths, tints, texels, np.float32(visibility_m), sky[0], pixels[y])
-        _paint_sky(numbers, y, rays, sky, pixels[y])
+            _announce(atlas, row_texels)
+        numbers, numbers_above, depths, depths_above = numbers_above, numbers, depths_above, depths
     return pixels
 
 
 @compiled_leaf
-def _find_runs(keys: Array, of_triangles: Array, numbers: Array, ends: Array) -> int:
-    """Fill in each pixel's primitive and where each run of one primitive ends, for one row, and count the runs."""
-    width, count = len(keys), 0
+def _find_runs(keys: Array, y: int, of_triangles: Array, numbers: Array, ends: Array) -> int:
+    """Fill in each pixel's primitive and where each run of one primitive ends, for one row.
+
+    Return the number of runs, or 0 if the row shows only sky.
+    """
+    row, width, count = keys[y], keys.shape[1], 0
     for x in range(width):
-        numbers[x] = keys[x]
+        numbers[x] = row[x]
     numbers[width:] = 0xFFFFFFFF
     for x in range(0, width, _WORD):
+        for ahead in range(0, _WORD, 8):  # the next row's keys, 8 to a cache line
+            prefetch(keys, (y + 1) * width + x + ahead)
         changes = as_bits(load(numbers, x, _WORD) != load(numbers, x + 1, _WORD))
         while changes:
             last = np.uint64(x + trailing_zeros(changes))
             ends[np.uint64(count)] = last + np.uint64(1)
             prefetch(of_triangles, 16 * (np.int64(numbers[last]) - 1))
             count, changes = count + 1, changes & changes - 1
-    return count
+    return count if count > 1 or numbers[0] else 0
 
 
 @compiled_leaf
