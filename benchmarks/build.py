@@ -11,6 +11,7 @@ import shutil
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -55,10 +56,8 @@ def timed_build(checkout: Path, out: Path, *options: object) -> Cost:
     start, before_s, peak = time.perf_counter(), children_cpu_s(), 0
     build = psutil.Popen(list(map(str, command)), cwd=out.parent, env=env, stdout=subprocess.DEVNULL)
     while build.poll() is None:
-        try:
+        with suppress(psutil.NoSuchProcess):
             peak = max([peak, *(worker.memory_info().rss for worker in build.children())])
-        except psutil.NoSuchProcess:
-            pass
         time.sleep(0.1)
     if build.returncode:
         sys.exit(f"the build of {checkout} failed")

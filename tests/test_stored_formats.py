@@ -64,6 +64,14 @@ def test_datasets(stored, name, count):
     assert len(datasets.load_dataset(str(stored / name), split="test")) == count
 
 
+def test_a_dataset_of_format_2(stored):
+    folder = shutil.copytree(V1.with_name("v2") / "build", stored / "shared")
+    new, old = load_data(str(folder)), load_data(str(stored / "build"))
+    assert (len(new.items), digest(new.items)) == (3, read_card(folder).digest)
+    assert all(item in old.items and new.media(item) == old.media(item) for item in new.items)
+    assert list(datasets.load_dataset(str(folder), "visibility", split="test")["task"]) == ["visibility"]
+
+
 @pytest.mark.parametrize("name", ["inspect", "lmms", "quiz.jsonl", "predictions.csv"])
 def test_runs_score_as_they_did(stored, name):
     tasks = scored(stored, name)

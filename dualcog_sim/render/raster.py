@@ -24,7 +24,7 @@ _LANES = 8  # pixels of a row, or rows of a triangle, that are handled at once
 
 
 def blank_keys(width: int, height: int) -> Array:
-    """Keys that show only sky. Their memory goes on a little, because the last pixels are drawn `_LANES` at once too."""
+    """Keys that show only sky. Their memory goes on a little, because pixels are drawn `_LANES` at once."""
     return np.zeros(height * width + _LANES, np.int64)[:-_LANES].reshape(height, width)
 
 

@@ -167,7 +167,7 @@ class Renderer:
         far_m: float = _FAR_M,
         only: int = raster.EVERYTHING,
     ) -> Array:
-        """Rasterise the picture, or a window of it, and return the keys that `raster` describes. `view` is `_view`'s."""
+        """Rasterise the picture, or a window of it, and return the keys that `raster` describes."""
         left, top, width, height = window = window or (0, 0, camera.width, camera.height)
         keys = raster.blank_keys(width, height)
         mesh, points = self._triangles, self._points

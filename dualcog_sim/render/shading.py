@@ -186,7 +186,7 @@ def _prepare_runs(
         densities = per_x * per_x + per_y * per_y + per_z * per_z
         # The squared size of a pixel in texels, stretched where the surface is seen at a slant.
         depth, density, bits = depths[start + end >> u64(1)], lane(densities, 0), SIDE_BITS
-        picture_bits = np.int64(of_triangles[u64(n), 13] >> 24)
+        picture_bits = int(np.int64(of_triangles[u64(n), 13] >> 24))
         if picture_bits:
             density, bits = max(density, lane(densities, 1)), picture_bits
         footprint = density * depth * depth * per_px * _larger(depth / abs(lane(at_eye, 2)), f(1))
@@ -205,7 +205,7 @@ def _look_up(ends: Array, runs: Array, depths: Array, behind: Array, tints: Arra
     """Fill in each pixel's lit or shaded colour, and its texel's index in the atlas, for one row."""
     floats, steps, end = runs.view(np.float32), ramp(_LANES, np.float32), 0
     for run in range(len(ends)):
-        x, end = end, np.int64(ends[run])
+        x, end = end, int(np.int64(ends[run]))
         u0, u1, u2 = floats[run, 0], floats[run, 2], floats[run, 4]
         v0, v1, v2 = floats[run, 1], floats[run, 3], floats[run, 5]
         bits, mask, first = runs[run, 8], runs[run, 9], runs[run, 10] + runs[run, 15]

@@ -58,6 +58,16 @@ def test_a_sight_is_what_the_whole_frame_shows(town):
     assert seen > 10
 
 
+@pytest.mark.parametrize("width", [1, 7, 63, 64, 65, 129])
+def test_a_narrow_picture_is_the_left_of_a_wide_one(town, width):
+    wide = Camera((-150, -120, 30), 40, -5, 200, 90, intrinsics=Intrinsics(100, 100, 50, 45))
+    whole, part = town.render(wide), town.render(replace(wide, width=width))
+    assert np.isinf(whole.depth_m[0]).all() and np.isfinite(whole.depth_m[-1]).all()
+    assert (part.depth_m == whole.depth_m[:, :width]).all()
+    # The last run of a row is cut short, so it may take another mipmap.
+    assert np.abs(part.rgba.astype(int) - whole.rgba[:, :width]).mean() < 1
+
+
 def test_a_wall_hides_its_share():
     camera = Camera((50, 0, 3), 180, 0)
     for y, share in (((0, 20), 0.5), ((-20, 20), 0), ((10, 20), 1)):
