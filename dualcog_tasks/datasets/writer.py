@@ -133,7 +133,7 @@ def _write(
     with atomic_files() as open_file:
         for (_, path), runs in tracked(files.items(), "Writing"):
             with open_file(out / path) as file:
-                _write_items(file, runs, media)
+                _write_shard(file, runs, media)
         for name, write in writers.items():
             with open_file(out / name) as file:
                 write(file)
@@ -158,7 +158,7 @@ def _data_files(
                 yield (split, f"data/{folder}/{split}-{digest}-{number:05}.parquet"), runs[start : start + size]
 
 
-def _write_items(file: BinaryIO, runs: Sequence[Sequence[Item]], media: Callable[[Item], Media]) -> None:
+def _write_shard(file: BinaryIO, runs: Sequence[Sequence[Item]], media: Callable[[Item], Media]) -> None:
     """Write one data file. No run is split, because Parquet stores equal values once only within a row group."""
     schema = rows.arrow_schema()
     options = {"compression": "none", "write_statistics": False, "write_page_checksum": True}
