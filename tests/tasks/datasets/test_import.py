@@ -244,11 +244,11 @@ def test_an_interrupted_import_leaves_the_old_dataset_whole(release, tmp_path, m
     edit_manifest(release, "image", lambda rows: rows[0].update(prompt_text="changed"))
     write_shard = writer._write_shard
 
-    def interrupted(file, items, media):
-        if items[0].task == "flight_behavior":
+    def interrupted(file, runs, media):
+        if runs[0][0].task == "flight_behavior":
             assert load_data(str(out)).items[0].question.prompt != "changed"  # what a kill would leave
             raise KeyboardInterrupt
-        write_shard(file, items, media)
+        write_shard(file, runs, media)
 
     monkeypatch.setattr(writer, "_write_shard", interrupted)
     with pytest.raises(KeyboardInterrupt):
