@@ -56,7 +56,7 @@ class Ranges(BaseModel):
     distance: Range[Annotated[_Real, Field(ge=1.5, le=10)]] | None = None  # in diagonals of the landmark's 3D box
     occlusion: Range[Annotated[_Real, Field(ge=0, le=0.8)]] = (0.25, 0.7)  # how much of an occluded target is hidden
     occluded_share: Annotated[_Real, Field(ge=0, le=1)] = 0  # of the targets
-    look_alikes: Range[Annotated[int, Strict(), Field(ge=0, le=6)]] = (0, 0)  # in view beside the target
+    look_alikes: Range[Annotated[int, Strict(), Field(ge=0, le=9)]] = (0, 0)  # in view beside the target
     light: Words[TimeOfDay] | None = None
     weather: Words[Air] = ("clear",)  # a word that is repeated comes more often
     shake_deg: Annotated[_Real, Field(ge=0, le=3)] = 0
@@ -70,7 +70,7 @@ NAMED_RANGES: dict[RecipeName, Ranges] = {
     "hard": Ranges(
         distance=(2.5, 6),
         occluded_share=1 / 3,
-        look_alikes=(2, 5),
+        look_alikes=(3, 8),
         light=("day", "dusk", "night"),
         weather=("clear", "clear", "fog", "blur"),
         shake_deg=0.6,

@@ -98,8 +98,8 @@ def _conflicts(
         yield "occlusion", "no target is occluded unless `occluded_share` is above 0"
     has_images = any(TASKS[task].medium == "image" for task in ranges.tasks)
     if "distance" in given and ranges.distance and ranges.look_alikes[1] and has_images:
-        (least, most), needed = ranges.distance, 1.5 + ranges.look_alikes[0] / 2
+        (least, most), needed = ranges.distance, 1.5 + ranges.look_alikes[0] / 3
         if least > _FARTHEST_FOR_LOOK_ALIKES:
             yield "distance", f"beyond {_FARTHEST_FOR_LOOK_ALIKES}, the landmark cannot be told from its look-alikes"
         if most < needed:
-            yield "distance", f"{ranges.look_alikes[0]} look-alikes need {needed:g} or more to fit into a picture"
+            yield "distance", f"{ranges.look_alikes[0]} look-alikes need {needed:.1f} or more to fit into a picture"

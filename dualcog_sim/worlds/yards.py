@@ -24,10 +24,10 @@ from dualcog_sim.worlds.shapes import repainted
 from dualcog_sim.worlds.town import TownBuilder, chosen_assets
 
 YARDS = 20
-_OTHER_KINDS = 2
+_TWINS, _OTHER_KINDS = 8, 2
 _ANCHORS = 3  # objects in other colours, by which a view of the yard is known again
 _OTHER_LANDMARKS = 24
-_DIAGONAL_M = (9.0, 12.0)  # every model is scaled into this range, so that seven fit into a block
+_DIAGONAL_M = (9.0, 12.0)  # every model is scaled into this range, so that a dozen fit into a block
 _EMBLEM_RADIUS = 0.15  # in diagonals of its model
 _INNER_WALLS, _TREES = 2, 4
 _SPOTS = 400
@@ -51,7 +51,7 @@ class Yard:
     """A landmark and the objects around it that have its colours."""
 
     landmark: Thing
-    twins: tuple[Thing, ...]  # of its kind; each has another emblem
+    twins: tuple[Thing, ...]  # of its kind; none has its emblem
     others: tuple[Thing, ...]  # of other kinds; one has the landmark's emblem
     emblems: dict[int, Emblem]  # by instance id
 
@@ -126,8 +126,9 @@ def _add_yard(town: TownBuilder, block: Block, original: _Original, kinds: Seque
     for _ in range(_INNER_WALLS):
         _add_inner_wall(town, ground)
     shapes = shuffled(rng, EMBLEMS)
-    twins = [placed for shape in shapes if (placed := _add_object(town, ground, original, shape))]
-    landmark, shape, _ = pick(rng, twins)
+    emblems = shuffled(rng, shapes + shapes[:1] * (_TWINS - len(shapes)))  # few shapes are unmistakable
+    twins = [placed for shape in emblems if (placed := _add_object(town, ground, original, shape))]
+    landmark, shape, _ = pick(rng, [twin for twin in twins if twin[1] != shapes[0]])
     alike = [kind for kind in kinds if original.colour in kind.colours and kind.name != landmark.kind]
     others = [
         placed

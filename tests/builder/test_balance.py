@@ -10,7 +10,7 @@ import pytest
 from dualcog_builder.planning.candidates import Candidate, Dropped
 from dualcog_builder.planning.survey import survey
 from dualcog_builder.settings import QuestionSet, Settings
-from dualcog_tasks.analysis.blind.audit import audit_data
+from dualcog_tasks.analysis.audit.auditing import audit_data
 from dualcog_tasks.data.answer import Answer, Event
 from dualcog_tasks.data.directions import DIRECTIONS
 from dualcog_tasks.datasets.loading import Data

@@ -18,7 +18,6 @@ from dualcog_sim.geometry import Array
 from dualcog_sim.render.renderer import Renderer
 from dualcog_sim.render.video import encode_clip
 from dualcog_tasks.data.answer import Box
-from dualcog_tasks.data.directions import DIRECTIONS
 from dualcog_tasks.data.pictures import encode_image
 from dualcog_tasks.errors import InputError
 
@@ -30,8 +29,8 @@ def render_media(
 ) -> dict[str, bytes]:
     """Return the landmark's map, JPEG stills and MP4 clips, by the name of their view or flight.
 
-    Each of the eight sides also gets a copy with its bounding box drawn, because a review may make any of them the
-    reference. If `simulator` is given, the stills and clips are taken there.
+    Each reference also gets a copy with its bounding box drawn.
+    If `simulator` is given, the stills and clips are taken there.
     """
     files = {MAP: encode_image(Image.fromarray(renderer.colours(landmark.map_camera())))}
     backend: Backend
@@ -43,7 +42,7 @@ def render_media(
             if view.weather.blur:
                 picture = picture.filter(ImageFilter.GaussianBlur(view.weather.blur * picture.width))
             files[name] = encode_image(picture)
-            if name in DIRECTIONS and view.box:
+            if name in landmark.references and view.box:
                 files[marked_name(name)] = encode_image(_marked(picture, view.box))
         for flight in landmark.flights:
             frames = _frames(_in_weather(backend, flight.weather), flight.cameras())

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from statistics import fmean, median
 
-from dualcog_tasks.analysis.blind.baselines import BASELINES, baseline_replies
+from dualcog_tasks.analysis.baselines.models import BLIND_BASELINES, baseline_replies
 from dualcog_tasks.analysis.report.table import Cell, Row, Section, Table
 from dualcog_tasks.analysis.rescoring import Result, ScoredRun, TaskResults
 from dualcog_tasks.analysis.runs.part import Response
@@ -47,7 +47,7 @@ def run_row(run: ScoredRun, cells: Sequence[Cell], *labels: str) -> Row:
 def with_baselines(runs: Sequence[ScoredRun]) -> list[ScoredRun]:
     """Add each built-in model that is not among the runs, on the items that the runs answered."""
     added = []
-    for name in BASELINES:
+    for name in BLIND_BASELINES:
         if not any(run.model == f"dualcog/{name}" for run in runs):
             tasks = {
                 task: _baseline_results(name, [r.tasks[task] for r in runs if task in r.tasks])

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from dualcog_tasks.analysis.blind.baselines import baseline_replies
+from dualcog_tasks.analysis.baselines.models import baseline_replies
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.run.evaluation import Evaluation
 from dualcog_tasks.run.summary import summarize

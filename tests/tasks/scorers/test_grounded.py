@@ -1,6 +1,6 @@
 import pytest
 
-from dualcog_tasks.analysis.blind.guesses import everything
+from dualcog_tasks.analysis.baselines.guesses import everything
 from dualcog_tasks.data.answer import Answer, Event
 from dualcog_tasks.datasets.manifest import entry_from_row
 from dualcog_tasks.run.summary import flatten, summarize

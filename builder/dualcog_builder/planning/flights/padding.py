@@ -14,6 +14,7 @@ from dualcog_sim.geometry import Array, wrapped_deg, yaw_pitch_deg
 from dualcog_sim.seeds import Rng, pick
 
 _TRIES = 16
+_WIDEST_GLANCE_DEG = 130
 _LEAST_GLANCE_S = 1.2
 # With less, a clip's length would hint at its count.
 _LEAST_ATOMIC_S, _LEAST_COMPOSITE_S = 5, 2.5
@@ -62,18 +63,22 @@ def paddings_to(site: CandidateSite, core: Array, frames: int, counts: range, rn
 def _glancing(site: CandidateSite, pose: Array, frames: int, glances: int, *, never_at_it: bool, rng: Rng) -> Array:
     """Return the poses of a hover of so many frames, or of more if its glances need them.
 
-    The glances go by turns at the landmark and just away from it, and the time that is left is spread between them.
+    The glances go by turns at the landmark and away from it, at a look-alike if there is one that way. The time that
+    is left is spread between them.
     """
     box, turns = site.thing.box, [pose[None]]
     yaw_deg, pitch_deg = map(float, yaw_pitch_deg(box.center - pose[:3]))
     away_deg = 45 + math.degrees(math.atan(0.75 * box.diagonal_m / math.dist(pose[:2], box.center[:2])))
+    decoys = _decoys(site, pose, yaw_deg, away_deg) if glances else []
     is_at_it = bool(in_frame(pose[None], box, site.quality.clip_size)[0])
     for _ in range(glances):
         side = math.copysign(1, wrapped_deg(turns[-1][-1, 3] - yaw_deg))
         if never_at_it:
-            gaze = yaw_deg + side * rng.uniform(95, 175), rng.uniform(-30, -8)
+            aside = yaw_deg + side * rng.uniform(95, 175), rng.uniform(-30, -8)
+            gaze = pick(rng, [aside, *(decoy for decoy in decoys if side * (decoy[0] - yaw_deg) > 0)])
         elif is_at_it:
-            gaze = yaw_deg + side * (away_deg + rng.uniform(0, 15)), min(-8, pitch_deg + rng.uniform(5, 20))
+            aside = yaw_deg + side * (away_deg + rng.uniform(0, 15)), min(-8, pitch_deg + rng.uniform(5, 20))
+            gaze = pick(rng, decoys or [aside])
         else:
             gaze = yaw_deg + side * rng.uniform(-10, 20), pitch_deg + rng.uniform(0, 12)
         turns.append(hovered(turns[-1][-1], np.array(gaze), 0))
@@ -82,6 +87,16 @@ def _glancing(site: CandidateSite, pose: Array, frames: int, glances: int, *, ne
     holds = np.diff(np.rint(np.cumsum([0, *shares]) / shares.sum() * max(0, frames + 1 - sum(map(len, turns)))))
     held = [np.vstack([turn, turn[-1:].repeat(int(hold), 0)]) for turn, hold in zip(turns, holds, strict=True)]
     return np.vstack(held)[1:]
+
+
+def _decoys(site: CandidateSite, pose: Array, landmark_deg: float, away_deg: float) -> list[tuple[float, float]]:
+    """The yaw and pitch that show each of the two nearest twins, and not the landmark, whose bearing is given."""
+    offsets = np.array([twin.box.center - pose[:3] for twin in (site.yard.twins if site.yard else ())]).reshape(-1, 3)
+    yaws_deg, pitches_deg = yaw_pitch_deg(offsets[np.argsort(np.linalg.norm(offsets, axis=1))])
+    turns_deg = wrapped_deg(yaws_deg - landmark_deg)
+    fits = (abs(turns_deg) > away_deg - 20) & (abs(turns_deg) < _WIDEST_GLANCE_DEG) & (pitches_deg > -55)
+    gazes = landmark_deg + np.copysign(np.maximum(abs(turns_deg) - 10, away_deg), turns_deg), pitches_deg + 5
+    return [(yaw_deg, pitch_deg) for yaw_deg, pitch_deg in np.transpose(gazes)[fits][:2].tolist()]
 
 
 def _looking_about(site: CandidateSite, spec: FlightSpec, pose: Array, rng: Rng) -> Array:

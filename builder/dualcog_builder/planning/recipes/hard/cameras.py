@@ -17,7 +17,7 @@ from dualcog_sim.camera import Camera
 from dualcog_sim.geometry import Array
 from dualcog_sim.seeds import Rng
 
-_WELL_OUTSIDE = 1.05
+_CUT, _WELL_OUTSIDE = 0.88, 1.05  # from the picture's centre, where its edge is 1
 _VARIETY = 0.3  # noise on the misfit, or the best poses would be alike, and all fail for one reason
 
 
@@ -26,10 +26,11 @@ class Cues:
     """What a picture should look like to someone who sees only patches of the landmark's colours."""
 
     count: int  # of objects in those colours, the landmark included
-    rightwards: float  # their mean place, from -1 to 1
+    rightwards: float  # the mean place of their pixels, from -1 to 1
     distance: float  # their mean distance, in diagonals of the landmark
     nearness: float  # the landmark's rank among them, from 0 (nearest) to 1
     centring: float  # and its rank by distance from the picture's centre
+    firmness: float = 1  # how much `rightwards` counts against the other cues
 
     @classmethod
     def drawn(cls, site: CandidateSite, rng: Rng) -> "Cues":
@@ -87,7 +88,8 @@ def _misfit(site: CandidateSite, poses: Array, cues: Cues) -> Array:
     assert site.yard
     boxes = [thing.box for thing in (site.thing, *site.yard.look_alikes)]
     across, up, depth = in_picture(poses[:, None], np.array([box.center for box in boxes]), site.quality.still_size)
-    seen = np.maximum(abs(across), abs(up)) < _WELL_OUTSIDE
+    edge = np.maximum(abs(across), abs(up))
+    seen = edge < _WELL_OUTSIDE
     count = seen.sum(1)
 
     def mean(values: Array) -> Array:
@@ -98,7 +100,10 @@ def _misfit(site: CandidateSite, poses: Array, cues: Cues) -> Array:
         return np.asarray(abs(rank - np.floor(wanted * count)) / count.clip(1) * seen[:, 0])
 
     sizes = np.array([box.diagonal_m for box in boxes])
-    misfit = 0.4 * abs(count - cues.count) + abs(mean(across) - cues.rightwards)
+    areas = (sizes / depth.clip(1)) ** 2
+    misfit = cues.firmness * abs(mean(across * areas) / mean(areas).clip(1e-9) - cues.rightwards)
+    # One that the picture's edge cuts is soon ruled out, since the landmark is never cut.
+    misfit += 0.25 * (abs(count - cues.count) + (seen & (edge > _CUT)).sum(1))
     misfit += abs(np.log(mean(depth / sizes).clip(0.1) / cues.distance))
     misfit += rank_misfit(depth / sizes, cues.nearness) + rank_misfit(np.hypot(across, 0.75 * up), cues.centring)
     misfit += _VARIETY * (np.arange(len(poses)) * 0.618 % 1)

@@ -4,6 +4,7 @@ Then it must be placed from *anchors*: objects that the reference and the query 
 """
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -25,8 +26,9 @@ from dualcog_sim.seeds import Rng, pick
 from dualcog_tasks.data.directions import DIRECTIONS
 
 OFF_CENTRE_DEG = {"4way": 22, "8way": 8}  # from the middle of the right direction, whose edge is at 45 or 22.5
+_FIRMNESS = 3  # or the landmark would tend to lie on the side where its look-alikes are
 _POSES, _TRIES = 2500, 12
-_IN_VIEW = (2, 3, 2, 4, 3, 1, 2, 5)  # objects in its colours: what a camera that faces away from it mostly has
+_IN_VIEW = (3, 4, 2, 4, 3, 5, 2, 6)  # objects in its colours: what a camera that faces away from it mostly has
 _REFERENCE_POSES, _REFERENCE_TRIES = 300, 10
 _ANCHOR_REACH = 5  # from the landmark, in its diagonals
 _ANCHOR_AREA = 0.7 * MIN_AREA
@@ -41,7 +43,7 @@ def landmark_direction(
     task, rng = "landmark_direction", site.rng("landmark_direction", difficulty)
     options, gold = drawn_options(site, DIRECTIONS[:: 2 if difficulty == "4way" else 1], task, difficulty)
     name, cues = site.view_name(f"{task} {difficulty}"), Cues.drawn(site, rng)
-    cues = replace(cues, count=pick(rng, _IN_VIEW[:-1]))
+    cues = replace(cues, count=pick(rng, _IN_VIEW[:-1]), firmness=_FIRMNESS)
     for query in _views(site, rng, 45 * DIRECTIONS.index(gold), OFF_CENTRE_DEG[difficulty], cues, occluded):
         if found := _reference(site, rng, query):
             side, reference, anchors = found
@@ -83,9 +85,11 @@ def _views(
 
 
 def _near(site: CandidateSite) -> list[Thing]:
-    """The objects that are near enough to the landmark to be anchors, itself included."""
+    """The objects that are near enough to the landmark to be anchors, itself included, and that have no double."""
     box = site.thing.box
-    return [t for t in site.world.scene.things if math.dist(t.box.center, box.center) < _ANCHOR_REACH * box.diagonal_m]
+    near = [t for t in site.world.scene.things if math.dist(t.box.center, box.center) < _ANCHOR_REACH * box.diagonal_m]
+    uses = Counter(thing.description for thing in near)
+    return [thing for thing in near if uses[thing.description] == 1 or site.is_real]
 
 
 def _may_show_anchors(site: CandidateSite, poses: Array) -> Array:

@@ -1,1 +1,0 @@
-"""Old import paths of the baselines and the audit."""
