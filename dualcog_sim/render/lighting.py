@@ -26,7 +26,7 @@ class Light:
 
 
 _DAY = Light(sun=(0.56, 0.52, 0.42), ambient=(0.66, 0.69, 0.76), horizon=(205, 220, 235), zenith=(105, 155, 222))
-_DUSK = Light(sun=(0.74, 0.46, 0.2), ambient=(0.62, 0.55, 0.62), horizon=(236, 178, 140), zenith=(86, 92, 150))
+_DUSK = Light(sun=(0.74, 0.46, 0.2), ambient=(0.72, 0.63, 0.68), horizon=(236, 178, 140), zenith=(86, 92, 150))
 # Far brighter than a real night, so that shapes and colours can still be named.
 _NIGHT = Light(
     sun=(0.22, 0.23, 0.24),

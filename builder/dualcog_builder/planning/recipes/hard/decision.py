@@ -3,6 +3,7 @@
 The camera looks down steeply, so that the picture shows the ground below the drone and the whole route.
 """
 
+import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -31,11 +32,13 @@ _REACH = 5  # of the ground plan from the landmark, in its diagonals
 _STEP_M = 1.1  # a rise within two cells that is an obstacle
 _WIDE_BERTH = 2  # cells; the answer must not depend on whether a narrow gap can be flown
 _START_BERTH = 4  # cells; or it would be unclear on which side of a wall the drone lands
-_STARTS = (1.3, 4)  # how far from the landmark, in its diagonals
+_STARTS = (1.2, 4)  # how far from the landmark, in its diagonals
+_DETOUR = 1.12  # the length of a route over that of the straight line
+_LEAST_MARGIN = 0.18  # in diagonals, which a first move of 0.86 diagonals in the second best direction must lose
 _SAME_WAY_DEG = 18
 _PITCH_DEG = (-74, -66)
 _STEEPEST_DEG = 66  # at which emblems are still told apart
-_POSES, _TRIES, _PITCHES = 5000, 25, 4
+_POSES, _TRIES, _PITCHES = 4000, 25, 6
 _FROM_ABOVE_M = 8000
 
 
@@ -52,31 +55,34 @@ class _Surroundings:
 def action_decision(
     site: CandidateSite, views: dict[str, LandmarkView], difficulty: str, occluded: bool
 ) -> ImageQuestion:
-    """Ask for the first move of a route. It is the landmark's own direction in about a third of the items."""
+    """Ask for the first move of a route. It is the landmark's own direction only if no detour is found."""
     task, rng = "action_decision", site.rng("action_decision", difficulty)
     options, gold = drawn_options(site, _AHEAD[difficulty], task, difficulty)
     around, cues = _surroundings(site.world, site.thing), Cues.drawn(site, rng)
     cameras = partial(_cameras, site, rng, around, 45 * DIRECTIONS.index(gold), difficulty, cues, occluded)
-    is_direct = site.stratified((True, *[False] * 5), "direct", difficulty)
     # The answer stays even if its detour is not found, or the answers that need wide detours would be rarer.
-    for camera in chain(cameras(is_direct), cameras(not is_direct)):
+    for camera in chain(cameras(is_direct=False), cameras(is_direct=True)):
         with suppress(Dropped):
             view = first_good_view(site, [camera], "", occluded=occluded, look_alikes=site.ranges.look_alikes)
-            if _settles_it(site, around, camera):
+            measures = _measures(site, around.plan, camera, options, gold)
+            if measures["margin_m"] >= _LEAST_MARGIN * site.thing.box.diagonal_m and _settles_it(site, around, camera):
                 views[name := site.view_name(f"{task} {difficulty}")] = view
-                measures = _measures(site, around.plan, camera, options, gold)
-                return ImageQuestion(task, difficulty, pick(rng, DIRECTIONS), (name,), options, gold, 0, True, measures)
+                reference = pick(rng, DIRECTIONS)
+                return ImageQuestion(task, difficulty, reference, (name,), options, gold, 0, True, (*measures.items(),))
     raise Dropped("no view shows a route to it whose first move is beyond doubt")
 
 
 @lru_cache(maxsize=1)
 def _surroundings(world: LoadedWorld, thing: Thing) -> _Surroundings:
     plan, heights_m = _ground_plan(world, thing)
-    box, spots, heights = thing.box, plan.centres()[::3, ::3], heights_m[::3, ::3]
+    box, spots, heights = thing.box, plan.centres()[::2, ::2], heights_m[::2, ::2]
     away = np.linalg.norm(spots - box.center[:2], axis=-1) / box.diagonal_m
     on_ground = heights < box.center[2] - box.size[2] / 2 + 0.3 * box.diagonal_m
-    in_the_open = ~plan.widened(_START_BERTH).blocked[::3, ::3]
+    in_the_open = ~plan.widened(_START_BERTH).blocked[::2, ::2]
     starts = np.dstack([spots, heights])[(_STARTS[0] < away) & (away < _STARTS[1]) & on_ground & in_the_open]
+    # Detours are rare, so every place that may need one is examined, and only a few of the others.
+    direct_m = np.linalg.norm(starts[:, :2] - box.center[:2], axis=1) - math.hypot(*box.size[:2]) / 2
+    starts = starts[(plan.length_m(starts[:, :2]) > _DETOUR * direct_m) | (np.arange(len(starts)) % 7 == 0)]
     bearings_deg = plan.clear_bearings_deg(starts[:, :2])
     starts, bearings_deg = starts[~np.isnan(bearings_deg)], bearings_deg[~np.isnan(bearings_deg)]
     wide_deg = plan.widened(_WIDE_BERTH).clear_bearings_deg(starts[:, :2])
@@ -147,11 +153,11 @@ def _settles_it(site: CandidateSite, around: _Surroundings, camera: Camera) -> b
 
 def _measures(
     site: CandidateSite, plan: GroundPlan, camera: Camera, options: tuple[str, ...], gold: str
-) -> tuple[tuple[str, float], ...]:
+) -> dict[str, float]:
     """How far the route sets off from the landmark's direction, and how much longer the second best option makes it."""
     start = np.array([camera.position[:2]])
     bare_deg = yaw_pitch_deg(np.subtract(site.thing.box.center, camera.position))[0]
     wrong_deg = np.array([camera.yaw_deg - 45 * DIRECTIONS.index(option) for option in options if option != gold])
     margin_m = min(plan.losses_m(start, wrong_deg).min(), 2 * site.thing.box.diagonal_m)
     detour_deg = abs(wrapped_deg(plan.first_bearings_deg(start)[0] - bare_deg))
-    return ("detour_deg", round(detour_deg)), ("margin_m", round(float(margin_m), 1))
+    return {"detour_deg": round(detour_deg), "margin_m": round(float(margin_m), 1)}

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import combinations
+from itertools import product
 
 import numpy as np
 
@@ -85,11 +85,9 @@ def _views(
 
 
 def _near(site: CandidateSite) -> list[Thing]:
-    """The objects that are near enough to the landmark to be anchors, itself included, and that have no double."""
+    """The objects that are near enough to the landmark to be anchors, itself included."""
     box = site.thing.box
-    near = [t for t in site.world.scene.things if math.dist(t.box.center, box.center) < _ANCHOR_REACH * box.diagonal_m]
-    uses = Counter(thing.description for thing in near)
-    return [thing for thing in near if uses[thing.description] == 1 or site.is_real]
+    return [t for t in site.world.scene.things if math.dist(t.box.center, box.center) < _ANCHOR_REACH * box.diagonal_m]
 
 
 def _may_show_anchors(site: CandidateSite, poses: Array) -> Array:
@@ -132,12 +130,12 @@ def _is_anchor(site: CandidateSite, camera: Camera, thing: Thing) -> bool:
 
 
 def _settle_it(site: CandidateSite, anchors: Sequence[Thing]) -> bool:
-    """Whether two of the anchors are far enough apart to place the landmark from.
+    """Whether two of the anchors are far enough apart to place the landmark from, and one of them has no double.
 
     Without look-alikes, the landmark itself is enough.
     """
-    centre = site.thing.box.center
-    return (site.thing in anchors and not site.yard) or any(
-        math.dist(a, b) >= _ANCHOR_SPREAD * math.dist(np.add(a, b) / 2, centre)
-        for a, b in combinations((anchor.box.center for anchor in anchors), 2)
-    )
+    if site.thing in anchors and not site.yard:
+        return True
+    uses = Counter(thing.description for thing in (site.yard.twins if site.yard else ()))
+    pairs = product((one.box.center for one in anchors if uses[one.description] < 2), (t.box.center for t in anchors))
+    return any(math.dist(a, b) > _ANCHOR_SPREAD * math.dist(np.add(a, b) / 2, site.thing.box.center) for a, b in pairs)
