@@ -23,7 +23,7 @@ def solved(renderer: Renderer, landmark: Landmark) -> Iterator[tuple[Item, bool]
     for planned in plan_items(landmark, RECIPES["hard"], ()):
         if not planned.clip:
             item, cameras = planned.item, [landmark.views[n.removesuffix(" marked")].camera for n in planned.images]
-            evidence = evidence_of(cameras, [renderer.render(c).depth_m for c in cameras], item.reference_box)
+            evidence = evidence_of(cameras, list(map(renderer.depths_m, cameras)), item.reference_box)
             yield item, (solve(item.question, evidence),) == item.answer.option_ids
 
 

@@ -1,12 +1,10 @@
 """The commands `dualcog build` and `dualcog review`. Each imports its work when it runs, so that help is quick."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
-from dualcog_builder.recipe_file import read_recipe
-from dualcog_builder.settings import QualityName, QuestionSet, Settings
 from dualcog_sim.places.source import UNITS_M, Source, Up, parse_crop, parse_units
 from dualcog_tasks._io.files import naming_interruption
 from dualcog_tasks.datasets.commands import DATASET
@@ -27,7 +25,9 @@ def build(
             "A YAML file changes the ranges of one of them.",
         ),
     ] = "balanced",
-    quality: Annotated[QualityName, typer.Option(help="`small` has fewer pixels and far smaller files.")] = "standard",
+    quality: Annotated[
+        Literal["standard", "small"], typer.Option(help="`small` has fewer pixels and far smaller files.")
+    ] = "standard",
     workers: Annotated[int | None, typer.Option(min=1, help="Processes; by default one for each core.")] = None,
     scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace a dataset of another origin.")] = False,
@@ -79,6 +79,9 @@ def build(
         raise InputError("--simulator needs exactly one SCENE: the scan of its level, as `dualcog scan` makes it")
     if describe and not (scenes or assets):
         raise InputError("--describe is for a SCENE or --assets; the towns' own landmarks have descriptions")
+    from dualcog_builder.recipe_file import read_recipe
+    from dualcog_builder.settings import QuestionSet, Settings
+
     has_towns = not scenes or bool(landmarks and train_landmarks)
     base, ranges = read_recipe(recipe, has_towns=has_towns, has_simulator=bool(simulator))
     sources = [Source(path, parse_units(units), up, parse_crop(crop), thin, bool(simulator)) for path in scenes or ()]

@@ -111,6 +111,10 @@ class Renderer:
         view = self._view(camera)
         return self._shade(view, self._draw(camera, view))
 
+    def depths_m(self, camera: Camera) -> Array:
+        """The `depth_m` of `render` alone."""
+        return raster.depths_of(self._draw(camera, self._view(camera)))
+
     def instance_ids(self, camera: Camera) -> Array:
         """The `instance_ids` of `render` alone."""
         return raster.instances_of(self._draw(camera, self._view(camera)), self._instance_ids)

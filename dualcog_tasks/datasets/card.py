@@ -105,7 +105,8 @@ def _config(card: Card, name: str, tasks: list[str]) -> dict[str, Any]:
             splits.setdefault(shard.split, []).append(shard.path)
     # The description is part of the key of the `datasets` cache, so new content is never served stale.
     files = [{"split": split, "path": list(dict.fromkeys(paths))} for split, paths in splits.items()]
-    config: dict[str, Any] = {"config_name": name, "description": f"digest {card.digest}", "data_files": files}
+    code = f", code {card.origin.details['code']}" if "code" in card.origin.details else ""  # factors have no digest
+    config: dict[str, Any] = {"config_name": name, "description": f"digest {card.digest}{code}", "data_files": files}
     if any(shard.task not in tasks and shard.path in splits.get(shard.split, ()) for shard in card.shards):
         config["filters"] = [["task", "in", tasks]]
     return config

@@ -62,6 +62,13 @@ def shows_landmark(site: CandidateSite, poses: Array) -> tuple[Array, Array]:
     return (np.maximum(abs(across), abs(up)) < 1).all(1), is_outside
 
 
+def whole_look_alikes(site: CandidateSite, poses: Array) -> Array:
+    """How many look-alikes each pose has well inside its picture."""
+    centres = np.array([thing.box.center for thing in (site.yard.look_alikes if site.yard else ())]).reshape(-1, 3)
+    across, up, _ = in_picture(poses[:, None], centres, site.quality.still_size)
+    return np.asarray((np.maximum(abs(across), abs(up)) < _CUT).sum(1))
+
+
 def best_cameras(site: CandidateSite, poses: Array, cues: Cues, most: int, occluded: bool = False) -> Iterator[Camera]:
     """Yield up to `most` cameras for the poses that are in free air, those that match the cues first.
 
@@ -89,21 +96,21 @@ def _misfit(site: CandidateSite, poses: Array, cues: Cues) -> Array:
     boxes = [thing.box for thing in (site.thing, *site.yard.look_alikes)]
     across, up, depth = in_picture(poses[:, None], np.array([box.center for box in boxes]), site.quality.still_size)
     edge = np.maximum(abs(across), abs(up))
-    seen = edge < _WELL_OUTSIDE
+    seen, whole = edge < _WELL_OUTSIDE, edge < _CUT
     count = seen.sum(1)
 
     def mean(values: Array) -> Array:
         return np.asarray((values * seen).sum(1) / count.clip(1))
 
     def rank_misfit(values: Array, wanted: float) -> Array:
-        rank = (seen & (values < values[:, :1])).sum(1)
-        return np.asarray(abs(rank - np.floor(wanted * count)) / count.clip(1) * seen[:, 0])
+        rank, of = (whole & (values < values[:, :1])).sum(1), 1 + whole[:, 1:].sum(1)
+        return np.asarray(2 * abs(rank - np.floor(wanted * of)) / of * seen[:, 0])
 
     sizes = np.array([box.diagonal_m for box in boxes])
     areas = (sizes / depth.clip(1)) ** 2
     misfit = cues.firmness * abs(mean(across * areas) / mean(areas).clip(1e-9) - cues.rightwards)
     # One that the picture's edge cuts is soon ruled out, since the landmark is never cut.
-    misfit += 0.25 * (abs(count - cues.count) + (seen & (edge > _CUT)).sum(1))
+    misfit += 0.3 * (abs(count - cues.count) + (seen & ~whole).sum(1))
     misfit += abs(np.log(mean(depth / sizes).clip(0.1) / cues.distance))
     misfit += rank_misfit(depth / sizes, cues.nearness) + rank_misfit(np.hypot(across, 0.75 * up), cues.centring)
     misfit += _VARIETY * (np.arange(len(poses)) * 0.618 % 1)

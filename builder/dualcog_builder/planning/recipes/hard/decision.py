@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
-from itertools import chain
 
 import numpy as np
 from scipy.ndimage import minimum_filter
@@ -17,7 +16,13 @@ from dualcog_builder.landmarks.records import ImageQuestion, LandmarkView
 from dualcog_builder.planning.candidates import CandidateSite, Dropped, LoadedWorld
 from dualcog_builder.planning.framing import in_picture, is_hidden
 from dualcog_builder.planning.options import drawn_options
-from dualcog_builder.planning.recipes.hard.cameras import Cues, best_cameras, distances, shows_landmark
+from dualcog_builder.planning.recipes.hard.cameras import (
+    Cues,
+    best_cameras,
+    distances,
+    shows_landmark,
+    whole_look_alikes,
+)
 from dualcog_builder.planning.recipes.hard.direction import OFF_CENTRE_DEG
 from dualcog_builder.planning.routes import CELLS_PER_UNIT, GroundPlan
 from dualcog_builder.planning.views import first_good_view
@@ -38,7 +43,7 @@ _LEAST_MARGIN = 0.18  # in diagonals, which a first move of 0.86 diagonals in th
 _SAME_WAY_DEG = 18
 _PITCH_DEG = (-74, -66)
 _STEEPEST_DEG = 66  # at which emblems are still told apart
-_POSES, _TRIES, _PITCHES = 4000, 25, 6
+_POSES, _TRIES, _PITCHES = 4000, 20, 4
 _FROM_ABOVE_M = 8000
 
 
@@ -58,12 +63,21 @@ def action_decision(
     """Ask for the first move of a route. It is the landmark's own direction only if no detour is found."""
     task, rng = "action_decision", site.rng("action_decision", difficulty)
     options, gold = drawn_options(site, _AHEAD[difficulty], task, difficulty)
-    around, cues = _surroundings(site.world, site.thing), Cues.drawn(site, rng)
+    around = _surroundings(site.world, site.thing)
+    # Here the landmark's place hints at the answer, so it stands among as many look-alikes as can be.
+    cues = replace(Cues.drawn(site, rng), count=site.ranges.look_alikes[1] + 1)
     cameras = partial(_cameras, site, rng, around, 45 * DIRECTIONS.index(gold), difficulty, cues, occluded)
     # The answer stays even if its detour is not found, or the answers that need wide detours would be rarer.
-    for camera in chain(cameras(is_direct=False), cameras(is_direct=True)):
+    least, most = site.ranges.look_alikes if site.yard else (0, 0)
+    many = (least + most) // 2
+    tried = (
+        (camera, wanted)
+        for direct, wanted in ((False, many), (True, many), (False, least), (True, least))
+        for camera in cameras(direct, wanted)
+    )
+    for camera, wanted in tried:
         with suppress(Dropped):
-            view = first_good_view(site, [camera], "", occluded=occluded, look_alikes=site.ranges.look_alikes)
+            view = first_good_view(site, [camera], "", occluded=occluded, look_alikes=(wanted, most))
             measures = _measures(site, around.plan, camera, options, gold)
             if measures["margin_m"] >= _LEAST_MARGIN * site.thing.box.diagonal_m and _settles_it(site, around, camera):
                 views[name := site.view_name(f"{task} {difficulty}")] = view
@@ -97,7 +111,7 @@ def _ground_plan(world: LoadedWorld, thing: Thing) -> tuple[GroundPlan, Array]:
     reach_m, (x, y, z) = _REACH * box.diagonal_m, box.center
     fov_deg = 2 * np.degrees(np.arctan(reach_m / _FROM_ABOVE_M))
     camera = Camera((x, y, z + _FROM_ABOVE_M), 90, -90, 2 * side, 2 * side, fov_deg)
-    depths_m = world.renderer.render(camera).depth_m.clip(max=2 * _FROM_ABOVE_M)[::-1].T
+    depths_m = world.renderer.depths_m(camera).clip(max=2 * _FROM_ABOVE_M)[::-1].T
     heights_m = z + _FROM_ABOVE_M - depths_m.reshape(side, 2, side, 2).min((1, 3)).astype(float)
     cell_m = 2 * reach_m / side
     blocked = heights_m - minimum_filter(heights_m, 5) > _STEP_M * max(1, cell_m)
@@ -116,6 +130,7 @@ def _cameras(
     cues: Cues,
     occluded: bool,
     is_direct: bool,
+    least_look_alikes: int,
 ) -> Iterator[Camera]:
     """Yield cameras whose route sets off at this angle from their heading, and whose landmark lies that way or not."""
     slack_deg, half_deg = OFF_CENTRE_DEG[difficulty], 45 if difficulty == "4way" else 22.5
@@ -132,7 +147,10 @@ def _cameras(
         off_deg = abs(wrapped_deg(yaws_deg - clockwise_deg - yaw_pitch_deg(offsets[rows])[0]))
         fits = (off_deg < half_deg - 8) if is_direct else (off_deg > half_deg + 8)
         poses = poses[fits & (above_m < level_m * np.tan(np.radians(_STEEPEST_DEG)))]
-        yield from best_cameras(site, poses[shows_landmark(site, poses)[0]], cues, _TRIES, occluded)
+        poses = poses[shows_landmark(site, poses)[0]]
+        yield from best_cameras(
+            site, poses[whole_look_alikes(site, poses) >= least_look_alikes], cues, _TRIES, occluded
+        )
 
 
 def _settles_it(site: CandidateSite, around: _Surroundings, camera: Camera) -> bool:

@@ -63,7 +63,7 @@ def _views(
     cues' count of objects, other counts are tried.
     """
     most = site.ranges.look_alikes[1] + 1 if site.yard else 1
-    for count in (cues.count,) * 3 + _IN_VIEW:
+    for count in (cues.count,) * 3 + _IN_VIEW * 3:
         cues = replace(cues, count=min(count, most))
         distances_m = distances(site, rng, _POSES)
         height_m, pitch_deg = rng.uniform(0.5, 0.85) * distances_m.min(), rng.uniform(-44, -24)
