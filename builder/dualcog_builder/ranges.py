@@ -28,6 +28,12 @@ def _ascending(pair: tuple[Number, Number]) -> tuple[Number, Number]:
     return pair
 
 
+def _distance(diagonals: float) -> float:
+    if not 1.5 <= diagonals <= 10:
+        raise ValueError("must be from 1.5 to 10, in multiples of the landmark's size (the diagonal of its 3D box)")
+    return diagonals
+
+
 def _words(value: Any) -> Any:
     """A text stands for the list of its comma-separated words. Letter case does not matter."""
     words = value.split(",") if isinstance(value, str) else value
@@ -53,15 +59,15 @@ class Ranges(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
-    distance: Range[Annotated[_Real, Field(ge=1.5, le=10)]] | None = None  # in diagonals of the landmark's 3D box
+    distance: Range[Annotated[_Real, AfterValidator(_distance)]] | None = None
     occlusion: Range[Annotated[_Real, Field(ge=0, le=0.8)]] = (0.25, 0.7)  # how much of an occluded target is hidden
     occluded_share: Annotated[_Real, Field(ge=0, le=1)] = 0  # of the targets
     look_alikes: Range[Annotated[int, Strict(), Field(ge=0, le=9)]] = (0, 0)  # in view beside the target
     light: Words[TimeOfDay] | None = None
     weather: Words[Air] = ("clear",)  # a word that is repeated comes more often
     shake_deg: Annotated[_Real, Field(ge=0, le=3)] = 0
-    atomic_s: Range[Annotated[_Real, Field(ge=12, le=120)]] | None = None
-    composite_s: Range[Annotated[_Real, Field(ge=30, le=180)]] | None = None
+    atomic_s: Range[Annotated[_Real, Field(ge=15, le=120)]] | None = None
+    composite_s: Range[Annotated[_Real, Field(ge=34, le=180)]] | None = None
     categories: Annotated[Words[str], _among(*CATEGORIES)] = CATEGORIES
     tasks: Annotated[Words[str], _among(*PAPER_TASKS)] = tuple(PAPER_TASKS)
 
