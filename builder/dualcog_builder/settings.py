@@ -20,8 +20,8 @@ class Quality:
     x264_tuning: str
 
 
-# A constant quantiser spares x264 its look-ahead, and makes repeated frames nearly free. CABAC saves a tenth or more.
-_STANDARD_TUNING = "qp=27:deadzone-inter=19:cabac=1:me=hex:deblock=1,1:keyint=100"
+# A constant quantiser spares x264 its look-ahead, and makes repeated frames nearly free.
+_STANDARD_TUNING = "qp=27:deadzone-inter=19:deblock=1,1:keyint=100"
 QUALITIES: dict[QualityName, Quality] = {
     "standard": Quality((640, 480), (640, 480), "ultrafast", _STANDARD_TUNING),
     "small": Quality((400, 300), (320, 240), "medium", "crf=35"),

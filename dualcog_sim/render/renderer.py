@@ -18,6 +18,7 @@ from dualcog_sim.scene import Mesh, Scene, Sky, Thing, TimeOfDay
 Window = tuple[int, int, int, int]
 """Left, top, width and height in pixels."""
 _FAR_M = 1e6
+_TO_CENTRES = np.array([[1, 0, -0.5], [0, 1, -0.5], [0, 0, 1]])
 _AFFINE_ROW = np.array([[0.0, 0.0, 0.0, 1.0]])
 _FOG_M = 300  # with less visibility than this, there is no blue sky
 _SHADOW_STEPS = np.iinfo(np.uint16).max
@@ -131,11 +132,12 @@ class Renderer:
 
         The result is what the instance mask of `render` would give, but only the window around the thing is drawn.
         """
-        window, far_m = self._window(camera, thing)
+        projection = camera.projection()
+        window, far_m = self._window(camera, projection, thing)
         left, top, width, height = window
         if width <= 0 or height <= 0:
             return Sight()
-        view = self._view(camera)
+        view = self._view(camera, projection)
         alone = np.count_nonzero(self._draw(camera, view, window, only=thing.instance_id))
         if not alone:
             return Sight()
@@ -148,20 +150,20 @@ class Renderer:
         box = x1 / camera.width, y1 / camera.height, x2 / camera.width, y2 / camera.height
         return Sight(pixels, pixels / int(alone), box)
 
-    def _window(self, camera: Camera, thing: Thing) -> tuple[Window, float]:
+    def _window(self, camera: Camera, projection: Array, thing: Thing) -> tuple[Window, float]:
         """The part of the picture that can show the thing, and the depth beyond which nothing can hide it."""
         if thing not in self._corners:
             self._corners[thing] = replace(thing.box, size=as_point(np.add(thing.box.size, self._margin_m))).corners()
-        across, down, depths = ((self._corners[thing] - camera.position) @ camera.projection().T).T.tolist()
+        across, down, depths = ((self._corners[thing] - camera.position) @ projection.T).T.tolist()
         (left, right), (top, bottom) = _extent(across, depths, camera.width), _extent(down, depths, camera.height)
         return (left, top, right - left, bottom - top), max(depths)
 
-    def _view(self, camera: Camera) -> Array:
+    def _view(self, camera: Camera, projection: Array | None = None) -> Array:
         """The 3x4 projection of positions relative to the scene's centre, with pixel centres at whole numbers."""
-        projection = camera.projection()
-        projection[:2] -= 0.5 * projection[2]
-        offset = projection @ np.subtract(self.scene.center, camera.position)
-        return np.concatenate([projection, offset[:, None]], axis=1)
+        view = np.empty((3, 4))
+        view[:, :3] = turned = _TO_CENTRES @ (camera.projection() if projection is None else projection)
+        view[:, 3] = turned @ np.subtract(self.scene.center, camera.position)
+        return view
 
     def _draw(
         self,
@@ -177,7 +179,10 @@ class Renderer:
         mesh, points = self._triangles, self._points
         if only == raster.EVERYTHING:
             of_mesh, of_points = (
-                raster.chunks_in_view(part.spheres, view, *window, far_m).nonzero()[0] for part in (mesh, points)
+                raster.chunks_in_view(part.spheres, view, *window, far_m).nonzero()[0]
+                if len(part.order)
+                else part.order
+                for part in (mesh, points)
             )
         else:
             if only not in self._holding:

@@ -18,7 +18,7 @@ _MAST = 1.25  # from the top of the object to the emblem's centre, in radii of t
 
 
 def _ball(m: Model) -> None:
-    m.ball((0, 0, 0), 0.78, MAIN, points=60)
+    m.ball((0, 0, 0), 0.78, MAIN, points=40)
 
 
 def _cube(m: Model) -> None:

@@ -26,11 +26,11 @@ from dualcog_sim.worlds.town import TownBuilder, chosen_assets
 YARDS = 20
 _TWINS, _OTHER_KINDS = 8, 2
 _ANCHORS = 3  # objects in other colours, by which a view of the yard is known again
-_OTHER_LANDMARKS = 24
+_OTHER_LANDMARKS = 12
 _DIAGONAL_M = (9.0, 12.0)  # every model is scaled into this range, so that a dozen fit into a block
 _EMBLEM_RADIUS = 0.15  # in diagonals of its model
 _INNER_WALLS, _TREES = 2, 4
-_SPOTS = 400
+_BATCHES, _SPOTS = 16, 30
 _OFF_CENTRE_M = 19  # so that a camera with its back to a look-alike still has the yard before it
 _ON_LAND = tuple(kind for kind in KINDS if kind.zone != "water")
 # Colours that stand out from each other and from grass, also at dusk and through fog.
@@ -235,7 +235,7 @@ class _YardGround:
 
     def fits(self, spots: Array, radius_m: float, edge_m: float = 0) -> Array:
         """Whether a circle at each spot is free, with its centre at least `edge_m` inside the yard."""
-        gaps_m = np.linalg.norm(spots[:, None] - self._taken[:, :2], axis=-1) - self._taken[:, 2]
+        gaps_m = np.hypot(spots[:, :1] - self._taken[:, 0], spots[:, 1:] - self._taken[:, 1]) - self._taken[:, 2]
         inside = ((spots >= self._low + edge_m) & (spots <= self._high - edge_m)).all(1)
         return np.asarray(inside & (gaps_m >= radius_m).all(1))
 
@@ -244,9 +244,10 @@ class _YardGround:
 
     def claim(self, radius_m: float, off_centre_m: float = 0) -> tuple[float, float] | None:
         """Take a free circle at random and return its centre, or None if there is none."""
-        spots = self.spots(_SPOTS, radius_m - 1)
-        spots = spots[np.linalg.norm(spots - (self._low + self._high) / 2, axis=1) >= off_centre_m]
-        if not len(free := spots[self.fits(spots, radius_m)][:1]):
-            return None
-        self.take(free, radius_m)
-        return float(free[0, 0]), float(free[0, 1])
+        for _ in range(_BATCHES):
+            spots = self.spots(_SPOTS, radius_m - 1)
+            spots = spots[np.linalg.norm(spots - (self._low + self._high) / 2, axis=1) >= off_centre_m]
+            if len(free := spots[self.fits(spots, radius_m)][:1]):
+                self.take(free, radius_m)
+                return float(free[0, 0]), float(free[0, 1])
+        return None
