@@ -2,8 +2,10 @@
 
 import sys
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import groupby
 from pathlib import Path
+from statistics import fmean, median
 
 from benchmarks.solver import evidence_of, solve
 from dualcog_builder.landmarks.records import Landmark
@@ -14,8 +16,11 @@ from dualcog_builder.planning.recipes import RECIPES
 from dualcog_builder.ranges import Ranges
 from dualcog_builder.settings import Settings
 from dualcog_sim.render.renderer import Renderer
+from dualcog_tasks.analysis.audit.auditing import audit_data, load_for_audit
+from dualcog_tasks.data.answer import Answer, Event
 from dualcog_tasks.data.item import Item
 from dualcog_tasks.datasets.card import read_card
+from dualcog_tasks.tasks import TASKS
 
 
 def solved(renderer: Renderer, landmark: Landmark) -> Iterator[tuple[Item, bool]]:
@@ -42,8 +47,58 @@ def solver_results(folder: Path) -> dict[str, list[bool]]:
     return results
 
 
+def knowing_the_recipe(items: list[Item]) -> float:
+    """The grounded score on `flight_behavior` of the best guess that ticks all options of a sort, at its usual time.
+
+    The sorts are the inspections and the single manoeuvres. Each one's time is the median of the gold intervals.
+    """
+    best = 0.0
+    for chosen in (lambda label: "inspection" in label, lambda label: "straight line" in label, lambda label: True):
+        scores = []
+        for _, group in groupby(sorted(items, key=is_composite), is_composite):
+            scores += ticking(list(group), chosen)
+        best = max(best, fmean(scores))
+    return best
+
+
+def is_composite(item: Item) -> bool:
+    return len(item.answer.events) > 1
+
+
+def ticking(items: list[Item], chosen: Callable[[str], bool]) -> Iterator[float]:
+    """Yield each item's grounded score for ticking the chosen options, or all if it offers none of them."""
+    events = [(item.question.labels[e.option_id], e.intervals[0]) for item in items for e in item.answer.events]
+    spans = [span for label, span in events if chosen(label)] or [span for _, span in events]
+    usual = tuple(map(median, zip(*spans, strict=True)))
+    for item in items:
+        ticked = [option for option in item.question.options if chosen(option.label)] or item.question.options
+        answer = Answer(events=tuple(Event(option.id, (usual,)) for option in ticked))
+        yield TASKS[item.task].grounded(answer=answer, gold=item.answer)
+
+
+def cell(entry: dict, names: Iterable[str], metric: str) -> str:
+    """The best score of these strategies, and for an accuracy its distance from chance in standard errors."""
+    cells = [entry["strategies"][name][metric] for name in names if metric in entry["strategies"][name]]
+    best = max(cells, key=lambda found: found["value"])
+    if metric.startswith("grounded"):
+        return f"{best['value']:.1%}"
+    error = max(best["stderr"], (best["chance"] * (1 - best["chance"]) / best["n"]) ** 0.5)
+    return f"{best['value']:.1%} ({(best['value'] - best['chance']) / error:+.1f})"
+
+
 def main(folder: str) -> None:
-    print({task: (sum(r), len(r)) for task, r in solver_results(Path(folder)).items()})
+    data, unseen = load_for_audit(folder)
+    audit, solver = audit_data(data, unseen), solver_results(Path(folder))
+    print("| Task | Score | Chance | Best blind | Colour | Salient | Solver |\n|---|---|---|---|---|---|---|")
+    for task, entry in audit["tasks"].items():
+        blind = [name for name in entry["strategies"] if not name.startswith("dualcog/")]
+        for metric in (m for m in (TASKS[task].headline, "grounded", "grounded_boxed") if m in entry["chance"]):
+            scores = [cell(entry, names, metric) for names in (blind, ["dualcog/colour"], ["dualcog/salient"])]
+            solved = f"{fmean(solver[task]):.1%}" if metric == "acc" else ""
+            print(f"| `{task}` | {metric} | {entry['chance'][metric]:.1%} | {' | '.join(scores)} | {solved} |")
+    flights = [item for item in data.items if item.task == "flight_behavior"]
+    print(f"Knowing the recipe earns {knowing_the_recipe(flights):.1%} grounded on flight_behavior.")
+    print(*audit["findings"] or ["The audit finds no shortcut."], sep="\n")
 
 
 if __name__ == "__main__":

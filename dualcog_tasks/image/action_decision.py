@@ -3,7 +3,7 @@
 from dualcog_tasks.image.base import THE_DRONE, ImageFacts, ImageTask, heading_note
 
 _AROUND_OBSTACLES = (
-    "The ground straight below you is in the middle of its lower part. You must descend to there, and then fly to the "
+    "A white dot in it marks the ground straight below you. You must descend to there, and then fly to the "
     "landmark just above the ground: around every wall, tree, building or other object, and never over or under one. "
     "Which way do you set off on the shortest safe route?"
 )

@@ -41,7 +41,7 @@ def render_media(
             picture = _in_weather(backend, view.weather).still(view.camera)
             if view.weather.blur:
                 picture = picture.filter(ImageFilter.GaussianBlur(view.weather.blur * picture.width))
-            files[name] = encode_image(picture)
+            files[name] = encode_image(_with_dot(picture, view.camera) if view.marks_ground else picture)
             if name in landmark.references and view.box:
                 files[marked_name(name)] = encode_image(_marked(picture, view.box))
         for flight in landmark.flights:
@@ -88,6 +88,14 @@ def _is_where_scanned(backend: Backend, renderer: Renderer, camera: Camera, land
             f"{landmark.scene}. Load the level that was scanned, with the same start point, or scan it again."
         )
     return False
+
+
+def _with_dot(picture: Image.Image, camera: Camera) -> Image.Image:
+    """Return a copy with a white dot, ringed in black, on the ground straight below the camera."""
+    centre, _ = camera.project(np.subtract(camera.position, (0, 0, 1)))
+    dotted = picture.copy()
+    ImageDraw.Draw(dotted).circle(centre.tolist(), 2 * _LINE_PX, "white", "black", _LINE_PX - 1)
+    return dotted
 
 
 def _marked(picture: Image.Image, box: Box) -> Image.Image:

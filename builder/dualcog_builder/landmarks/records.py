@@ -41,6 +41,7 @@ class LandmarkView:
     share: float  # of the landmark that nothing hides
     weather: Weather = Weather()
     look_alikes: int = 0  # other objects in view that have its colours
+    marks_ground: bool = False  # a dot in the picture marks the ground straight below the camera
 
 
 @dataclass(frozen=True, slots=True)

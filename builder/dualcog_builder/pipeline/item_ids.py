@@ -33,7 +33,8 @@ def _view(view: LandmarkView) -> _Record:
     optional = {"roll_deg": c.roll_deg, "intrinsics": tuple(c.intrinsics or ())}
     given = {name: value for name, value in optional.items() if value}
     camera = _Record("Camera", **pose, width=c.width, height=c.height, fov_deg=c.fov_deg, **given)
-    return _Record("View", camera=camera, box=view.box, pixels=view.pixels, share=view.share, **_weather(view.weather))
+    looks = _weather(view.weather) | ({"marks_ground": True} if view.marks_ground else {})
+    return _Record("View", camera=camera, box=view.box, pixels=view.pixels, share=view.share, **looks)
 
 
 def _question(q: ImageQuestion) -> _Record:

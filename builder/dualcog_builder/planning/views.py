@@ -18,6 +18,7 @@ MIN_SIDE = 0.03  # of the picture's width: 19 pixels
 MIN_EMBLEM = 0.02  # of the picture's width: 13 pixels
 MIN_SHARE = 0.75
 MIN_SHARE_IN_TERRACE = 0.45  # a real house shares walls with its neighbours
+_MIN_OCCLUDED_AREA = 1.5 * MIN_AREA  # among twins, less does not show which way the landmark faces
 _MIN_LOOK_ALIKE_AREA = MIN_AREA / 3
 _EMBLEM_POINTS = 0.7 * np.vstack([np.eye(3), -np.eye(3)])
 
@@ -108,7 +109,8 @@ def _among_look_alikes(site: CandidateSite, view: LandmarkView, wanted: tuple[in
     """Return the view with its count of look-alikes, or None if that is wrong or the landmark is not told from them."""
     if not site.yard:
         return view
-    if not can_be_named(site, view.camera, site.thing):
+    is_scrap = view.share < MIN_SHARE and view.pixels < _MIN_OCCLUDED_AREA * view.camera.width * view.camera.height
+    if is_scrap or not can_be_named(site, view.camera, site.thing):
         return None
     count = len(look_alikes_in(site, view.camera))
     return replace(view, look_alikes=count) if not wanted or wanted[0] <= count <= wanted[1] else None

@@ -80,7 +80,7 @@ def action_decision(
             view = first_good_view(site, [camera], "", occluded=occluded, look_alikes=(wanted, most))
             measures = _measures(site, around.plan, camera, options, gold)
             if measures["margin_m"] >= _LEAST_MARGIN * site.thing.box.diagonal_m and _settles_it(site, around, camera):
-                views[name := site.view_name(f"{task} {difficulty}")] = view
+                views[name := site.view_name(f"{task} {difficulty}")] = replace(view, marks_ground=True)
                 reference = pick(rng, DIRECTIONS)
                 return ImageQuestion(task, difficulty, reference, (name,), options, gold, 0, True, (*measures.items(),))
     raise Dropped("no view shows a route to it whose first move is beyond doubt")
