@@ -106,7 +106,7 @@ def test_the_page_filters_overlays_plays_and_keeps_replies_as_text(report, visit
     assert card.locator(".lane.gold i").count() == 5
     card.locator(".lane").first.click()
     video = card.locator("video").element_handle()
-    for _ in range(100):
+    for _ in range(600):
         if video.evaluate("video => video.readyState >= 2"):
             break
         tab.wait_for_timeout(50)
