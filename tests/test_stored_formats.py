@@ -13,6 +13,9 @@ from inspect_ai.log import read_eval_log, write_eval_log
 
 from dualcog_builder.landmarks.rendered import RenderedLandmark
 from dualcog_builder.pipeline import describing
+from dualcog_builder.pipeline.questions import plan_items
+from dualcog_builder.planning.recipes import RECIPES
+from dualcog_builder.recipe_file import file_fields, read_recipe
 from dualcog_builder.review.build_review import BuildReview
 from dualcog_sim.errors import SceneError
 from dualcog_sim.places.clouds.tables import read_tables
@@ -70,6 +73,17 @@ def test_a_dataset_of_format_2(stored):
     assert (len(new.items), digest(new.items)) == (3, read_card(folder).digest)
     assert all(item in old.items and new.media(item) == old.media(item) for item in new.items)
     assert list(datasets.load_dataset(str(folder), "visibility", split="test")["task"]) == ["visibility"]
+
+
+def test_a_recipe_file_and_its_build_with_landmarks_of_format_3(stored):
+    folder = shutil.copytree(V1.with_name("v3"), stored / "v3")
+    card, items = read_card(folder / "build"), load_data(str(folder / "build")).items
+    assert (len(items), digest(items)) == (2, card.digest)
+    assert {item.factors["weather"] for item in items} <= {"fog", "clear"}
+    recipe = read_recipe(str(folder / "recipe.yaml"), has_towns=True, has_simulator=False)
+    assert file_fields(*recipe) == card.origin.details["recipe_file"]
+    (row,) = BuildReview(folder / "build").rows
+    assert {planned.item.id for planned in plan_items(row.landmark, RECIPES["hard"], ())} == {item.id for item in items}
 
 
 @pytest.mark.parametrize("name", ["inspect", "lmms", "quiz.jsonl", "predictions.csv"])
