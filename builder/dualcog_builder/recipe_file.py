@@ -38,7 +38,7 @@ def read_recipe(recipe: str, *, has_towns: bool, has_simulator: bool) -> tuple[R
     base = cast(RecipeName, str(given.pop("base", "hard")).strip().lower())
     if base not in NAMED_RANGES:
         raise InputError(_at(entry, "base", f"must be one of {', '.join(NAMED_RANGES)}"))
-    if given.pop("format", FORMAT) != FORMAT:
+    if str(given.pop("format", FORMAT)) != str(FORMAT):
         raise InputError(_at(entry, "format", f"this dualcog reads format {FORMAT}; a newer one needs an upgrade"))
     inherited = NAMED_RANGES[base].model_dump() | (impossible if NAMED_RANGES[base] != Ranges() else {})
     try:
