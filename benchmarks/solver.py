@@ -143,6 +143,6 @@ def _route_deg(query: _Located, reference: Array, landmark: Array) -> float:
     blocked, goal = np.zeros((2, side, side), bool)
     blocked[tuple(cells[is_high].T)] = True
     goal[tuple((landmark[:, :2] - corner).astype(int).clip(0, side - 1).T)] = True
-    plan = GroundPlan(corner, 1, ndimage.binary_dilation(blocked), ndimage.binary_dilation(goal, iterations=3))
+    plan = GroundPlan(corner, 1, blocked, ndimage.binary_dilation(goal, iterations=2))
     start = query.eye[None, :2]
     return float(plan.first_bearings_deg(start)[0]) if np.isfinite(plan.length_m(start)).all() else 0.0

@@ -45,6 +45,7 @@ _PITCH_DEG = (-74, -66)
 _STEEPEST_DEG = 66  # at which emblems are still told apart
 _POSES, _TRIES, _PITCHES = 4000, 20, 4
 _FROM_ABOVE_M = 8000
+_COUNTERWEIGHT, _FIRMNESS = 0.4, 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,9 +65,12 @@ def action_decision(
     task, rng = "action_decision", site.rng("action_decision", difficulty)
     options, gold = drawn_options(site, _AHEAD[difficulty], task, difficulty)
     around = _surroundings(site.world, site.thing)
-    # Here the landmark's place hints at the answer, so it stands among as many look-alikes as can be.
-    cues = replace(Cues.drawn(site, rng), count=site.ranges.look_alikes[1] + 1)
-    cameras = partial(_cameras, site, rng, around, 45 * DIRECTIONS.index(gold), difficulty, cues, occluded)
+    # Here the landmark's place hints at the answer, so it stands among as many look-alikes as can be. They too tend to
+    # lie on the side of the answer, so the poses that have them on the other side come first.
+    cues, clockwise_deg = Cues.drawn(site, rng), 45 * DIRECTIONS.index(gold)
+    rightwards = cues.rightwards - _COUNTERWEIGHT * math.sin(math.radians(clockwise_deg))
+    cues = replace(cues, count=site.ranges.look_alikes[1] + 1, rightwards=rightwards, firmness=_FIRMNESS)
+    cameras = partial(_cameras, site, rng, around, clockwise_deg, difficulty, cues, occluded)
     # The answer stays even if its detour is not found, or the answers that need wide detours would be rarer.
     least, most = site.ranges.look_alikes if site.yard else (0, 0)
     many = (least + most) // 2
