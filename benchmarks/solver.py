@@ -22,6 +22,7 @@ from dualcog_tasks.scorers.overlap import box_iou
 _FAR_M = 250
 _LEAST_MATCHES = 30
 _HIGH_M = 1.2  # above the ground
+_FIRST_MOVE_M = 12  # on a grid of metres, a shorter one gives too coarse a bearing
 
 
 @dataclass(frozen=True)
@@ -145,4 +146,4 @@ def _route_deg(query: _Located, reference: Array, landmark: Array) -> float:
     goal[tuple((landmark[:, :2] - corner).astype(int).clip(0, side - 1).T)] = True
     plan = GroundPlan(corner, 1, blocked, ndimage.binary_dilation(goal, iterations=2))
     start = query.eye[None, :2]
-    return float(plan.first_bearings_deg(start)[0]) if np.isfinite(plan.length_m(start)).all() else 0.0
+    return float(plan.first_bearings_deg(start, _FIRST_MOVE_M)[0]) if np.isfinite(plan.length_m(start)).all() else 0.0

@@ -80,9 +80,9 @@ class GroundPlan:
         total_m = np.where(np.isinf(left_m).any(-1), np.inf, left_m[..., -1] + cells * self.cell_m)
         return np.asarray(total_m - self.length_m(starts)[:, None])
 
-    def first_bearings_deg(self, starts: Array) -> Array:
-        """The bearing at which the shortest route leaves each start."""
-        return self._best_deg(self.losses_m(starts, _BEARINGS_DEG, _SHORT_MOVE))
+    def first_bearings_deg(self, starts: Array, cells: int = _SHORT_MOVE) -> Array:
+        """The bearing at which the shortest route leaves each start, judged by a straight move of so many cells."""
+        return self._best_deg(self.losses_m(starts, _BEARINGS_DEG, cells))
 
     def clear_bearings_deg(self, starts: Array) -> Array:
         """As `first_bearings_deg`, but NaN where there is no route, or it bends at once, or another is nearly as short.
