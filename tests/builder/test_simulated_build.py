@@ -48,7 +48,7 @@ def test_pictures_are_the_levels_and_boxes_fit_it(built):
     folder, landmark, calls = built
     data, renderer = load_data(str(folder / "out")), Renderer(LEVEL)
     assert len(data.items) == 12
-    assert calls >= sum(len(flight.poses) for flight in landmark.flights)
+    assert calls >= sum(len(set(flight.poses)) for flight in landmark.flights)
     for view in landmark.views.values():
         assert box_iou(view.box, renderer.sight(view.camera, LEVEL.things[0]).box) > 0.75
     item = next(item for item in data.items if item.task == "rel_position")

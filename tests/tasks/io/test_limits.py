@@ -57,7 +57,8 @@ def test_the_page_states_each_limit():
     page = (ROOT / "docs" / "limits.md").read_text()
     for name, value in vars(limits).items():
         if name.endswith("_BYTES"):
-            assert f" {value // 10**9} GB" in page if value >= 10**9 else f" {value // 10**6} MB" in page, name
+            power, unit = next(pair for pair in ((9, "GB"), (6, "MB"), (3, "kB")) if value >= 10 ** pair[0])
+            assert f" {value // 10**power} {unit}" in page, name
         elif name.isupper():
             assert f" {value:,} " in page, name
 
