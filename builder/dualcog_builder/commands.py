@@ -79,12 +79,15 @@ def build(
         raise InputError("--simulator needs exactly one SCENE: the scan of its level, as `dualcog scan` makes it")
     if describe and not (scenes or assets):
         raise InputError("--describe is for a SCENE or --assets; the towns' own landmarks have descriptions")
+    from dualcog_builder.landmark_file import landmark_file_of, read_landmarks
     from dualcog_builder.recipe_file import read_recipe
     from dualcog_builder.settings import QuestionSet, Settings
 
     has_towns = not scenes or bool(landmarks and train_landmarks)
     base, ranges = read_recipe(recipe, has_towns=has_towns, has_simulator=bool(simulator))
-    sources = [Source(path, parse_units(units), up, parse_crop(crop), thin, bool(simulator)) for path in scenes or ()]
+    options = parse_units(units), up, parse_crop(crop), thin, bool(simulator)
+    named = [read_landmarks(file) if (file := landmark_file_of(path)) else () for path in scenes or ()]
+    sources = [Source(path, *options, marks) for path, marks in zip(scenes or (), named, strict=True)]
     from dualcog_builder.jobs.workers import cluster_workers, local_workers
     from dualcog_builder.pipeline import build as pipeline
 

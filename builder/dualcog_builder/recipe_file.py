@@ -58,7 +58,8 @@ def file_fields(base: RecipeName, ranges: Ranges) -> dict[str, Any]:
     return ranges.model_dump(mode="json", exclude_none=True, exclude=unused)
 
 
-def _key(typed: object) -> str:
+def plain_key(typed: object) -> str:
+    """A key as typed, in lower case and with underscores."""
     return str(typed).strip().lower().replace("-", "_").replace(" ", "_")
 
 
@@ -66,7 +67,7 @@ def _given(entry: YamlEntry) -> dict[str, Any]:
     """The file's values by their keys, in which letter case, hyphens and spaces do not matter."""
     given, problems = dict[str, Any](), []
     for typed, value in entry.fields.items():
-        if (key := _key(typed)) not in _KEYS:
+        if (key := plain_key(typed)) not in _KEYS:
             near = difflib.get_close_matches(key, _KEYS, 1, 0.7)
             hint = f"did you mean `{near[0]}`?" if near else f"the keys are {', '.join(_KEYS)}"
             problems.append(entry.problem((str(typed),), f"is not a key of a recipe; {hint}"))
@@ -79,7 +80,7 @@ def _given(entry: YamlEntry) -> dict[str, Any]:
 
 
 def _at(entry: YamlEntry, key: str, cause: str) -> str:
-    return entry.problem((next(str(typed) for typed in entry.fields if _key(typed) == key),), cause)
+    return entry.problem((next(str(typed) for typed in entry.fields if plain_key(typed) == key),), cause)
 
 
 def _conflicts(

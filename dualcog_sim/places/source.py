@@ -24,6 +24,23 @@ MAX_WIDTH_M = 20_000
 
 
 @dataclass(frozen=True, slots=True)
+class NamedLandmark:
+    """An entry of a user's `landmarks.yaml`. It has a 3D box, or boxes in two or more photos, or both.
+
+    A box in a photo is left, top, right and bottom as fractions of the stored pixels. It replaces the one that would
+    be computed for that photo, and None leaves the photo out.
+    """
+
+    name: str
+    description: str = ""
+    category: str = ""
+    centre_m: tuple[float, float, float] | None = None
+    size_m: tuple[float, float, float] | None = None  # along its facing, across it, and up
+    facing_deg: float | None = None  # counterclockwise from +x
+    boxes: tuple[tuple[str, tuple[float, float, float, float] | None], ...] = ()  # by the photo's name
+
+
+@dataclass(frozen=True, slots=True)
 class Source:
     """A scene's file or folder, with the options that say how to read it."""
 
@@ -33,6 +50,7 @@ class Source:
     crop: Crop | None = None
     thin: int = 1  # one point in so many is kept
     simulated: bool = False  # a simulator takes the pictures, so nothing may be invented
+    landmarks: tuple[NamedLandmark, ...] = ()  # if there are any, no others are looked for
 
     def absolute(self) -> "Source":
         return replace(self, path=self.path.absolute())

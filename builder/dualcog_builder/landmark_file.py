@@ -1,0 +1,109 @@
+"""Read `landmarks.yaml`, in which a user names the landmarks of a footage folder or a scene."""
+
+import difflib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from dualcog_builder.recipe_file import plain_key
+from dualcog_sim.places.source import NamedLandmark
+from dualcog_sim.scene import CATEGORIES
+from dualcog_tasks._io.limits import MAX_LANDMARK_FILE_BYTES
+from dualcog_tasks._io.yaml_files import YamlEntry, yaml_entries
+from dualcog_tasks.errors import InputError
+
+NAME = "landmarks.yaml"
+FORMAT = 1
+_SPELLINGS = {"center_m": "centre_m"}
+
+
+def _split(value: Any) -> Any:
+    """Numbers typed without their brackets are the same list."""
+    return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+def _ordered(box: tuple[float, float, float, float]) -> tuple[float, float, float, float]:
+    if not (0 <= box[0] < box[2] <= 1 and 0 <= box[1] < box[3] <= 1):
+        raise ValueError("give [left, top, right, bottom] as fractions of the photo, from 0 to 1")
+    return box
+
+
+def _category(name: str) -> str:
+    if name and plain_key(name) not in CATEGORIES:
+        raise ValueError(f"choose one of {', '.join(CATEGORIES)}")
+    return plain_key(name)
+
+
+_Length = Annotated[float, Field(gt=0, le=1000)]
+_Box = Annotated[tuple[float, float, float, float], BeforeValidator(_split), AfterValidator(_ordered)]
+
+
+class _LandmarkEntry(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False, str_strip_whitespace=True, coerce_numbers_to_str=True)
+
+    name: str = Field(min_length=1, max_length=64)
+    description: str = Field(default="", max_length=300)
+    category: Annotated[str, AfterValidator(_category)] = ""
+    centre_m: Annotated[tuple[float, float, float], BeforeValidator(_split)] | None = None
+    size_m: Annotated[tuple[_Length, _Length, _Length], BeforeValidator(_split)] | None = None
+    facing_deg: float | None = None
+    boxes: dict[str, _Box | None] = {}
+    format: Literal[1] = 1
+
+
+def landmark_file_of(scene: Path) -> Path | None:
+    """Find the file of a SCENE: `landmarks.yaml` in its folder or, for a file, `NAME.landmarks.yaml` before that."""
+    folder, stems = (
+        (scene, ["landmarks"]) if scene.is_dir() else (scene.parent, [f"{scene.stem}.landmarks", "landmarks"])
+    )
+    files = {path.name.lower(): path for path in sorted(folder.iterdir())} if folder.is_dir() else {}
+    names = (f"{stem}{suffix}".lower() for stem in stems for suffix in (".yaml", ".yml"))
+    return next((files[name] for name in names if name in files), None)
+
+
+def read_landmarks(path: Path) -> tuple[NamedLandmark, ...]:
+    """Return the file's landmarks, or raise `InputError` with the line and cause of each fault."""
+    found, problems = dict[str, NamedLandmark](), list[str]()
+    for entry in yaml_entries(path, MAX_LANDMARK_FILE_BYTES, "a list of landmarks"):
+        try:
+            landmark = _landmark(entry)
+        except InputError as error:
+            problems += error.problems
+            continue
+        if found.setdefault(landmark.name.lower(), landmark) is not landmark:
+            problems.append(entry.problem(("name",), f"another landmark is called {landmark.name} too"))
+    if problems:
+        raise InputError(*problems[:20])
+    return tuple(found.values())
+
+
+def _landmark(entry: YamlEntry) -> NamedLandmark:
+    if not isinstance(entry.fields, dict):
+        raise InputError(entry.problem((), "must have `name`, `centre_m` and `size_m`, one to a line", "a landmark"))
+    typed = {_SPELLINGS.get(plain_key(key), plain_key(key)): str(key) for key in entry.fields}
+    if problems := list(_key_problems(entry, typed)):
+        raise InputError(*problems)
+    values = zip(typed, entry.fields.values(), strict=True)
+    try:
+        given = _LandmarkEntry.model_validate({key: value for key, value in values if value is not None})
+    except ValidationError as error:
+        faults = ((str(one["loc"][0]), one["loc"][1:], one["msg"]) for one in error.errors())
+        causes = ((typed.get(key, key), rest, text.removeprefix("Value error, ")) for key, rest, text in faults)
+        raise InputError(*(entry.problem((key, *rest), cause) for key, rest, cause in causes)) from error
+    is_drawn = sum(box is not None for box in given.boxes.values()) >= 2
+    if bool(given.centre_m) != bool(given.size_m) or not (given.centre_m or is_drawn):
+        raise InputError(entry.problem((), "needs both `centre_m` and `size_m`, or `boxes` in two photos", given.name))
+    fields = given.model_dump(exclude={"format", "boxes"})
+    return NamedLandmark(**fields, boxes=tuple(given.boxes.items()))
+
+
+def _key_problems(entry: YamlEntry, typed: dict[str, str]) -> Iterator[str]:
+    known = list(_LandmarkEntry.model_fields)
+    if len(typed) < len(entry.fields):
+        yield entry.problem((), "gives a key twice", "a landmark")
+    for key in (key for key in typed if key not in known):
+        near = difflib.get_close_matches(key, known, 1, 0.6)
+        hint = f"did you mean `{near[0]}`?" if near else f"the keys are {', '.join(known)}"
+        yield entry.problem((typed[key],), f"is not a key of a landmark; {hint}")

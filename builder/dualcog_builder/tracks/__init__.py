@@ -1,0 +1,1 @@
+"""Flight logs, each format read into one record of a track."""

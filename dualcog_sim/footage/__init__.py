@@ -1,0 +1,1 @@
+"""Real pictures: photos with their poses, and the landmarks that they show."""
