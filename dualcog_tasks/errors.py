@@ -38,16 +38,27 @@ def naming_errors(place: str) -> Iterator[None]:
         raise InputError(f"{place}: {' '.join(str(error).split())[:500] or type(error).__name__}") from error
 
 
+_SIM = ("numba", "distributed", "laspy", "trimesh", "mapbox_earcut", "msgpack", "gymnasium")
+
+
 def require_sim(what: str) -> None:
     """Refuse the command `what`, with the install command, unless the sim extra is installed."""
-    if not all(map(find_spec, ("numba", "distributed", "laspy", "trimesh", "mapbox_earcut", "msgpack", "gymnasium"))):
-        raise InputError(f'`{what}` needs the sim extra. In the clone, run: pip install ".[sim]"')
+    _require(f"`{what}`", "sim", _SIM)
 
 
 def require_hf(what: str) -> None:
     """Refuse `what`, with the install command, unless the hf extra is installed."""
-    if not all(map(find_spec, ("torch", "torchvision", "transformers", "accelerate", "peft"))):
-        raise InputError(f'{what} needs the hf extra. In the clone, run: pip install ".[hf]"')
+    _require(what, "hf", ("torch", "torchvision", "transformers", "accelerate", "peft"))
+
+
+def require_footage(what: str) -> None:
+    """Refuse `what`, with the install command, unless the footage extra is installed."""
+    _require(what, "footage", (*_SIM, "cv2", "pycolmap", "pymavlink", "pyulog", "srt"))
+
+
+def _require(what: str, extra: str, modules: Iterable[str]) -> None:
+    if not all(map(find_spec, modules)):
+        raise InputError(f'{what} needs the {extra} extra. In the clone, run: pip install ".[{extra}]"')
 
 
 class Problems(list[str]):

@@ -1,0 +1,32 @@
+"""Read a COLMAP model, as text or binary."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from dualcog_builder.footage.poses import GivenPose, PoseFile
+from dualcog_sim.footage.colmap import colmap
+from dualcog_sim.footage.lenses import Lens
+from dualcog_sim.scene import Points
+
+
+def read_model(folders: Sequence[Path]) -> PoseFile:
+    """Read the model with the most posed photos."""
+    return max((pose_file_of(colmap().Reconstruction(one), one) for one in folders), key=lambda one: len(one.poses))
+
+
+def pose_file_of(model: Any, path: Path) -> PoseFile:
+    """The poses and points of a `pycolmap.Reconstruction`."""
+    ids = np.array(sorted(model.point3D_ids()), np.uint64)
+    positions, colours = np.zeros((len(ids), 3)), np.zeros((len(ids), 3), np.uint8)
+    for row, point in enumerate(map(model.point3D, ids.tolist())):
+        positions[row], colours[row] = point.xyz, point.color
+    poses = []
+    for image in map(model.image, sorted(model.reg_image_ids())):
+        seen = np.array([one.point3D_id for one in image.get_observation_points2D()], np.uint64)
+        observed = np.unique(np.searchsorted(ids, seen)).astype(np.int32)
+        rotation = image.cam_from_world().rotation.matrix()
+        poses.append(GivenPose(image.name, rotation, image.projection_center(), Lens.of(image.camera), observed))
+    return PoseFile(path, tuple(poses), Points(positions, colours, np.zeros(len(ids), np.int32)))
