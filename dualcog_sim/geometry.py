@@ -82,6 +82,22 @@ class OrientedBox:
     def diagonal_m(self) -> float:
         return math.hypot(*self.size)
 
+    def grown(self, margin_m: float) -> "OrientedBox":
+        """The box with each side moved outwards by this much."""
+        return OrientedBox(self.center, as_point(np.add(self.size, 2 * margin_m)), self.yaw_deg)
+
+    def local(self, points: Array) -> Array:
+        """Where the points lie from the box's centre, along its length, its width and its height."""
+        return np.asarray((points - self.center) @ turn_about_z(-self.yaw_deg))
+
+    def holds(self, points: Array) -> Array:
+        """A mask of the points that lie in the box."""
+        return np.asarray((2 * np.abs(self.local(points)) <= self.size).all(-1))
+
+    def may_touch(self, bounds: Array) -> bool:
+        """Whether the sphere around the box reaches an axis-aligned box, given as `bounds_of` gives it."""
+        return math.dist(np.clip(self.center, *bounds), self.center) <= self.diagonal_m / 2
+
     def corners(self) -> Array:
         offsets = np.array(list(product((-0.5, 0.5), repeat=3))) * self.size
         return np.asarray(offsets @ turn_about_z(self.yaw_deg) + self.center)

@@ -71,9 +71,13 @@ class Mesh:
     def joined(cls, meshes: Sequence["Mesh"]) -> "Mesh":
         return cls(*(np.concatenate([getattr(mesh, column.name) for mesh in meshes]) for column in fields(cls)))
 
+    @property
+    def corners(self) -> Array:
+        return self.triangles.reshape(-1, 3)
+
     def placed(self, position: Point, yaw_deg: float = 0.0, scale: float = 1.0) -> "Mesh":
         """A copy that is scaled, turned about the z axis, and then moved by `position`."""
-        corners = self.triangles.reshape(-1, 3) @ (scale * turn_about_z(yaw_deg)) + position
+        corners = self.corners @ (scale * turn_about_z(yaw_deg)) + position
         return replace(self, triangles=corners.reshape(-1, 3, 3))
 
     def rows(self, chosen: Array) -> "Mesh":
@@ -101,9 +105,20 @@ class Points:
         positions, colours, instance_ids = map(np.concatenate, columns)
         return cls(positions, colours, instance_ids, parts[0].size_m)
 
+    @property
+    def corners(self) -> Array:
+        return self.positions
+
+    def rows(self, chosen: Array) -> "Points":
+        """The points chosen by a mask or by their indices."""
+        return Points(self.positions[chosen], self.colours[chosen], self.instance_ids[chosen], self.size_m)
+
     def named(self, instance_id: int) -> "Points":
         """A copy whose points all have this instance id."""
         return replace(self, instance_ids=np.full(len(self.positions), instance_id, np.int32))
+
+
+Shape = Mesh | Points
 
 
 @dataclass(frozen=True, slots=True)

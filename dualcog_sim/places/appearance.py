@@ -76,7 +76,7 @@ def _main_colour(surface: Points, box: OrientedBox, views: Sequence[tuple[int, i
 
     A view is an axis of the box, and the end of it (1 or -1) from which one looks.
     """
-    local = (surface.positions - box.center) @ turn_about_z(-box.yaw_deg)
+    local = box.local(surface.positions)
     cells, names = np.floor(12 * local / np.maximum(box.size, 1e-6)), Counter[str]()
     for axis, end in views:
         inwards = np.argsort(-end * local[:, axis])

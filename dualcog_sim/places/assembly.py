@@ -13,20 +13,21 @@ from dualcog_sim.places import appearance
 from dualcog_sim.places.contents import SIZES_M, Contents, Piece
 from dualcog_sim.places.districts import districts_of
 from dualcog_sim.places.paint import ColourPair
-from dualcog_sim.places.source import Source
-from dualcog_sim.scene import GEOMETRY, Mesh, Points, Scene, Thing
+from dualcog_sim.places.source import NamedLandmark, Source
+from dualcog_sim.scene import AUTHOR, GEOMETRY, Mesh, Points, Scene, Thing
 
 _LEAST_HEIGHT_M, _LEAST_WIDTH_M = 0.8, 0.3
 _NARROWEST_BUILDING_M = 3  # less is a shed, or a scrap at the edge of a tile
 _PROBE_M = 5
 
 
-def assemble_scene(contents: Contents, source: Source, name: str) -> Scene:
-    """Return the scene with its landmarks boxed and described, or raise `SceneError` if it has none."""
+def assemble_scene(contents: Contents, source: Source, name: str, *, needs_landmarks: bool) -> Scene:
+    """Return the scene with its landmarks boxed and described. Raises `SceneError` if it needs some and has none."""
     pieces = contents.pieces
     boxes = [OrientedBox.around(piece.corners, tightest_yaw_deg(piece.corners)) for piece in pieces]
-    chosen = [row for row, box in enumerate(boxes) if _could_be_landmark(pieces[row], box)]
-    if not chosen:
+    chosen = [row for row, piece in enumerate(pieces) if piece.named]
+    chosen = chosen or [row for row, box in enumerate(boxes) if _could_be_landmark(pieces[row], box)]
+    if needs_landmarks and not chosen:
         raise source.error(_why_none(boxes, contents))
     invents = not (contents.has_colour or source.simulated)
     outlines = _Outlines(boxes)
@@ -36,9 +37,9 @@ def assemble_scene(contents: Contents, source: Source, name: str) -> Scene:
         piece = pieces[row]
         box = OrientedBox.around(piece.corners, _facing_deg(piece, row, outlines))
         thing = Thing(number, piece.category, piece.kind, "", box, 1, source_id, GEOMETRY, front_guessed=True)
-        things.append(_with_appearance(thing, piece, contents, invents))
+        things.append(_as_named(_with_appearance(thing, piece, contents, invents), piece.named))
     numbers = {row: thing.instance_id for row, thing in zip(chosen, things, strict=True)}
-    shapes = [piece.shape.named(numbers.get(row, 0)) for row, piece in enumerate(pieces)]
+    shapes = [shape.named(numbers.get(row, 0)) for row, piece in enumerate(pieces) for shape in piece.shapes]
     scene = Scene(
         name,
         Mesh.joined([contents.scenery, *(shape for shape in shapes if isinstance(shape, Mesh))]),
@@ -52,7 +53,7 @@ def assemble_scene(contents: Contents, source: Source, name: str) -> Scene:
     if source.simulated:  # what stands outside the scan is in the pictures, but not in the labels
         (west, south, _), (width_m, depth_m) = contents.origin, contents.cloud_size_m
         scene = replace(scene, known_area=(west, south, west + width_m, south + depth_m))
-    return _described_by_paint(scene) if invents else scene
+    return _described_by_paint(scene) if invents and things else scene
 
 
 def _could_be_landmark(piece: Piece, box: OrientedBox) -> bool:
@@ -80,7 +81,7 @@ class _Outlines:
     def __init__(self, boxes: Sequence[OrientedBox]) -> None:
         self.boxes = boxes
         points = [self._STEPS * box.size @ turn_about_z(box.yaw_deg) + box.center for box in boxes]
-        self._tree = KDTree(np.vstack(points)[:, :2])
+        self._tree = KDTree(np.reshape(points, (-1, 3))[:, :2])
 
     def room_m(self, row: int, quarter: int) -> float:
         """The free distance in front of one side of an object, plus a little for its length, to break ties."""
@@ -94,6 +95,8 @@ class _Outlines:
 def _facing_deg(piece: Piece, row: int, outlines: _Outlines) -> float:
     """Guess an object's front: the side of its tightest box nearest to the file's hint, or else the most open one."""
     yaw_deg = outlines.boxes[row].yaw_deg
+    if piece.named and piece.named.facing_deg is not None:
+        return piece.named.facing_deg
     if piece.facing_deg is not None:
         return yaw_deg + 90 * round((piece.facing_deg - yaw_deg) / 90)
     quarters = range(4) if piece.category == "building" else (0, 2)
@@ -102,13 +105,21 @@ def _facing_deg(piece: Piece, row: int, outlines: _Outlines) -> float:
 
 def _with_appearance(thing: Thing, piece: Piece, contents: Contents, invents: bool) -> Thing:
     """The thing with its description and its symmetry filled in."""
-    if invents and isinstance(piece.shape, Mesh):
+    shape = max(piece.shapes, key=lambda shape: float(np.ptp(shape.corners, axis=0).sum()))
+    if invents and isinstance(shape, Mesh):
         return thing  # its front will be glazed
-    surface = appearance.sampled(piece.shape, contents.pictures)
+    surface = appearance.sampled(shape, contents.pictures)
     if not contents.has_colour:
         surface = replace(surface, colours=0 * surface.colours)
     description = appearance.described(thing.kind, thing.box, surface if contents.has_colour else None)
     return replace(thing, description=description, symmetry=appearance.symmetry_of(surface, thing.box))
+
+
+def _as_named(thing: Thing, named: NamedLandmark | None) -> Thing:
+    """The thing with the description and the front that its entry in landmarks.yaml gives, if any."""
+    if named and named.description:
+        thing = replace(thing, description=named.description, labelled_by=AUTHOR)
+    return replace(thing, front_guessed=False) if named and named.facing_deg is not None else thing
 
 
 def _described_by_paint(scene: Scene) -> Scene:
@@ -117,6 +128,8 @@ def _described_by_paint(scene: Scene) -> Scene:
     def described(thing: Thing, pair: ColourPair) -> Thing:
         sides, top = ("walls", "roof") if thing.category == "building" else ("sides", "top")
         colours = f"{pair[0]} {sides} and {'an' if pair[1] == 'orange' else 'a'} {pair[1]} {top}"
+        if thing.labelled_by == AUTHOR:
+            return replace(thing, description=f"{thing.description}, shown with {colours}")
         return replace(thing, description=f"{thing.kind} with {colours}, {appearance.size_words(thing.box)}")
 
     colour_pairs = {thing: pair for district in districts_of(scene) for thing, pair in district.colour_pairs.items()}

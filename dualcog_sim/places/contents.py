@@ -1,27 +1,36 @@
 """What every reader returns: a file's geometry in metres, z up, near the origin, split into objects and scenery."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
-from dualcog_sim.geometry import Array, Point
-from dualcog_sim.scene import Mesh, Points
+import numpy as np
+
+from dualcog_sim.geometry import Array, Point, bounds_of
+from dualcog_sim.places.source import NamedLandmark
+from dualcog_sim.scene import Mesh, Points, Shape
 
 SIZES_M = 2.5, 150
 """The least and the greatest diagonal of a landmark."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Piece:
     """One object found in a file, as triangles or as points. It may become a landmark."""
 
     source_id: str
     kind: str
     category: str
-    shape: Mesh | Points
+    shapes: tuple[Shape, ...]  # several only if a user's box holds several
     facing_deg: float | None = None  # if the file hints at it
+    named: NamedLandmark | None = None  # its entry in landmarks.yaml
 
     @property
     def corners(self) -> Array:
-        return self.shape.triangles.reshape(-1, 3) if isinstance(self.shape, Mesh) else self.shape.positions
+        return np.concatenate([shape.corners for shape in self.shapes])
+
+    @cached_property
+    def bounds(self) -> Array:
+        return bounds_of([self.corners])
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +46,7 @@ class Contents:
     pictures: tuple[Array, ...] = ()
     cloud_size_m: tuple[int, ...] = ()  # along x and y, if it comes from a point cloud
     if_empty: str = ""  # what to try if no piece can be a landmark
+    real_triangles: int = 0  # so many at the start of `scenery` are the file's own, and may lie in a user's box
 
     @property
     def from_points(self) -> bool:

@@ -9,6 +9,7 @@ from dualcog_sim.places.clouds.las import read_las
 from dualcog_sim.places.clouds.scenery import cloud_contents
 from dualcog_sim.places.clouds.tables import ply_has_faces, read_tables
 from dualcog_sim.places.contents import Contents
+from dualcog_sim.places.named import with_named
 from dualcog_sim.places.source import MAX_MESH_BYTES, Source
 from dualcog_sim.scene import Scene
 
@@ -16,9 +17,16 @@ _FORMATS = "LAS or LAZ, PLY, PCD, CityJSON, glTF or GLB, and OBJ"
 _TILES = (".las", ".laz", ".ply", ".pcd")
 
 
-def read_place(source: Source, name: str) -> Scene:
-    """Read a point cloud, mesh or city model as a scene with landmarks, or raise `SceneError` saying what to try."""
-    return assemble_scene(_contents(source), source, name)
+def read_place(source: Source, name: str, *, needs_landmarks: bool = True) -> Scene:
+    """Read a point cloud, mesh or city model as a scene, or raise `SceneError` saying what to try.
+
+    The scene keeps the map's coordinates, in metres with z up. If the source names landmarks, they are its things, in
+    their order and numbered from 1. A scene without any is an error only if it `needs_landmarks`.
+    """
+    contents = _contents(source)
+    if source.landmarks:
+        contents = with_named(contents, source)
+    return assemble_scene(contents, source, name, needs_landmarks=needs_landmarks)
 
 
 def _contents(source: Source) -> Contents:

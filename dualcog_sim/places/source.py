@@ -10,7 +10,16 @@ from typing import Literal
 
 from dualcog_sim.errors import SceneError
 
-Up = Literal["y", "z"]
+Up = Literal["x", "y", "z", "-x", "-y", "-z"]
+UPRIGHT: dict[Up, tuple[tuple[int, int, int], ...]] = {
+    "x": ((0, 0, 1), (1, 0, 0), (0, 1, 0)),
+    "y": ((1, 0, 0), (0, 0, 1), (0, -1, 0)),
+    "z": ((1, 0, 0), (0, 1, 0), (0, 0, 1)),
+    "-x": ((0, 0, -1), (1, 0, 0), (0, -1, 0)),
+    "-y": ((1, 0, 0), (0, 0, -1), (0, 1, 0)),
+    "-z": ((1, 0, 0), (0, -1, 0), (0, 0, -1)),
+}
+"""For each axis that may point up, the rotation by which a file's row vectors are multiplied to have z up."""
 Crop = tuple[float, float, float, float]
 """West, south, east and north, in the file's own coordinates."""
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from dualcog_sim.geometry import Array, Point, as_point
-from dualcog_sim.places.source import MAX_CLOUD_KM2, MAX_POINTS, MAX_WIDTH_M, Crop, Source, crop_advice
+from dualcog_sim.places.source import MAX_CLOUD_KM2, MAX_POINTS, MAX_WIDTH_M, UPRIGHT, Crop, Source, crop_advice
 
 BATCH = 1_000_000
 GROUND, VEGETATION, BUILDING, WATER, BRIDGE, NOISE = (2, 8, 10, 11), (3, 4, 5), 6, 9, (17, 26), (7, 18)
@@ -62,8 +62,8 @@ def gather_cloud(source: Source, batches: Iterable[Columns], units_m: Point, *, 
     kept: list[Columns] = []
     count = 0
     for batch in batches:
-        if source.up == "y":
-            batch["positions"] = batch["positions"][:, [0, 2, 1]] * (1, -1, 1)
+        if source.up and source.up != "z":
+            batch["positions"] = batch["positions"] @ np.array(UPRIGHT[source.up], float)
         rows = np.flatnonzero(_is_wanted(batch, source.crop, named))
         check_count(source, count + len(rows))
         kept.append({name: column[rows[-count % source.thin :: source.thin]] for name, column in batch.items()})

@@ -11,7 +11,7 @@ from dualcog_sim.geometry import Array, bounds_of
 from dualcog_sim.places.clouds.cloud import BATCH, Cloud, Columns, check_count, gather_cloud
 from dualcog_sim.places.clouds.las_units import las_units
 from dualcog_sim.places.projections import MapUnits
-from dualcog_sim.places.source import MAX_WIDTH_M, Crop, Source, reporting_damage
+from dualcog_sim.places.source import MAX_WIDTH_M, UPRIGHT, Crop, Source, reporting_damage
 
 _SAMPLE = 1000  # points in a row
 _MOST_PADDING = 4096  # bytes
@@ -95,8 +95,8 @@ def _common(source: Source, tiles: dict[Path, MapUnits | None]) -> MapUnits | No
 
 def _area(box: Array, source: Source) -> Crop:
     """The ground that a box covers, as `--crop` would give it."""
-    low, high = box
-    return (low[0], -high[2], high[0], -low[2]) if source.up == "y" else (low[0], low[1], high[0], high[1])
+    low, high = np.sort(box @ np.array(UPRIGHT[source.up or "z"]), axis=0)
+    return low[0], low[1], high[0], high[1]
 
 
 def _overlap(area: Crop, crop: Crop | None) -> Crop:

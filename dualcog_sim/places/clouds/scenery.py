@@ -13,6 +13,7 @@ from dualcog_sim.places.clouds.cloud import BRIDGE, BUILDING, GROUND, VEGETATION
 from dualcog_sim.places.clouds.ground import Ground
 from dualcog_sim.places.clouds.solids import extruded
 from dualcog_sim.places.contents import Contents, Piece
+from dualcog_sim.places.named import boxes_of
 from dualcog_sim.places.rasters import Raster, groups
 from dualcog_sim.places.source import Source
 from dualcog_sim.scene import Points, Surface
@@ -97,7 +98,7 @@ class _Segmenter:
         for rows in groups(roofs.blocks(self.raster, self.cloud.of_class(BRIDGE) & self.free)).values():
             self.free[rows], name = False, self._place_of(rows)
             deck = paint.muted(extruded(positions[rows], self.cell_m, None), name, windows=False)
-            yield Piece(name, "bridge", "transport_infrastructure", deck)
+            yield Piece(name, "bridge", "transport_infrastructure", (deck,))
 
     def compact(self) -> Iterator[Piece]:
         """Yield small objects such as cars, if the cloud is dense enough to show them and has no labels."""
@@ -111,7 +112,7 @@ class _Segmenter:
             is_low = heights.max() < _LOWEST_CROWN_M or not (self.knows_buildings or self.cloud.named)
             if len(members) >= 4 * _LEAST_POINTS and heights.min() < 1 and is_low:
                 piece = self._loose(rows[members], self._place_of(rows[members]))
-                is_green = appearance.colour_name(np.median(piece.shape.colours, 0).tolist()) == "green"
+                is_green = appearance.colour_name(np.median(piece.shapes[0].colours, 0).tolist()) == "green"
                 yield replace(piece, category="vegetation") if is_green else piece
 
     def rest(self) -> Points:
@@ -142,7 +143,7 @@ class _Segmenter:
         if self.cloud.colours is not None:
             nearest = KDTree(points).query(triangles[on_top].mean(1), [1, 2, 3])[1].clip(0, len(rows) - 1)
             mesh.colours[on_top], mesh.surfaces[on_top] = self.cloud.colours[rows][nearest].mean(1), Surface.PLAIN
-        return Piece(name, *(("building", "building") if is_building else ("structure", "other")), mesh)
+        return Piece(name, *(("building", "building") if is_building else ("structure", "other")), (mesh,))
 
     def _loose(self, rows: Array, name: str) -> Piece:
         """Take these points, and return them as an object that is drawn as points."""
@@ -154,11 +155,18 @@ class _Segmenter:
         else:
             colours = self.cloud.colours[rows]
         kind, category = ("building", "building") if is_building else ("object", "other")
-        return Piece(name, kind, category, self._points(rows, colours))
+        return Piece(name, kind, category, (self._points(rows, colours),))
 
     def _labels(self) -> Array:
-        """An object number for each point, from the file's instances or clusters of its classes, or 0."""
+        """An object number for each point, from the user's boxes, the file's instances or its classes, or 0."""
         cloud = self.cloud
+        if self.source.landmarks:  # so that one house of a terrace gets walls of its own
+            labels = np.zeros(len(cloud.positions), np.int32)
+            rows = np.flatnonzero(self.free)
+            for number, box in enumerate(boxes_of(self.source, cloud.origin).values(), 1):
+                inside = box.holds(cloud.positions[rows])
+                labels[rows[inside]], rows = number, rows[~inside]
+            return labels
         if cloud.instances is not None and (cloud.instances > 0).any():
             classes, instances = (np.unique(ids, return_inverse=True)[1] for ids in (cloud.classes, cloud.instances))
             return np.where(cloud.instances > 0, classes * (instances.max() + 1) + instances + 1, 0)

@@ -69,7 +69,7 @@ def city_contents(source: Source) -> Contents:
             continue
         triangles = cropper.local(corners[kept])
         if kind and not (form == "GenericCityObject" and _is_fence(triangles)):
-            pieces.append(Piece(name, *kind, paint.muted(triangles, name, windows=kind[1] == "building")))
+            pieces.append(Piece(name, *kind, (paint.muted(triangles, name, windows=kind[1] == "building"),)))
         else:
             covers.append(paint.patterned(triangles, _COVERS.get(form, paint.STONE)))
     scenery = Mesh.joined([*covers, cropper.ground(pieces, covers)])

@@ -53,6 +53,6 @@ class Cropper:
     @staticmethod
     def ground(pieces: Sequence[Piece], scenery: Sequence[Mesh]) -> Mesh:
         """A ground mesh that lies just under all the objects and scenery."""
-        boxes = [bounds_of([piece.corners])[None] for piece in pieces]
+        boxes = [piece.bounds[None] for piece in pieces]
         boxes += [np.stack([mesh.triangles.min(1), mesh.triangles.max(1)], 1) for mesh in scenery]
         return underlay(*np.concatenate([*boxes] or [np.zeros((1, 2, 3))]).transpose(1, 0, 2))

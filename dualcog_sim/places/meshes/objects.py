@@ -21,7 +21,10 @@ from dualcog_sim.scene import Mesh
 
 _LARGEST_WITH_BASE_M = 35  # a model may stand on a plate of its own
 _MOST_PARTS = 500  # a node with more children is a collection, whatever their layout
-_IF_EMPTY = "Each landmark must be an object or node of its own; give a one-piece survey as a point cloud instead."
+_IF_EMPTY = (
+    "Each landmark must be an object or node of its own; give a one-piece survey as a point cloud instead, or box its "
+    "landmarks in landmarks.yaml."
+)
 
 
 def mesh_contents(source: Source, form: str) -> Contents:
@@ -31,7 +34,7 @@ def mesh_contents(source: Source, form: str) -> Contents:
     root = load_tree(source.path, form, up, pictures)
     if not (is_gltf or source.up) and _lies_on_its_side(root.all_meshes()):
         up = "y"
-        turn_upright(root)
+        turn_upright(root, up)
     nodes = [node for child in root.children for node in _objects(child, unit_m)]
     named = [(node.name, Mesh.joined(node.all_meshes()), facing_of(node) if is_gltf else None) for node in nodes]
     if len(named) == 1:
@@ -49,16 +52,15 @@ def mesh_contents(source: Source, form: str) -> Contents:
         else:
             guess = guess_from(name)
             mesh = mesh if is_coloured else paint.muted(mesh.triangles, name, windows=guess.category == "building")
-            pieces.append(Piece(name, guess.kind, guess.category, mesh, facing_deg))
+            pieces.append(Piece(name, guess.kind, guess.category, (mesh,), facing_deg))
     notes = [
         source.scale_note(1 if is_gltf else None),
         "" if is_gltf or source.up else f"Its {up} axis was taken to point up.",
         "The land beyond the data is invented.",
     ]
     ground = Mesh.joined([*scenery, cropper.ground(pieces, scenery)])
-    return Contents(
-        cropper.origin, pieces, ground, is_coloured, notes, pictures=tuple(pictures.arrays), if_empty=_IF_EMPTY
-    )
+    contents = Contents(cropper.origin, pieces, ground, is_coloured, notes, pictures=tuple(pictures.arrays))
+    return replace(contents, if_empty=_IF_EMPTY, real_triangles=sum(len(mesh.triangles) for mesh in scenery))
 
 
 def facing_of(node: Node) -> float:
