@@ -19,6 +19,8 @@ class Airspace:
         tops = np.full((side, side), -np.inf)
         _raise_to(tops, scene.mesh.triangles - self._corner)
         _raise_to(tops, (scene.points.positions - self._corner)[:, None])
+        for part in scene.splats:  # a drone may pass through haze
+            _raise_to(tops, (part.corners[part.opacities > 0.5] - self._corner)[:, None])
         if scene.known_area:
             west, south, east, north = np.subtract(scene.known_area, np.tile(self._corner[:2], 2))
             x, y = np.ogrid[:side, :side]

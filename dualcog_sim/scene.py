@@ -1,4 +1,4 @@
-"""The data that make up a scene: triangles, points, objects and sky. Nothing here depends on a renderer."""
+"""The data that make up a scene: triangles, points, splats, objects and sky. Nothing here depends on a renderer."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
@@ -118,7 +118,58 @@ class Points:
         return replace(self, instance_ids=np.full(len(self.positions), instance_id, np.int32))
 
 
-Shape = Mesh | Points
+HARMONIC_STEP = 1 / 64
+
+
+@dataclass(frozen=True, slots=True)
+class Splats:
+    """3D Gaussians, as arrays with one row for each.
+
+    They stay in their file's frame, so that copies share the arrays and the harmonics need no turning.
+    """
+
+    means: Array
+    covariances: Array  # xx, xy, xz, yy, yz and zz
+    opacities: Array
+    colours: Array  # from 0 to 1, as seen from all directions on average
+    harmonics: Array  # (n, 0 to 15, 3) int8 in `HARMONIC_STEP`s: how the colour changes with the direction
+    turn: Array  # a row vector times this, plus `shift`, is in the world; it scales too
+    shift: Array
+    instance_id: int = 0
+
+    @property
+    def arrays(self) -> tuple[Array, Array, Array, Array, Array]:
+        return self.means, self.covariances, self.opacities, self.colours, self.harmonics
+
+    @property
+    def corners(self) -> Array:
+        """Each Gaussian's centre in the world."""
+        return np.asarray(self.means @ self.turn + self.shift)
+
+    @property
+    def scale(self) -> float:
+        return float(np.linalg.norm(self.turn[0]))
+
+    @property
+    def variances(self) -> Array:
+        """The sum of each Gaussian's variances along its three axes, in the file's units."""
+        return np.asarray(self.covariances[:, 0] + self.covariances[:, 3] + self.covariances[:, 5])
+
+    def placed(self, position: Point, yaw_deg: float = 0.0, scale: float = 1.0) -> "Splats":
+        """A copy that is scaled, turned about the z axis, and then moved by `position`."""
+        turn = scale * turn_about_z(yaw_deg)
+        return replace(self, turn=self.turn @ turn, shift=self.shift @ turn + position)
+
+    def rows(self, chosen: Array | slice) -> "Splats":
+        """The Gaussians chosen by a mask or by their indices."""
+        means, covariances, opacities, colours, harmonics = (column[chosen] for column in self.arrays)
+        return Splats(means, covariances, opacities, colours, harmonics, self.turn, self.shift, self.instance_id)
+
+    def named(self, instance_id: int) -> "Splats":
+        return replace(self, instance_id=instance_id)
+
+
+Shape = Mesh | Points | Splats
 
 
 @dataclass(frozen=True, slots=True)
@@ -185,6 +236,7 @@ class Scene:
     unpainted: bool = False  # it came without colour, and its things are to be painted
     known_area: tuple[float, float, float, float] | None = None  # west, south, east, north; beyond it, no flying
     notes: tuple[str, ...] = ()  # what was assumed or invented in reading it
+    splats: tuple[Splats, ...] = ()
 
     def moved(self, offset: Point, yaw_deg: float = 0.0) -> "Scene":
         """The same world, turned about the z axis and then shifted."""
@@ -198,6 +250,7 @@ class Scene:
             mesh=self.mesh.placed(offset, yaw_deg),
             things=tuple(replace(thing, box=box) for thing, box in zip(self.things, boxes, strict=True)),
             points=replace(self.points, positions=move(self.points.positions)),
+            splats=tuple(part.placed(offset, yaw_deg) for part in self.splats),
             sky=replace(self.sky, sun_bearing_deg=self.sky.sun_bearing_deg + yaw_deg),
             center=as_point(move(self.center)),
         )

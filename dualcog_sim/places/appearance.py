@@ -8,7 +8,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from dualcog_sim.geometry import Array, OrientedBox, area_vectors, turn_about_z
-from dualcog_sim.scene import FIRST_PICTURE, Mesh, Points
+from dualcog_sim.scene import FIRST_PICTURE, Points, Shape, Splats
 from dualcog_sim.seeds import rng_for
 
 _SAMPLES = 3000
@@ -17,9 +17,13 @@ _FROM_THE_SIDES, _FROM_ABOVE = ((0, 1), (0, -1), (1, 1), (1, -1)), ((2, 1),)
 _ODD_SHARE = 0.02  # of the surface, which may differ between two sides that count as the same
 
 
-def sampled(shape: Mesh | Points, pictures: Sequence[Array]) -> Points:
+def sampled(shape: Shape, pictures: Sequence[Array]) -> Points:
     """Sample coloured points evenly over the shape's surface."""
     rng = rng_for("surface")
+    if isinstance(shape, Splats):  # large Gaussians stand for more of the surface
+        weights = shape.opacities * np.minimum(shape.variances, np.percentile(shape.variances, 95)).astype(float) + 1e-30
+        chosen = shape.rows(np.unique(rng.choice(len(weights), _SAMPLES, p=weights / weights.sum())))
+        return Points(chosen.corners, 255 * chosen.colours.clip(0, 1))
     if isinstance(shape, Points):
         rows = rng.permutation(len(shape.positions))[:_SAMPLES]
         return Points(shape.positions[rows], shape.colours[rows])

@@ -14,7 +14,7 @@ from dualcog_sim.places.contents import SIZES_M, Contents, Piece
 from dualcog_sim.places.districts import districts_of
 from dualcog_sim.places.paint import ColourPair
 from dualcog_sim.places.source import NamedLandmark, Source
-from dualcog_sim.scene import AUTHOR, GEOMETRY, Mesh, Points, Scene, Thing
+from dualcog_sim.scene import AUTHOR, GEOMETRY, Mesh, Points, Scene, Splats, Thing
 
 _LEAST_HEIGHT_M, _LEAST_WIDTH_M = 0.8, 0.3
 _NARROWEST_BUILDING_M = 3  # less is a shed, or a scrap at the edge of a tile
@@ -45,6 +45,7 @@ def assemble_scene(contents: Contents, source: Source, name: str, *, needs_landm
         Mesh.joined([contents.scenery, *(shape for shape in shapes if isinstance(shape, Mesh))]),
         tuple(things),
         Points.joined([contents.points, *(shape for shape in shapes if isinstance(shape, Points))]),
+        splats=(*contents.splats, *(shape for shape in shapes if isinstance(shape, Splats))),
         two_sided=not contents.from_points,
         pictures=contents.pictures,
         unpainted=invents,

@@ -7,7 +7,7 @@ import numpy as np
 
 from dualcog_sim.geometry import Array, Point, bounds_of
 from dualcog_sim.places.source import NamedLandmark
-from dualcog_sim.scene import Mesh, Points, Shape
+from dualcog_sim.scene import Mesh, Points, Shape, Splats
 
 SIZES_M = 2.5, 150
 """The least and the greatest diagonal of a landmark."""
@@ -15,7 +15,7 @@ SIZES_M = 2.5, 150
 
 @dataclass(frozen=True)
 class Piece:
-    """One object found in a file, as triangles or as points. It may become a landmark."""
+    """One object found in a file, as triangles, points or Gaussians. It may become a landmark."""
 
     source_id: str
     kind: str
@@ -47,6 +47,7 @@ class Contents:
     cloud_size_m: tuple[int, ...] = ()  # along x and y, if it comes from a point cloud
     if_empty: str = ""  # what to try if no piece can be a landmark
     real_triangles: int = 0  # so many at the start of `scenery` are the file's own, and may lie in a user's box
+    splats: tuple[Splats, ...] = ()  # of the ground
 
     @property
     def from_points(self) -> bool:

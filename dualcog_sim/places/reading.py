@@ -11,14 +11,16 @@ from dualcog_sim.places.clouds.tables import ply_has_faces, read_tables
 from dualcog_sim.places.contents import Contents
 from dualcog_sim.places.named import with_named
 from dualcog_sim.places.source import MAX_MESH_BYTES, Source
+from dualcog_sim.places.splats.objects import splat_contents
+from dualcog_sim.places.splats.reading import splat_form
 from dualcog_sim.scene import Scene
 
-_FORMATS = "LAS or LAZ, PLY, PCD, CityJSON, glTF or GLB, and OBJ"
+_FORMATS = "LAS or LAZ, PLY, PCD, CityJSON, glTF or GLB, OBJ, and splats as PLY, SOG, SPZ or .splat"
 _TILES = (".las", ".laz", ".ply", ".pcd")
 
 
 def read_place(source: Source, name: str, *, needs_landmarks: bool = True) -> Scene:
-    """Read a point cloud, mesh or city model as a scene, or raise `SceneError` saying what to try.
+    """Read a point cloud, mesh, splat or city model as a scene, or raise `SceneError` saying what to try.
 
     The scene keeps the map's coordinates, in metres with z up. If the source names landmarks, they are its things, in
     their order and numbered from 1. A scene without any is an error only if it `needs_landmarks`.
@@ -30,6 +32,8 @@ def read_place(source: Source, name: str, *, needs_landmarks: bool = True) -> Sc
 
 
 def _contents(source: Source) -> Contents:
+    if source.path.exists() and splat_form(source.path):
+        return splat_contents(source)
     files = _files(source)
     forms = {_form_of(file) for file in files}
     if forms == {"las"}:
@@ -60,6 +64,8 @@ def _files(source: Source) -> list[Path]:
     if not source.path.is_dir():
         return [source.path]
     inside = sorted(path for path in source.path.iterdir() if not path.name.startswith("."))
+    if any(map(splat_form, inside)):
+        raise source.error("holds splats; name each as its own SCENE, or place them in towns with --assets")
     if not (tiles := [path for path in inside if path.suffix.lower() in _TILES]):
         raise source.error(f"holds no {', '.join(_TILES)} tiles; name a file as SCENE, or give models with --assets")
     # The official pcd_map folder holds one cloud under several names.

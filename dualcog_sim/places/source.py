@@ -28,6 +28,7 @@ SCAN_FORMAT = 1
 MAX_POINTS = 30_000_000
 MAX_CLOUD_KM2 = 4
 MAX_TRIANGLES = 4_000_000
+MAX_GAUSSIANS = 8_000_000
 MAX_MESH_BYTES = 500_000_000
 MAX_WIDTH_M = 20_000
 
@@ -80,8 +81,8 @@ class Source:
 
 def place_name(path: Path) -> str:
     """A scene's name: that of its file or folder, without suffixes or odd characters."""
-    path = path.resolve()
-    stem = path.name if path.is_dir() else re.sub(r"(\.city|\.copc|\.semantic_lidar)?\.\w+$", "", path.name)
+    path = path.resolve().parent if path.name == "meta.json" else path.resolve()
+    stem = path.name if path.is_dir() else re.sub(r"(\.city|\.compressed|\.copc|\.semantic_lidar)?\.\w+$", "", path.name)
     return re.sub(r"[^\w-]+", "-", stem).strip("-") or "scene"
 
 

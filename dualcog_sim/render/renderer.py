@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from dualcog_sim.camera import Camera
-from dualcog_sim.geometry import Array, as_point
+from dualcog_sim.geometry import Array
 from dualcog_sim.render import lighting, raster
 from dualcog_sim.render.chunks import Chunks
 from dualcog_sim.render.shading import shade
@@ -17,7 +17,7 @@ from dualcog_sim.scene import Mesh, Scene, Sky, Thing, TimeOfDay
 
 Window = tuple[int, int, int, int]
 """Left, top, width and height in pixels."""
-_FAR_M = 1e6
+FAR_M = 1e6
 _TO_CENTRES = np.array([[1, 0, -0.5], [0, 1, -0.5], [0, 0, 1]])
 _AFFINE_ROW = np.array([[0.0, 0.0, 0.0, 1.0]])
 _FOG_M = 300  # with less visibility than this, there is no blue sky
@@ -54,7 +54,6 @@ class Renderer:
         self._instance_ids = np.concatenate(
             [np.zeros(1, np.int32), self._triangles.instance_ids, self._points.instance_ids]
         )
-        self._margin_m = 0.01 + (2 * points.size_m if len(points.positions) else 0)  # a point is wider than its box
         self._corners: dict[Thing, Array] = {}
         self._holding: dict[int, tuple[Array, Array]] = {}
         self._props: Chunks | None = None
@@ -138,22 +137,31 @@ class Renderer:
         if width <= 0 or height <= 0:
             return Sight()
         view = self._view(camera, projection)
-        alone = np.count_nonzero(self._draw(camera, view, window, only=thing.instance_id))
-        if not alone:
+        if not (alone := self._pixels_alone(camera, view, window, thing.instance_id)):
             return Sight()
-        mask = raster.instances_of(self._draw(camera, view, window, far_m), self._instance_ids) == thing.instance_id
+        mask = self._instances_in(camera, view, window, far_m) == thing.instance_id
         columns, rows = np.flatnonzero(mask.any(0)) + left, np.flatnonzero(mask.any(1)) + top
         if not len(rows):
             return Sight()
         pixels = int(np.count_nonzero(mask))
         x1, x2, y1, y2 = int(columns[0]), int(columns[-1]) + 1, int(rows[0]), int(rows[-1]) + 1
         box = x1 / camera.width, y1 / camera.height, x2 / camera.width, y2 / camera.height
-        return Sight(pixels, pixels / int(alone), box)
+        return Sight(pixels, min(1.0, pixels / alone), box)
+
+    def _pixels_alone(self, camera: Camera, view: Array, window: Window, instance_id: int) -> int:
+        return int(np.count_nonzero(self._draw(camera, view, window, only=instance_id)))
+
+    def _instances_in(self, camera: Camera, view: Array, window: Window, far_m: float) -> Array:
+        return raster.instances_of(self._draw(camera, view, window, far_m), self._instance_ids)
+
+    def _margin_m(self, thing: Thing) -> float:
+        """By how much what is drawn of a thing may be wider than its box, which holds only the centres of points."""
+        return 0.01 + (2 * self.scene.points.size_m if len(self.scene.points.positions) else 0)
 
     def _window(self, camera: Camera, projection: Array, thing: Thing) -> tuple[Window, float]:
         """The part of the picture that can show the thing, and the depth beyond which nothing can hide it."""
         if thing not in self._corners:
-            self._corners[thing] = replace(thing.box, size=as_point(np.add(thing.box.size, self._margin_m))).corners()
+            self._corners[thing] = thing.box.grown(self._margin_m(thing) / 2).corners()
         across, down, depths = ((self._corners[thing] - camera.position) @ projection.T).T.tolist()
         (left, right), (top, bottom) = _extent(across, depths, camera.width), _extent(down, depths, camera.height)
         return (left, top, right - left, bottom - top), max(depths)
@@ -170,7 +178,7 @@ class Renderer:
         camera: Camera,
         view: Array,
         window: Window | None = None,
-        far_m: float = _FAR_M,
+        far_m: float = FAR_M,
         only: int = raster.EVERYTHING,
     ) -> Array:
         """Rasterise the picture, or a window of it, and return the keys that `raster` describes."""

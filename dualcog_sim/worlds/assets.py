@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 
 from dualcog_sim.geometry import Array
-from dualcog_sim.scene import Mesh, Thing
+from dualcog_sim.scene import Mesh, Splats, Thing
+
+UNDRAWN = -1
+"""The instance id of triangles that only mark the room that a splat takes."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -13,6 +16,7 @@ class Asset:
     thing: Thing
     mesh: Mesh
     floats: bool = False
+    splats: tuple[Splats, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

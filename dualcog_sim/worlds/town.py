@@ -7,10 +7,10 @@ from itertools import product
 import numpy as np
 
 from dualcog_sim.geometry import OrientedBox, Point
-from dualcog_sim.scene import Mesh, Scene, Sky, Surface, Thing
+from dualcog_sim.scene import Mesh, Scene, Sky, Splats, Surface, Thing
 from dualcog_sim.seeds import Rng, pick, rng_for, shuffled
 from dualcog_sim.worlds import scenery
-from dualcog_sim.worlds.assets import Asset, Assets
+from dualcog_sim.worlds.assets import UNDRAWN, Asset, Assets
 from dualcog_sim.worlds.ground import ground_mesh
 from dualcog_sim.worlds.kinds import KINDS
 from dualcog_sim.worlds.kinds.kind import COLOURS, Kind
@@ -30,7 +30,7 @@ def procedural_scene(name: str, *, setting: str, night: bool, assets: Assets | N
     town = TownBuilder(Land(rng, setting), rng)
     chosen = chosen_assets(assets.models, name) if assets else []
     for asset in chosen:
-        town.add_landmark(asset.thing, asset.mesh, floats=asset.floats)
+        town.add_landmark(asset.thing, asset.mesh, floats=asset.floats, splats=asset.splats)
     # An asset's description must not fit one of our own kinds too.
     taken = {word for asset in chosen for word in asset.thing.kind.split()}
     suited = [kind for kind in KINDS if kind.zone in ("anywhere", "water", setting)]
@@ -57,6 +57,7 @@ class TownBuilder:
         self.land, self.rng = land, rng
         self.meshes = [ground_mesh(land, rng)]
         self.things: list[Thing] = []
+        self.splats: list[Splats] = []
         self.free_blocks = list(land.blocks.values())
         self._taken = np.zeros((0, 3))  # circles: x, y and radius
 
@@ -68,7 +69,7 @@ class TownBuilder:
         self.add_streets()
         sky = Sky(night, float(self.rng.uniform(0, 360)), float(self.rng.uniform(38, 62)))
         scene = Scene(name, Mesh.joined(self.meshes), tuple(self.things), sky=sky, radius_m=self.land.extent_m + 60)
-        return replace(scene, pictures=assets.pictures) if assets else scene
+        return replace(scene, pictures=assets.pictures, splats=tuple(self.splats)) if assets else scene
 
     def add_landmarks(self, kinds: Sequence[Kind], count: int) -> None:
         """Add up to `count` landmarks. Each kind comes once before any comes twice, in another colour."""
@@ -77,7 +78,7 @@ class TownBuilder:
             colour = palettes[kind.name][turn]
             self.add_landmark(kind.thing(colour), repainted(kind.mesh, COLOURS[colour]), floats=kind.zone == "water")
 
-    def add_landmark(self, thing: Thing, mesh: Mesh, *, floats: bool) -> None:
+    def add_landmark(self, thing: Thing, mesh: Mesh, *, floats: bool, splats: Sequence[Splats] = ()) -> None:
         """Place a landmark at a random free spot, on the river if it floats. It is left out if none is found."""
         open_blocks = [block for block in self.free_blocks if block.use not in ("wood", "river")]
         odds = np.array([0.25 if block.use in ("flats", "field") else 1 for block in open_blocks])
@@ -90,7 +91,7 @@ class TownBuilder:
                 block = open_blocks[self.rng.choice(len(open_blocks), p=odds / odds.sum())]
                 (x, y), fits = self._spot(block, radius_m + 3), True
             if fits and self._claim(x, y, radius_m + _LANDMARK_MARGIN_M):
-                self.place_landmark(thing, mesh, x, y, floats)
+                self.place_landmark(thing, mesh, x, y, floats, splats)
                 return
 
     def add_buildings(self, block: Block) -> None:
@@ -132,8 +133,11 @@ class TownBuilder:
                     x, y = (road + (ROAD_M / 2 + 0.6) * side, along)[:: -1 if axis else 1]
                     self.place_scenery(scenery.street_lamp(), (0, 0, 0), x, y, 90 + 90 * side + 90 * axis)
 
-    def place_landmark(self, thing: Thing, mesh: Mesh, x: float, y: float, floats: bool) -> Point:
-        """Put a landmark here, facing a random way, and return where it stands. On land it has a level plinth."""
+    def place_landmark(self, thing: Thing, mesh: Mesh, x: float, y: float, floats: bool, splats: Sequence[Splats] = ()) -> Point:
+        """Put a landmark here, facing a random way, and return where it stands. On land it has a level plinth.
+
+        With `splats`, those triangles of the mesh that only mark their room are not drawn.
+        """
         facing_deg, z = float(self.rng.uniform(0, 360)), WATER_LEVEL_M
         if not floats:
             low, high = mesh.triangles.min((0, 1)) - 0.8, mesh.triangles.max((0, 1)) + 0.8
@@ -143,9 +147,10 @@ class TownBuilder:
             z = float(self.land.height_m(corners[..., 0], corners[..., 1]).max()) + 0.12
             self.meshes.append(plinth.mesh().placed((x, y, z), facing_deg))
         number = len(self.things) + 1
-        mesh = mesh.placed((x, y, z), facing_deg).named(number)
+        is_drawn, mesh = mesh.instance_ids != UNDRAWN, mesh.placed((x, y, z), facing_deg).named(number)
         box = OrientedBox.around(mesh.triangles, facing_deg)
-        self.meshes.append(mesh)
+        self.meshes.append(mesh.rows(is_drawn))
+        self.splats += [part.placed((x, y, z), facing_deg).named(number) for part in splats]
         self.things.append(replace(thing, instance_id=number, box=box))
         return x, y, z
 

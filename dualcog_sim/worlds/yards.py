@@ -12,7 +12,7 @@ from itertools import cycle, islice, pairwise
 import numpy as np
 
 from dualcog_sim.geometry import Array, Point, as_point, turn_about_z
-from dualcog_sim.scene import CATEGORIES, Mesh, Scene, Thing
+from dualcog_sim.scene import CATEGORIES, Mesh, Scene, Splats, Thing
 from dualcog_sim.seeds import Rng, pick, rng_for, shuffled
 from dualcog_sim.worlds import scenery
 from dualcog_sim.worlds.assets import Assets
@@ -67,6 +67,7 @@ class _Original:
     thing: Thing
     mesh: Mesh
     colour: str
+    splats: tuple[Splats, ...] = ()
 
 
 def yard_scene(
@@ -81,7 +82,7 @@ def yard_scene(
     blocks = shuffled(rng, [block for block in town.free_blocks if block.use != "river"])
     unwanted = set(CATEGORIES) - set(categories)  # an asset's category may be unknown
     models = [one for one in chosen_assets(assets.models if assets else (), name) if one.thing.category not in unwanted]
-    theirs = [_Original(asset.thing, asset.mesh, _nearest_colour(asset.mesh)) for asset in models]
+    theirs = [_Original(asset.thing, asset.mesh, _nearest_colour(asset.mesh), asset.splats) for asset in models]
     taken = {word for original in theirs for word in original.thing.kind.split()}
     kinds = [kind for kind in _ON_LAND if taken.isdisjoint(kind.name.split())]
     originals = [*sorted(theirs, key=lambda one: one.thing.symmetry), *islice(_ours(kinds, categories, rng), YARDS)]
@@ -155,12 +156,13 @@ def _add_object(
 ) -> tuple[Thing, str, Emblem] | None:
     """Place a model, scaled and with this emblem. Returns None if the yard has no room for it."""
     mesh, colour = _scaled(original.mesh, town.rng), _EMBLEM_COLOURS[original.colour]
+    splats = [part.placed((0, 0, 0), scale=_diagonal_m(mesh) / _diagonal_m(original.mesh)) for part in original.splats]
     radius_m = _EMBLEM_RADIUS * _diagonal_m(mesh)
     mesh, center = topped(mesh, shape, COLOURS[colour], radius_m)
     if not (spot := ground.claim(_reach_m(mesh), off_centre_m=_OFF_CENTRE_M)):
         return None
     described = replace(original.thing, description=f"{original.thing.description}, topped by a {colour} {shape}")
-    foot = town.place_landmark(described, mesh, *spot, floats=False)
+    foot = town.place_landmark(described, mesh, *spot, floats=False, splats=splats)
     thing = town.things[-1]
     return thing, shape, Emblem(as_point(center @ turn_about_z(thing.facing_deg) + foot), radius_m)
 

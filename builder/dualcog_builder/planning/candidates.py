@@ -11,7 +11,7 @@ from dualcog_builder.ranges import Ranges
 from dualcog_builder.settings import QUALITIES, Quality, QuestionSet, Settings
 from dualcog_sim.clearance import Airspace
 from dualcog_sim.places.districts import districts_of
-from dualcog_sim.render.renderer import Renderer
+from dualcog_sim.render.splats import renderer_of
 from dualcog_sim.scene import CATEGORIES, Scene, Thing
 from dualcog_sim.seeds import Rng, Value, rng_for, stratified
 from dualcog_sim.worlds.assets import Assets
@@ -120,7 +120,7 @@ class LoadedWorld:
     """A scene with its renderer, its map of free air, and its yards by their landmarks."""
 
     def __init__(self, scene: Scene, yards: Sequence[Yard] = ()) -> None:
-        self.scene, self.renderer = scene, Renderer(scene)
+        self.scene, self.renderer = scene, renderer_of(scene)
         self.yards = {yard.landmark: yard for yard in yards}
         self.emblems = {number: emblem for yard in yards for number, emblem in yard.emblems.items()}
 

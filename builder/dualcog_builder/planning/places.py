@@ -84,7 +84,7 @@ def read_places(sources: Sequence[Source], seed: int, keep: Keep) -> Iterator[Pl
 
 
 def load_assets(folder: Path, keep: Keep) -> ContentRef[Assets]:
-    """Read a folder of glTF models and cache a copy of them."""
+    """Read a folder of glTF models and splats and cache a copy of them."""
     from dualcog_sim.places.meshes.assets import read_assets
 
     return _cached(read_assets(folder), folder, partial(read_assets, folder.absolute()), keep)
@@ -124,7 +124,7 @@ def _hashes(content: object) -> tuple[str, str]:
         elif isinstance(value, tuple):
             todo += value
         elif is_dataclass(value):
-            todo += [getattr(value, column.name) for column in fields(value)]
+            todo += [getattr(value, column.name) for column in fields(value) if column.compare]
         else:
             digest.update(repr(value).encode())
     return digest.hexdigest()[:12], layout.hexdigest()[:12]

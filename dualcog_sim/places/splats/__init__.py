@@ -1,0 +1,1 @@
+"""Read Gaussian splats, and find the objects in them."""
