@@ -221,6 +221,21 @@ class Sky:
 
 
 @dataclass(frozen=True, slots=True)
+class Gaps:
+    """Where a point cloud or a splat has no ground of its own, as a grid whose first index runs along x."""
+
+    corner: Array  # x and y
+    cell_m: float
+    cells: Array
+
+    def hold(self, points: Array) -> Array:
+        """A mask of the points that lie in a gap. Nothing outside the grid does."""
+        places = np.floor((points[:, :2] - self.corner) / self.cell_m).astype(int)
+        inside = places.clip(0, np.subtract(self.cells.shape, 1))
+        return np.asarray((inside == places).all(1) & self.cells[tuple(inside.T)])
+
+
+@dataclass(frozen=True, slots=True)
 class Scene:
     """Everything that is needed to draw a world and to label the objects in it."""
 
@@ -237,6 +252,7 @@ class Scene:
     known_area: tuple[float, float, float, float] | None = None  # west, south, east, north; beyond it, no flying
     notes: tuple[str, ...] = ()  # what was assumed or invented in reading it
     splats: tuple[Splats, ...] = ()
+    gaps: Gaps | None = field(default=None, compare=False)  # only if it is a capture, whose views may be poor
 
     def moved(self, offset: Point, yaw_deg: float = 0.0) -> "Scene":
         """The same world, turned about the z axis and then shifted."""
@@ -251,6 +267,7 @@ class Scene:
             things=tuple(replace(thing, box=box) for thing, box in zip(self.things, boxes, strict=True)),
             points=replace(self.points, positions=move(self.points.positions)),
             splats=tuple(part.placed(offset, yaw_deg) for part in self.splats),
+            gaps=self.gaps and replace(self.gaps, corner=self.gaps.corner + offset[:2]),  # a capture is never turned
             sky=replace(self.sky, sun_bearing_deg=self.sky.sun_bearing_deg + yaw_deg),
             center=as_point(move(self.center)),
         )

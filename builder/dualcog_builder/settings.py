@@ -47,6 +47,7 @@ class Settings:
     simulator: str | None = None
     train: QuestionSet = field(default=QuestionSet(), compare=False)  # a cache key holds its own split's set
     custom_ranges: Ranges | None = None  # from a recipe file
+    keeps_poor_views: bool = False
 
     @property
     def ranges(self) -> Ranges:

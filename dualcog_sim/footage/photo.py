@@ -1,6 +1,5 @@
-"""A photo with its pose, a set of them, and the outline of an object in one."""
+"""A photo with its pose, and the outline of an object in one."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -9,7 +8,6 @@ import numpy as np
 from dualcog_sim.camera import Camera
 from dualcog_sim.footage.lenses import QUARTER_TURN, Lens, rotation_of
 from dualcog_sim.geometry import Array
-from dualcog_sim.scene import Points
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +36,11 @@ class Photo:
         camera = lens.placed(self.rotation if rotation is None else rotation, np.array(self.camera.position))
         return replace(self, camera=camera, lens_model=lens.model, lens_parameters=lens.parameters)
 
+    def moved(self, scale: float, turn: Array, shift: Array) -> "Photo":
+        """The photo in another frame, in which a row vector is multiplied by `scale` and `turn`, and then shifted."""
+        position = scale * np.array(self.camera.position) @ turn + shift
+        return replace(self, camera=self.lens.placed(self.rotation @ turn, position))
+
     def turned(self, quarters: int) -> "Photo":
         """The photo whose pixels are this one's after so many clockwise quarter turns."""
         lens, rotation = self.lens, self.rotation
@@ -47,22 +50,13 @@ class Photo:
 
 
 @dataclass(frozen=True, slots=True)
-class Footage:
-    """The posed photos of one place. The frame is in metres with z up."""
-
-    name: str
-    photos: tuple[Photo, ...]
-    points: Points  # those that were triangulated with the poses; there may be none
-    notes: tuple[str, ...] = ()  # for the card: what was assumed or left out. None gives a position on the map.
-
-
-@dataclass(frozen=True, slots=True)
 class Outline:
     """What one photo shows of an object. It is made of rays, so that it holds for any camera at the photo's place."""
 
+    photo: Photo
     rays: Array  # (n, 3) directions in the world, in order around the convex hull of the visible part
     share: float  # of the object that nothing hides
 
-
-Outlines = Mapping[str, Outline]
-"""By the name of the photo. A photo that cuts the object, or in which its outline is in doubt, has none."""
+    def pixels_in(self, camera: Camera) -> Array:
+        """The outline in the picture of a pinhole camera at the photo's place. It is far outside if behind it."""
+        return camera.project(self.rays + camera.position)[0]

@@ -31,7 +31,7 @@ def assemble_scene(contents: Contents, source: Source, name: str, *, needs_landm
         raise source.error(_why_none(boxes, contents))
     invents = not (contents.has_colour or source.simulated)
     outlines = _Outlines(boxes)
-    ids = _unique_ids([pieces[row].source_id for row in chosen])
+    ids = unique_ids([pieces[row].source_id for row in chosen])
     things = []
     for number, (row, source_id) in enumerate(zip(chosen, ids, strict=True), 1):
         piece = pieces[row]
@@ -46,6 +46,7 @@ def assemble_scene(contents: Contents, source: Source, name: str, *, needs_landm
         tuple(things),
         Points.joined([contents.points, *(shape for shape in shapes if isinstance(shape, Points))]),
         splats=(*contents.splats, *(shape for shape in shapes if isinstance(shape, Splats))),
+        gaps=None if source.simulated else contents.gaps,
         two_sided=not contents.from_points,
         pictures=contents.pictures,
         unpainted=invents,
@@ -137,7 +138,7 @@ def _described_by_paint(scene: Scene) -> Scene:
     return replace(scene, things=tuple(described(thing, colour_pairs[thing]) for thing in scene.things))
 
 
-def _unique_ids(names: Sequence[str]) -> list[str]:
+def unique_ids(names: Sequence[str]) -> list[str]:
     """Make the names unique, short and free of odd characters, because they become part of the items' ids."""
     seen: Counter[str] = Counter()
     ids = []

@@ -7,7 +7,7 @@ import numpy as np
 
 from dualcog_sim.geometry import Array, Point, bounds_of
 from dualcog_sim.places.source import NamedLandmark
-from dualcog_sim.scene import Mesh, Points, Shape, Splats
+from dualcog_sim.scene import Gaps, Mesh, Points, Shape, Splats
 
 SIZES_M = 2.5, 150
 """The least and the greatest diagonal of a landmark."""
@@ -48,6 +48,7 @@ class Contents:
     if_empty: str = ""  # what to try if no piece can be a landmark
     real_triangles: int = 0  # so many at the start of `scenery` are the file's own, and may lie in a user's box
     splats: tuple[Splats, ...] = ()  # of the ground
+    gaps: Gaps | None = None
 
     @property
     def from_points(self) -> bool:

@@ -51,6 +51,17 @@ class NamedLandmark:
 
 
 @dataclass(frozen=True, slots=True)
+class FootageOptions:
+    """What a user says about a footage folder."""
+
+    flight_height_m: float | None = None  # above the ground; it gives the scale where there is no GPS
+    segmenter: str | None = None  # a Segment Anything model that outlines the landmarks
+    geometry: Path | None = None  # a cloud, mesh or splat of the same place, if it is not in the folder
+    offset_m: tuple[float, float, float] = (0, 0, 0)  # added to the poses, it gives the geometry's coordinates
+    is_paired: bool = False
+
+
+@dataclass(frozen=True, slots=True)
 class Source:
     """A scene's file or folder, with the options that say how to read it."""
 
@@ -61,6 +72,7 @@ class Source:
     thin: int = 1  # one point in so many is kept
     simulated: bool = False  # a simulator takes the pictures, so nothing may be invented
     landmarks: tuple[NamedLandmark, ...] = ()  # if there are any, no others are looked for
+    footage: FootageOptions = FootageOptions()
 
     def absolute(self) -> "Source":
         return replace(self, path=self.path.absolute())
@@ -103,6 +115,14 @@ def parse_crop(text: str | None) -> Crop | None:
     if len(ends) != 4 or not (ends[0] < ends[2] and ends[1] < ends[3]):
         raise SceneError(f"--crop {text}: give four numbers, west,south,east,north, with the smaller ones first")
     return ends[0], ends[1], ends[2], ends[3]
+
+
+def parse_offset(text: str | None) -> tuple[float, float, float]:
+    """Parse `--offset`, which is `x,y,z`."""
+    parts = [_number(part) for part in (text or "0,0,0").split(",")]
+    if len(parts) != 3 or not all(map(math.isfinite, parts)):
+        raise SceneError(f"--offset {text}: give three numbers, x,y,z, in metres")
+    return parts[0], parts[1], parts[2]
 
 
 def _number(text: str) -> float:

@@ -75,7 +75,7 @@ def project(
         row, scale = rows[count], 1 / (math.log(2) * determinant)
         row[_X], row[_Y], row[_POWER], row[DEPTH], row[_ID] = u, v, power, depth, instance_id
         row[_XX], row[_XY], row[_YY] = -0.5 * yy * scale, xy * scale, -0.5 * xx * scale
-        row[_SPREAD] = math.sqrt(max(0.0, (xx + yy) / 2 - math.sqrt((xx - yy) ** 2 / 4 + xy * xy)))
+        row[_SPREAD] = math.sqrt(max(0.0, (xx + yy) / 2 - _DILATION_PX2 - math.sqrt((xx - yy) ** 2 / 4 + xy * xy)))
         bounds[count, 0], bounds[count, 1], bounds[count, 2], bounds[count, 3] = first_x, last_x, first_y, last_y
         count += 1
         red, green, blue = colours[n, 0], colours[n, 1], colours[n, 2]
@@ -202,11 +202,13 @@ def _blend_tile(rows: Array, bounds: Array, chosen: Array, left: int, top: int, 
                     continue
                 alpha = _two_to_the(where(counts, power, 0.0))
                 weight = where(counts, where(alpha < 0.99, alpha, 0.99) * clear, 0.0)
-                store(tile, CLEAR * _AREA + at, after := clear + weight * -1.0)
+                after = clear + weight * -1.0
+                store(tile, CLEAR * _AREA + at, after)
                 for channel in range(3):
                     so_far = load(tile, channel * _AREA + at, _LANES)
                     store(tile, channel * _AREA + at, so_far + weight * row[_RED + channel])
-                if as_bits(is_median := (clear > 0.5) & (after <= 0.5)):
+                is_median = (clear > 0.5) & (after <= 0.5)
+                if as_bits(is_median):
                     _set(tile, MEDIAN_DEPTH * _AREA + at, is_median, depth)
                     _set(tile, INSTANCE * _AREA + at, is_median, row[_ID])
                     _set(tile, SPREAD * _AREA + at, is_median, row[_SPREAD])
@@ -242,15 +244,15 @@ def _is_opaque(tile: Array, least: np.float32) -> bool:
 
 
 @compiled_leaf
-def composite(planes: Array, behind_m: Array, tint: Array, haze: Array, visibility_m: float, rgba: Array) -> None:
+def composite(planes: Array, tint: Array, haze: Array, visibility_m: float, rgba: Array) -> None:
     """Put a result of `blend`, tinted and in haze, over the colours of its background."""
-    half = visibility_m * visibility_m
-    nearest_m = planes[MEDIAN_DEPTH].min()
+    half, depth_m = visibility_m * visibility_m, 0.0
     for y in range(rgba.shape[0]):
         for x in range(rgba.shape[1]):
-            if (clear := planes[CLEAR, y, x]) == 1:
+            clear = planes[CLEAR, y, x]
+            if clear == 1:
                 continue
-            depth_m = planes[MEDIAN_DEPTH, y, x] if clear <= 0.5 else min(nearest_m, behind_m[y, x])
+            depth_m = planes[MEDIAN_DEPTH, y, x] if clear <= 0.5 else depth_m  # a soft edge has its neighbour's
             kept = half / (half + depth_m * depth_m)
             for channel in range(3):
                 own = 255 * tint[channel] * planes[channel, y, x] * kept + haze[channel] * (1 - kept) * (1 - clear)

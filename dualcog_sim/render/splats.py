@@ -44,6 +44,14 @@ class SplatRenderer(Renderer):
     def instance_ids(self, camera: Camera) -> Array:
         return self._instances_in(camera, self._view(camera), (0, 0, camera.width, camera.height), FAR_M)
 
+    def grain(self, camera: Camera) -> tuple[Array, Array, Array]:
+        behind_m, instance_ids, widths_m = super().grain(camera)
+        planes = self.layers(camera, behind_m)
+        depths_m = np.minimum(behind_m, planes[gaussians.MEDIAN_DEPTH])
+        is_own = planes[gaussians.CLEAR] <= 0.5
+        widths_m[is_own] = 1e-6 + 2 * planes[gaussians.SPREAD][is_own] * depths_m[is_own] / camera.lens.fx
+        return depths_m, _instances(planes, instance_ids), widths_m
+
     def still(self, camera: Camera) -> Image.Image:
         large = camera.enlarged(2)
         keys = self._draw(large, view := self._view(large))
@@ -60,7 +68,7 @@ class SplatRenderer(Renderer):
         """Blend the splats over a rendering of the rest of the scene, whose colours are changed in place."""
         planes, sky = self.layers(camera, behind.depth_m, whole=True), self.scene.sky
         haze, depth_m = np.array(lighting.light_of(sky).horizon, np.float32), planes[gaussians.MEDIAN_DEPTH]
-        gaussians.composite(planes, behind.depth_m, _tint(sky), haze, sky.visibility_m, behind.rgba)
+        gaussians.composite(planes, _tint(sky), haze, sky.visibility_m, behind.rgba)
         return Rendering(behind.rgba, np.minimum(behind.depth_m, depth_m), _instances(planes, behind.instance_ids))
 
     def _margin_m(self, thing: Thing) -> float:

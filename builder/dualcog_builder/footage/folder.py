@@ -9,6 +9,7 @@ from dualcog_tasks.errors import InputError
 MAX_PHOTOS = 5000
 PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp")
 VIDEO_SUFFIXES = (".mp4", ".mov")
+LOG_SUFFIXES = (".srt", ".csv", ".ulg", ".bin", ".log")
 _UNREAD_SUFFIXES = (".dng", ".heic", ".heif", ".cr2", ".cr3", ".nef", ".arw")
 _SCENE_SUFFIXES = (".las", ".laz", ".ply", ".pcd", ".obj", ".gltf", ".glb")
 _MODEL_FILES = ("cameras", "images", "points3d")
@@ -36,9 +37,32 @@ def child(folder: Path, name: str) -> Path:
     return exact if exact.exists() else next((one for one in _entries(folder) if one.name.lower() == name), exact)
 
 
-def videos_in(folder: Path) -> list[Path]:
-    """The MP4 and MOV files directly inside a folder."""
-    return [path for path in _entries(folder) if path.suffix.lower() in VIDEO_SUFFIXES]
+def video_of(footage: Path) -> Path | None:
+    """The footage's video: the file itself, or the one in its folder."""
+    return _only(footage, VIDEO_SUFFIXES, "videos; name each as a SCENE") if footage.is_dir() else footage
+
+
+def log_of(video: Path) -> Path | None:
+    """The flight log beside a video: the one of its name, or else the only one."""
+    logs = [path for path in _entries(video.parent) if path.suffix.lower() in LOG_SUFFIXES]
+    logs = [path for path in logs if path.stem.lower() not in ("poses", "rigs", "frames", *_MODEL_FILES)]
+    if own := [path for path in logs if path.stem.lower() == video.stem.lower()]:
+        return min(own, key=lambda path: LOG_SUFFIXES.index(path.suffix.lower()))
+    is_alone = sum(path.suffix.lower() in VIDEO_SUFFIXES for path in _entries(video.parent)) == 1
+    return logs[0] if len(logs) == 1 and is_alone else None
+
+
+def geometry_in(folder: Path) -> Path | None:
+    """The cloud, mesh or splat in a footage folder. The sparse cloud that comes with poses is none."""
+    suffixes = (*_SCENE_SUFFIXES, ".sog", ".spz", ".splat")
+    return _only(folder, suffixes, "clouds, meshes or splats; leave one in it", ("sparse_pc", "points3d"))
+
+
+def _only(folder: Path, suffixes: tuple[str, ...], problem: str, but: tuple[str, ...] = ()) -> Path | None:
+    found = [path for path in _entries(folder) if path.suffix.lower() in suffixes and path.stem.lower() not in but]
+    if len(found) > 1:
+        raise InputError(f"{folder}: holds {len(found)} {problem} ({', '.join(path.name for path in found[:3])})")
+    return found[0] if found else None
 
 
 def photo_paths(folder: Path) -> dict[str, Path]:

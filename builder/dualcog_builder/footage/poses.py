@@ -37,6 +37,7 @@ class PoseFile:
     poses: tuple[GivenPose, ...]
     points: Points = field(default_factory=Points)
     notes: tuple[str, ...] = ()
+    error_px: float = 0  # by which its points miss, on average
 
 
 def posed_photos(file: PoseFile, pictures: Sequence[Picture]) -> tuple[list[Photo], list[str]]:
@@ -61,24 +62,22 @@ def examples(names: Sequence[str]) -> str:
     return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "") or "none"
 
 
+def name_among(typed: str, names: Sequence[str]) -> str | None:
+    """The one name that a user's spelling of it stands for, if there is one."""
+    alike = ([name for name in names if key(name) == key(typed)] for key in _LIKENESSES)
+    return next((same[0] for same in alike if len(same) == 1), None)
+
+
 def _parts(name: str) -> PurePosixPath:
     return PurePosixPath(normalize("NFC", name).replace("\\", "/").casefold())
 
 
 def _by_picture(file: PoseFile, pictures: Sequence[Picture]) -> dict[str, GivenPose]:
     """Pair names that are equal or, failing that, alike but for letter case, folders and suffix. Doubt pairs none."""
-    keys: list[Callable[[str], object]] = [
-        lambda name: name,
-        _parts,
-        lambda name: _parts(name).parts[-2:],
-        lambda name: _parts(name).name,
-        lambda name: (_parts(name).parent.name, _stem(name)),
-        _stem,
-    ]
     if twice := [name for name, same in _grouped([pose.name for pose in file.poses], str).items() if len(same) > 1]:
         raise InputError(f"{file.path}: gives more than one pose for {examples(list(map(str, twice)))}")
     unused, paired = {pose.name: pose for pose in file.poses}, dict[str, GivenPose]()
-    for key in keys:
+    for key in _LIKENESSES:
         given = _grouped(list(unused), key)
         for alike, names in _grouped([one.name for one in pictures if one.name not in paired], key).items():
             if len(names) == len(given[alike]) == 1:
@@ -89,6 +88,16 @@ def _by_picture(file: PoseFile, pictures: Sequence[Picture]) -> dict[str, GivenP
 def _stem(name: str) -> str:
     path = _parts(name)
     return path.stem if path.suffix[1:].isalpha() else path.name
+
+
+_LIKENESSES: list[Callable[[str], object]] = [
+    lambda name: name,
+    _parts,
+    lambda name: _parts(name).parts[-2:],
+    lambda name: _parts(name).name,
+    lambda name: (_parts(name).parent.name, _stem(name)),
+    _stem,
+]
 
 
 def _grouped(names: Sequence[str], key: Callable[[str], object]) -> defaultdict[object, list[str]]:

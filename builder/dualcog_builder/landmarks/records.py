@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from dualcog_builder.landmarks.moves import Move
 from dualcog_sim.camera import Camera
+from dualcog_sim.render.flaws import Flaws
 from dualcog_sim.scene import Thing, TimeOfDay
 from dualcog_tasks.data.answer import Box, Interval
 from dualcog_tasks.data.directions import DIRECTIONS
@@ -42,6 +43,8 @@ class LandmarkView:
     weather: Weather = Weather()
     look_alikes: int = 0  # other objects in view that have its colours
     marks_ground: bool = False  # a dot in the picture marks the ground straight below the camera
+    flaws: Flaws = Flaws()
+    photo: str = ""  # the name of the photo that it is cut from, if it is not rendered
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,6 +111,8 @@ class Landmark:
     flights: tuple[FlightPlan, ...]
     skipped_tasks: tuple[str, ...] = ()  # those that its recipe leaves out
     scene_light: TimeOfDay | None = None  # of the pictures whose weather names none; unknown in a simulator
+    poor_views: int = 0  # how many were refused for their holes or blur
+    is_paired: bool = False  # each of its real pictures and clips is rendered too
 
     @property
     def id(self) -> str:

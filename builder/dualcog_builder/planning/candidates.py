@@ -2,13 +2,14 @@
 
 import threading
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from itertools import zip_longest
 
 from dualcog_builder.planning.places import ContentRef, Place, SceneObject
 from dualcog_builder.ranges import Ranges
 from dualcog_builder.settings import QUALITIES, Quality, QuestionSet, Settings
+from dualcog_sim.camera import Camera
 from dualcog_sim.clearance import Airspace
 from dualcog_sim.places.districts import districts_of
 from dualcog_sim.render.splats import renderer_of
@@ -138,6 +139,7 @@ class CandidateSite:
     thing: Thing
     round: int = 0  # of image questions; each has its own random streams
     rounds: int = 1  # stays 1 for flights, which are drawn once for each candidate
+    poor_cameras: set[Camera] = field(default_factory=set, compare=False)  # those refused for holes or blur so far
 
     def view_name(self, purpose: str) -> str:
         """A name for a view that differs from round to round."""

@@ -7,6 +7,7 @@ from itertools import product
 from dualcog_builder.landmarks.records import Landmark
 from dualcog_builder.planning.candidates import CandidateSite, Dropped
 from dualcog_builder.planning.flights.planner import plan_flight
+from dualcog_builder.planning.quality import POOR, sharp_from_m
 from dualcog_builder.planning.recipes import RECIPES
 from dualcog_builder.planning.views import first_good_view
 from dualcog_builder.planning.weather import with_weather
@@ -14,10 +15,23 @@ from dualcog_tasks.data.directions import DIRECTIONS
 from dualcog_tasks.tasks import PAPER_TASKS, TASKS
 
 DIFFICULTIES = ("4way", "8way")
+# With so many views refused, or none sharp within so many diagonals, their quality is taken for the cause of a failure.
+_MANY_POOR, _FAR = 10, 5
 
 
 def survey(site: CandidateSite) -> Landmark:
     """Plan the candidate's views, questions and flights, or raise `Dropped` with the reason why it cannot be used."""
+    try:
+        landmark = _rendered_landmark(site)
+    except Dropped:
+        if len(site.poor_cameras) >= _MANY_POOR or sharp_from_m(site) > _FAR * site.thing.box.diagonal_m:
+            raise Dropped(POOR) from None
+        raise
+    skipped = tuple(task for task in PAPER_TASKS if task not in site.ranges.tasks)
+    return replace(landmark, skipped_tasks=skipped, poor_views=len(site.poor_cameras))
+
+
+def _rendered_landmark(site: CandidateSite) -> Landmark:
     recipe, thing, scene = RECIPES[site.candidate.settings.recipe], site.thing, site.world.scene
     # A user's objects are few, so such ones are kept: they are surveyed last, and the card or the review notes them.
     if not thing.source_id and thing.symmetry != 1:
@@ -39,5 +53,4 @@ def survey(site: CandidateSite) -> Landmark:
     flights = tuple(plan_flight(site, spec) for spec in (recipe.flight_specs(site) if has_video else ()))
     if not (questions or flights):
         raise Dropped("no view fits any of the recipe's questions")
-    skipped = tuple(task for task in PAPER_TASKS if task not in tasks)
-    return with_weather(site, Landmark(scene.name, thing, views, tuple(questions), flights, skipped))
+    return with_weather(site, Landmark(scene.name, thing, views, tuple(questions), flights))

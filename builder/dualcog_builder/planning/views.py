@@ -9,6 +9,7 @@ import numpy as np
 from dualcog_builder.landmarks.records import LandmarkView
 from dualcog_builder.planning.candidates import CandidateSite, Dropped
 from dualcog_builder.planning.framing import is_hidden
+from dualcog_builder.planning.quality import measured_flaws
 from dualcog_sim.camera import Camera
 from dualcog_sim.geometry import Array, turn_about_z
 from dualcog_sim.scene import Thing
@@ -67,6 +68,9 @@ def first_good_view(
             )
         ):
             continue
+        if not (flaws := measured_flaws(site, camera)):
+            continue
+        view = replace(view, flaws=flaws)
         if is_wanted:
             return view
         if sight.share >= MIN_SHARE:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+from scipy.ndimage import binary_opening
 from scipy.spatial import KDTree
 
 from dualcog_sim.geometry import Array
@@ -16,7 +17,7 @@ from dualcog_sim.places.contents import Contents, Piece
 from dualcog_sim.places.named import boxes_of
 from dualcog_sim.places.rasters import Raster, groups
 from dualcog_sim.places.source import Source
-from dualcog_sim.scene import Points, Surface
+from dualcog_sim.scene import Gaps, Points, Surface
 
 _ON_GROUND_M = 0.3
 _LEDGE_M = 2.0  # a lower step in a roof is no wall
@@ -40,7 +41,8 @@ def cloud_contents(cloud: Cloud, source: Source) -> Contents:
     ]
     has_colour = cloud.colours is not None
     size_m = steps.ground.heights.shape
-    return Contents(cloud.origin, pieces, mesh, has_colour, notes, steps.rest(), (picture,), size_m, _IF_EMPTY)
+    shapes = steps.rest(), (picture,), size_m
+    return Contents(cloud.origin, pieces, mesh, has_colour, notes, *shapes, _IF_EMPTY, gaps=steps.gaps())
 
 
 class _Segmenter:
@@ -128,6 +130,11 @@ class _Segmenter:
             leafy = self.raster.under(self.raster.highest(self.height_m, self.free)) > _LOWEST_CROWN_M
         mottle = np.random.default_rng(0).uniform(0.8, 1.1, (len(rows), 1))
         return self._points(rows, mottle * np.where(leafy[rows, None], _FOLIAGE, paint.STONE.colour))
+
+    def gaps(self) -> Gaps:
+        """Where the ground's picture is smeared in from afar. A cloud without colour has no picture to spoil."""
+        is_empty = (self.raster.counts(self.on_ground) == 0) & (self.cloud.colours is not None)
+        return Gaps(np.zeros(2), self.cell_m, binary_opening(is_empty, np.ones((2, 2))))
 
     def _solid(self, rows: Array, name: str) -> Piece:
         """Take these roof points, and return them as a mesh with walls down to the ground."""

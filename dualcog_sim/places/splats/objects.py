@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 
 import numpy as np
+from scipy.ndimage import binary_closing, binary_erosion, binary_fill_holes
+from scipy.spatial import KDTree
 
 from dualcog_sim.geometry import Array, as_point
 from dualcog_sim.places.clouds import voxels
@@ -14,14 +16,14 @@ from dualcog_sim.places.rasters import Raster, groups
 from dualcog_sim.places.source import MAX_CLOUD_KM2, Source, place_name
 from dualcog_sim.places.splats.reading import read_splats, usual_up
 from dualcog_sim.places.terrain import underlay
-from dualcog_sim.scene import Splats
+from dualcog_sim.scene import Gaps, Splats
 
 _SOLID = 0.3  # the opacity from which a Gaussian counts as a surface
 _CELLS = 64  # along the core's width, at least
 _ON_GROUND = 0.03  # of that width, up to `_ON_GROUND_M`
 _ON_GROUND_M = 0.6
 _LEAST_OPEN = 0.25  # of the footprint must be bare ground, or the capture is of one object
-_LEAST_GAUSSIANS, _MOST_OBJECTS = 100, 500
+_LEAST_GAUSSIANS, _MOST_OBJECTS, _STRAY_CELLS = 100, 500, 4
 _IF_EMPTY = "Splats record no unit and no up. Name the landmarks in landmarks.yaml if they touch each other."
 
 
@@ -44,10 +46,10 @@ def splat_contents(source: Source) -> Contents:
         "The land beyond the capture is invented.",
         "**Boxes come from Gaussians**, whose edges are soft: a pixel belongs to the one that makes it half opaque.",
     ]
-    land = underlay(np.array([(0, 0, -0.02 * (high - low)[2] * is_ground.any())]), (high - low)[None])
+    land = underlay(np.array([(0, 0, -0.02 * (high - low)[2])]), (high - low)[None])
     pieces += [rest] * bool(len(rest.shapes[0].corners))
     ground = (splats.rows(is_ground),) * bool(is_ground.any())
-    return Contents(as_point(low), pieces, land, True, notes, if_empty=_IF_EMPTY, splats=ground)
+    return Contents(as_point(low), pieces, land, True, notes, if_empty=_IF_EMPTY, splats=ground, gaps=_gaps(ground, high - low))
 
 
 def core_bounds(splats: Splats) -> Array:
@@ -85,17 +87,35 @@ def _segmented(splats: Splats, size_m: Array) -> tuple[Array, Array]:
     if len(above := np.flatnonzero(is_near & ~is_ground)):
         labels[above] = _clusters(cells[above] + 0.05 * size, splats.opacities[above] >= _SOLID)
     counts = np.bincount(labels)
-    is_kept = (counts >= _LEAST_GAUSSIANS) & (counts >= np.sort(counts[1:])[-_MOST_OBJECTS:].min(initial=len(cells)))
-    return is_ground, labels * is_kept[labels]
+    is_kept = counts >= max(min(_LEAST_GAUSSIANS, len(cells) / 100), *np.sort(counts[1:])[::-1][_MOST_OBJECTS:][:1], 10)
+    return is_ground, _with_strays(cells, labels * is_kept[labels], is_near & ~is_ground)
+
+
+def _with_strays(cells: Array, labels: Array, may_join: Array) -> Array:
+    """Give each stray Gaussian to an object close by. The few large ones of a smooth surface touch no other."""
+    known, strays = np.flatnonzero(labels), np.flatnonzero(may_join & (labels == 0))
+    if len(known):
+        known = known[voxels.one_per_voxel(cells[known] - cells[known].min(0), 1)]
+        nearest = KDTree(cells[known]).query(cells[strays], distance_upper_bound=_STRAY_CELLS)[1]
+        labels[strays] = np.append(labels[known], 0)[nearest]
+    return labels
 
 
 def _clusters(cells: Array, is_solid: Array) -> Array:
     """Cluster the solid Gaussians. A faint one joins the solid ones of its own cell, so that haze links nothing."""
+    cells = cells / max(1, 1.5 * voxels.spacing_m(cells[is_solid]))
     keys = np.unique(cells.astype(np.int64) @ (1 << 40, 1 << 20, 1), return_inverse=True)[1]
     of_cell = np.zeros(keys.max() + 1, np.int32)
     if is_solid.any():
         of_cell[keys[is_solid]] = voxels.clusters(cells[is_solid], 1)
     return np.asarray(of_cell[keys])
+
+
+def _gaps(ground: tuple[Splats, ...], size_m: Array) -> Gaps:
+    """All within the rim of the capture's ground. The invented land shows there only through a hole."""
+    cell_m = size_m[:2].max() / _CELLS
+    raster = Raster.over(ground[0].corners if ground else np.zeros((0, 3)), cell_m, size_m[:2])
+    return Gaps(np.zeros(2), cell_m, binary_erosion(binary_fill_holes(binary_closing(raster.counts() > 0))))
 
 
 def _pieces(splats: Splats, labels: Array, source: Source, *, is_alone: bool) -> Iterator[Piece]:

@@ -16,6 +16,7 @@ from dualcog_builder.planning.flights.labels import labelled
 from dualcog_builder.planning.flights.padding import paddings, paddings_to
 from dualcog_builder.planning.flights.paths import Shape, first_radius_m, path_of
 from dualcog_builder.planning.framing import is_hidden
+from dualcog_builder.planning.quality import measured_flaws, sharp_from_m
 from dualcog_sim.camera import Camera
 from dualcog_sim.geometry import Array, turn_about_z, wrapped_deg
 from dualcog_sim.render.renderer import Sight
@@ -31,6 +32,7 @@ _OCCLUDED_M = 7  # of a path; flying them takes about half a second
 _ROOM_TO_FIT = (0.7, 1)  # a flight that must fit into a clip's length is tighter
 _LEAST_HOVER_S = 3
 _OVER_THE_STREET_DEG = 10  # a real landmark has close neighbours, so its flights are steeper
+_QUALITY_FRAMES, _POOR_SHARE = 12, 1 / 3  # of a clip's frames so many are measured, and so many may be poor
 _OVERHEAD = (MAPPING, "figure8_orbit")
 
 
@@ -98,7 +100,7 @@ def _clear_paths(site: CandidateSite, spec: FlightSpec, rng: Rng, room: float) -
     The whole flight is lifted as one, so that each manoeuvre keeps its shape. `room` scales its distance.
     """
     box = site.thing.box
-    near_m = (8 + 0.55 * box.diagonal_m) * rng.uniform(1, 1.25) * room
+    near_m = max(8 + 0.55 * box.diagonal_m, 0.9 * sharp_from_m(site)) * rng.uniform(1, 1.25) * room
     radius_m = first_radius_m(spec.moves, near_m, rng)
     start = np.array([radius_m, 0, 0]) @ turn_about_z(box.yaw_deg + rng.uniform(0, 360))
     shapes = []
@@ -149,4 +151,8 @@ def _checked(
         for leg in legs
     ]
     flight = FlightPlan(spec.name, spec.composite, tuple(legs), (), "", size, tuple(map(tuple, poses.tolist())))
+    if site.world.scene.gaps:
+        sampled = flight.cameras()[:: len(poses) // _QUALITY_FRAMES + 1]
+        if sum(not measured_flaws(site, camera) for camera in sampled) > _POOR_SHARE * len(sampled):
+            return None
     return labelled(site, spec, flight, sight)

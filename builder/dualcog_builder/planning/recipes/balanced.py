@@ -14,6 +14,7 @@ from dualcog_builder.landmarks.moves import APPROACH, COMPOSITES, DEPART, HANDED
 from dualcog_builder.landmarks.records import FlightPlan, ImageQuestion, LandmarkView, Leg, side_bearing_deg
 from dualcog_builder.planning.candidates import CandidateSite
 from dualcog_builder.planning.options import drawn_options
+from dualcog_builder.planning.quality import sharp_from_m
 from dualcog_builder.planning.views import eye_at, first_good_view, is_occlusion_due
 from dualcog_sim.camera import Camera, focal_length_px
 from dualcog_sim.seeds import Rng, pick, shuffled
@@ -114,13 +115,15 @@ def _aimed(
 ) -> Camera:
     """Return a camera aimed at the landmark, whose diagonal fills a share of the picture's width within `span`.
 
-    A recipe file's distance replaces that.
+    A recipe file's distance replaces that. From a coarse capture, the camera stays far enough for a sharp picture.
     """
     box, size = site.thing.box, site.quality.still_size
     share = math.exp(rng.uniform(*np.log(span)))
     distance_m = box.diagonal_m * focal_length_px(size[0]) / (share * size[0])
     if site.ranges.distance:
         distance_m = box.diagonal_m * math.exp(rng.uniform(*np.log(site.ranges.distance)))
+    if distance_m < (least_m := sharp_from_m(site)):
+        distance_m = least_m * rng.uniform(1, 1.3)
     return Camera.aimed(eye_at(np.array(box.center), bearing_deg, elevation_deg, distance_m), box.center, size)
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from dualcog_builder.landmarks.moves import APPROACH, COMPOSITES, DEPART, MANOEUVRES, MAPPING, FlightSpec, Move
 from dualcog_builder.landmarks.records import FlightPlan, ImageQuestion, LandmarkView, Leg, side_bearing_deg
 from dualcog_builder.planning.candidates import CandidateSite
+from dualcog_builder.planning.quality import sharp_from_m
 from dualcog_builder.planning.views import eye_at, first_good_view
 from dualcog_sim.camera import FOV_DEG, Camera
 from dualcog_sim.geometry import wrapped_deg
@@ -26,6 +27,7 @@ def ring_cameras(site: CandidateSite, side: str) -> Iterator[Camera]:
     box = site.thing.box
     half_fov = math.radians(FOV_DEG / 2)
     out_m = max(9, 2.5 * max(1, max(box.diagonal_m, 1) / 2 / math.sin(half_fov)))
+    out_m = max(out_m, 1.2 * sharp_from_m(site))
     aim = np.add(box.center, (0, 0, 0.05 * box.size[2]))
     up_m = min(max(3 + 0.35 * box.size[2] + 0.1 * out_m, 1.8), 18) - 0.05 * box.size[2]
     for raise_deg in _RAISES_DEG:

@@ -10,6 +10,7 @@ from dualcog_builder.landmarks.records import ImageQuestion, LandmarkView, side_
 from dualcog_builder.planning.candidates import CandidateSite, Dropped
 from dualcog_builder.planning.framing import camera_at
 from dualcog_builder.planning.options import drawn_options
+from dualcog_builder.planning.quality import sharp_from_m
 from dualcog_builder.planning.recipes.hard.cameras import Cues, best_cameras, distances, poses_around, shows_landmark
 from dualcog_builder.planning.views import first_good_view
 from dualcog_sim.camera import Camera
@@ -37,7 +38,7 @@ def reference_poses(
     """Return random poses for a reference picture, with the landmark off centre, and the side that each shows."""
     shown = [sides[number] for number in rng.integers(len(sides), size=count)]
     bearings_deg = np.array([side_bearing_deg(site.thing, side) for side in shown])
-    distances_m = rng.uniform(*_REFERENCE_DISTANCE, count) * site.thing.box.diagonal_m
+    distances_m = rng.uniform(*_REFERENCE_DISTANCE, count) * max(site.thing.box.diagonal_m, sharp_from_m(site) / 3.5)
     poses = poses_around(site, bearings_deg, rng.uniform(26, 60, count), distances_m)
     poses[:, 3:] += rng.uniform((-26, -14), (26, 14), (count, 2))
     return shown, poses

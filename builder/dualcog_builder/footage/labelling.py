@@ -1,0 +1,164 @@
+"""Give footage its landmarks, from `landmarks.yaml` or from a cloud, mesh or splat of the same place."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from dualcog_builder.footage import outlining
+from dualcog_builder.footage.folder import geometry_in
+from dualcog_builder.footage.outlining import Outlined
+from dualcog_builder.footage.reading import read_footage
+from dualcog_sim.errors import SceneError
+from dualcog_sim.footage.footage import Footage, LabelledFootage
+from dualcog_sim.geometry import Array, OrientedBox, as_point
+from dualcog_sim.places import appearance
+from dualcog_sim.places.assembly import unique_ids
+from dualcog_sim.places.districts import districts_of
+from dualcog_sim.places.naming import guess_from, words_of
+from dualcog_sim.places.reading import read_place
+from dualcog_sim.places.source import NamedLandmark, Source
+from dualcog_sim.places.terrain import terrain
+from dualcog_sim.render.renderer import Renderer
+from dualcog_sim.render.splats import renderer_of
+from dualcog_sim.scene import AUTHOR, Scene, Thing
+from dualcog_sim.seeds import rng_for
+from dualcog_tasks.errors import InputError
+
+_FAR_M = 10_000  # from the origin; such coordinates are those of a map
+_MOST_MISFIT = 0.03  # of their depth, by which the sparse points may usually miss the geometry
+_SLACK = 1.15  # a box that was fitted to drawn ones may be a little small
+
+
+def label_footage(source: Source, name: str) -> LabelledFootage:
+    """Read a footage folder and outline its landmarks. Nothing in the result gives a position on the map."""
+    geometry = source.footage.geometry or geometry_in(source.path)
+    if source.footage.is_paired and not geometry:
+        raise InputError(f"{source.path}: --paired needs a cloud, mesh or splat of the place, in this folder")
+    if not (source.landmarks or geometry):
+        raise InputError(
+            f"{source.path}: has no landmarks. Draw them with `dualcog review {source.path}`, write a landmarks.yaml, "
+            "or put a cloud, mesh or splat in the poses' frame into the folder"
+        )
+    footage = read_footage(source, needs_own_frame=bool(geometry))
+    middle = np.median([photo.camera.position for photo in footage.photos], 0)
+    origin = middle.round(-2) * (np.abs(middle).max() > _FAR_M)
+    footage = footage.moved(1, np.eye(3), -origin)
+    landmarks = [_shifted(landmark, -origin) for landmark in source.landmarks]
+    if geometry:
+        scene, found = _with_geometry(source, geometry, name, footage, landmarks, origin + source.footage.offset_m)
+    else:
+        scene, found = _without_geometry(source, name, footage, landmarks)
+    notes = (*footage.notes, *_exactness(found, source, footage), *scene.notes)
+    subjects = tuple(one.subject for one in found)
+    return LabelledFootage(footage, replace(scene, notes=notes), subjects, bool(geometry), source.footage.is_paired)
+
+
+def _without_geometry(
+    source: Source, name: str, footage: Footage, landmarks: Sequence[NamedLandmark]
+) -> tuple[Scene, list[Outlined]]:
+    """Outline the landmarks, and make a scene of the sparse points, which serves for the maps in a review."""
+    found, things = [], []
+    for number, (landmark, own_id) in enumerate(zip(landmarks, unique_ids([one.name for one in landmarks]), strict=True)):
+        with _naming(source, landmark):
+            found.append(one := outlining.outlined(landmark, footage, source.footage.segmenter))
+        facing_deg = landmark.facing_deg
+        if facing_deg is None:  # at random, or the side that was photographed would tend to have one name
+            facing_deg = one.box.yaw_deg + 90 * int(rng_for("front", name, own_id).integers(4))
+        guess, words = guess_from(landmark.name), " ".join(words_of(landmark.name)) or landmark.name
+        labels = landmark.category or guess.category, words, landmark.description or words
+        box = OrientedBox.around(one.subject.hull, facing_deg)
+        things.append(Thing(number + 1, *labels, box, 1, own_id, AUTHOR, front_guessed=landmark.facing_deg is None))
+    lowest_m = min(thing.box.center[2] - thing.box.size[2] for thing in things) - 5
+    xs, ys = np.add(things[0].box.center[:2], [(0, 0), (1, 1)]).T
+    ground = terrain(xs, ys, np.full((2, 2), lowest_m), (60, 60, 60), wooded=False)[0]
+    points = replace(footage.points.rows(slice(None, None, 1 + len(footage.points.positions) // 200_000)), size_m=1)
+    return Scene(name, ground, tuple(things), points), found
+
+
+def _with_geometry(
+    source: Source, path: Path, name: str, footage: Footage, landmarks: Sequence[NamedLandmark], offset: Array
+) -> tuple[Scene, list[Outlined]]:
+    """Read the geometry into the footage's frame, which lies `offset` from its own, and outline its things."""
+    boxed = []
+    for landmark in landmarks:
+        with _naming(source, landmark):
+            box = outlining.first_blob(landmark, footage.photos).box
+        if not landmark.centre_m:
+            box = OrientedBox.around(box.corners(), landmark.facing_deg or 0)
+            landmark = replace(landmark, centre_m=box.center, size_m=as_point(np.multiply(box.size, _SLACK)))
+        boxed.append(_shifted(landmark, offset))
+    read = Source(path, source.unit_m, source.up or "z", source.crop, source.thin, landmarks=tuple(boxed))
+    try:
+        scene = read_place(read, name).moved(as_point(-offset))
+    except SceneError as error:
+        raise InputError(f"{error}. It must be in the frame of the poses, after --offset" if boxed else str(error)) from error
+    renderer = renderer_of(replace(scene, center=districts_of(scene)[0].center))
+    _check_same_place(renderer, footage, path)
+    found = []
+    for thing in scene.things:
+        boxes = outlining.corrections_of(landmarks[thing.instance_id - 1], footage.photos) if landmarks else {}
+        found.append(outlining.outlined_by_geometry(thing, renderer, footage.photos, boxes))
+    things = [_as_photographed(thing, scene, landmarks) for thing in scene.things]
+    notes = [f"Of the geometry: {note}" for note in scene.notes] if source.footage.is_paired else []
+    return replace(scene, things=tuple(things), notes=tuple(note for note in notes if "Boxes" not in note)), found
+
+
+def _as_photographed(thing: Thing, scene: Scene, landmarks: Sequence[NamedLandmark]) -> Thing:
+    """The thing without its map coordinates in its name, and without invented colours in its description."""
+    given = landmarks[thing.instance_id - 1].description if landmarks else ""
+    if scene.unpainted:
+        thing = replace(thing, description=given or appearance.described(thing.kind, thing.box, None))
+    return thing if landmarks else replace(thing, source_id=f"object-{thing.instance_id}")
+
+
+def _check_same_place(renderer: Renderer, footage: Footage, path: Path) -> None:
+    """Refuse geometry that the photos do not show: the sparse points must lie on it, or the cameras be near it."""
+    eyes, misfits = np.array([photo.camera.position for photo in footage.photos]), list[float]()
+    centres = np.array([thing.box.center for thing in renderer.scene.things])
+    for photo in footage.photos[:: 1 + len(footage.photos) // 8]:
+        camera = replace(photo.camera, intrinsics=None, width=320, height=320 * photo.camera.height // photo.camera.width)
+        pixels, depths_m = camera.project(footage.points.positions[photo.observed])
+        inside = (depths_m > 0) & ((pixels >= 0) & (pixels < (camera.width, camera.height))).all(1)
+        drawn_m = renderer.depths_m(camera)[tuple(pixels[inside].astype(int).T[::-1])]
+        misfits += np.abs(drawn_m / depths_m[inside] - 1).clip(max=1).tolist()
+    away_m = KDTree(centres).query(eyes)[0].min()
+    if away_m > _FAR_M / 5 or (misfits and np.percentile(misfits, 40) > _MOST_MISFIT):
+        cause = f"{away_m:,.0f} m from the nearest camera" if away_m > _FAR_M / 5 else "not where the photos have the ground"
+        raise InputError(
+            f"{path}: is not in the frame of the poses: it lies {cause}. Pass --offset X,Y,Z, which is added to the "
+            "poses to give its coordinates, or move it out of the folder"
+        )
+
+
+def _exactness(found: Sequence[Outlined], source: Source, footage: Footage) -> Iterator[str]:
+    """Yield the notes on how the boxes were made, and how far they can be trusted."""
+    for method, count in Counter(one.method for one in found).items():
+        yield f"**Boxes are estimates.** For {count} of {len(found)} landmarks they come from {outlining.METHODS[method]}."
+    if agreements := [one.agreement for one in found if one.agreement]:
+        yield (
+            f"The masks are model-labelled, by {Path(str(source.footage.segmenter)).name}. Those kept agree with one 3D shape "
+            f"at a median IoU of {median(agreements):.2f}."
+        )
+    elif found[0].method != "geometry":
+        yield "They are only as exact as landmarks.yaml, and were not checked against the pixels; --segment does that."
+    if found[0].method != "geometry":
+        has_points = len(footage.points.positions) > 0
+        yield "Occlusion was judged by sparse points, which miss some." if has_points else "**Occlusion was not tested.**"
+
+
+def _shifted(landmark: NamedLandmark, offset: Array) -> NamedLandmark:
+    return replace(landmark, centre_m=as_point(landmark.centre_m + offset)) if landmark.centre_m else landmark
+
+
+@contextmanager
+def _naming(source: Source, landmark: NamedLandmark) -> Iterator[None]:
+    try:
+        yield
+    except SceneError as error:
+        raise InputError(f"{source.path}: the landmark {landmark.name}: {error}") from error

@@ -1,0 +1,41 @@
+"""Keep the cameras of a point cloud or a splat where its pictures are good."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from dualcog_builder.planning.candidates import CandidateSite, LoadedWorld
+from dualcog_sim.camera import Camera, focal_length_px
+from dualcog_sim.render.flaws import WIDTH_PX, Flaws, flaws_of
+from dualcog_sim.scene import Thing
+
+POOR = "its views have too many holes or too much blur (--keep-poor-views keeps them)"
+WORST = Flaws(holes=0.15, smeared=0.15, blur_px=4)
+
+
+def measured_flaws(site: CandidateSite, camera: Camera) -> Flaws | None:
+    """Return the view's flaws, or None if it is too poor to be used. The site counts those."""
+    if not site.world.scene.gaps:
+        return Flaws()
+    flaws = flaws_of(site.world.renderer, camera, site.thing)
+    is_poor = flaws.holes > WORST.holes or flaws.smeared > WORST.smeared or flaws.blur_px > WORST.blur_px
+    if is_poor and not site.candidate.settings.keeps_poor_views:
+        site.poor_cameras.add(camera)
+        return None
+    return flaws
+
+
+def sharp_from_m(site: CandidateSite) -> float:
+    """The distance from which the landmark's points or Gaussians look small enough. It is 0 for triangles."""
+    if not site.world.scene.gaps or site.candidate.settings.keeps_poor_views:
+        return 0
+    depth_m = _grain_m(site.world, site.thing) * focal_length_px(WIDTH_PX) / WORST.blur_px
+    return depth_m and 1.1 * depth_m + site.thing.box.diagonal_m / 4
+
+
+@lru_cache(maxsize=1)
+def _grain_m(world: LoadedWorld, thing: Thing) -> float:
+    """The median width of the points or Gaussians that the landmark shows from above."""
+    camera = Camera.aimed(np.add(thing.box.center, (0, 0, 2 * thing.box.diagonal_m)), thing.box.center, (160, 120))
+    _, instance_ids, widths_m = world.renderer.grain(camera)
+    return float(np.median(own)) if len(own := widths_m[instance_ids == thing.instance_id]) else 0
