@@ -37,6 +37,23 @@ class QuestionSet:
 
 
 @dataclass(frozen=True, slots=True)
+class LoggedPath:
+    """A manoeuvre of a real flight, with a point for each frame. A lap's centre, or a line's start, is the origin."""
+
+    kind: str
+    clockwise: bool
+    points: tuple[tuple[float, float, float], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class FlightLog:
+    """The manoeuvres that are flown in place of the recipe's, and what the card says of their log."""
+
+    paths: tuple[LoggedPath, ...]
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class Settings:
     """The options that decide what a build holds. Each is in the jobs' cache keys unless it has `compare=False`."""
 
@@ -48,6 +65,7 @@ class Settings:
     train: QuestionSet = field(default=QuestionSet(), compare=False)  # a cache key holds its own split's set
     custom_ranges: Ranges | None = None  # from a recipe file
     keeps_poor_views: bool = False
+    flight_log: FlightLog | None = None
 
     @property
     def ranges(self) -> Ranges:

@@ -12,6 +12,7 @@ from dualcog_sim.footage.blob import Blob, Tangents, extent_of, overlap
 from dualcog_sim.footage.photo import Photo
 from dualcog_sim.footage.views import project, rays
 from dualcog_sim.geometry import Array, OrientedBox, as_point, turn_about_z
+from dualcog_sim.render.renderer import Sight
 
 ROUNDING = {"building": (0.1, 0.3), "vehicle": (0.2, 0.4), "vegetation": (0.9, 0.8)}
 """How round the objects of a category usually are, from above and from the side."""
@@ -20,6 +21,7 @@ _LEAST_AGREEMENT = 0.5
 _ENOUGH_POINTS, _DENSE_POINTS = 40, 300
 _LEAST_SPAN = 0.6  # of its box, in each direction, which an object's points must fill to give its shape
 _GRID = 16
+_MOST_POINTS = 100_000
 
 
 def blob_from_boxes(drawn: Sequence[tuple[Photo, Array]], rounding: tuple[float, float], yaw_deg: float | None) -> Blob:
@@ -103,6 +105,28 @@ def unhidden_share(eye: Array, hull: Array, box: OrientedBox, points: Array) -> 
     to_others = KDTree(np.vstack([places[~hides], (9, 9)])).query(grid)[0]
     # Points behind an obstacle were seen from elsewhere, so they count only where they are far nearer.
     return float(1 - ((to_hiding < 0.2) & (to_hiding < 2 * to_others + 0.05)).mean())
+
+
+def sight_of(camera: Camera, hull: Array) -> Sight:
+    """How much of a shape lies in a camera's picture, if nothing hides it."""
+    import cv2
+
+    pixels, depths_m = camera.project(hull)
+    size, pixels = np.array([camera.width, camera.height]), pixels[depths_m > 0.1]
+    if len(pixels) < 3 or (pixels.max(0) <= 0).any() or (pixels.min(0) >= size).any():
+        return Sight()
+    frame = np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) * size
+    outline = cv2.convexHull(pixels.clip(-1e5, 1e5).astype(np.float32))
+    area, inside = cv2.intersectConvexConvex(outline, frame.astype(np.float32))
+    if area < 1:
+        return Sight()
+    x1, y1, x2, y2 = (extent_of(inside.reshape(-1, 2)) / np.tile(size, 2)).tolist()
+    return Sight(round(area), 1.0, (x1, y1, x2, y2))
+
+
+def thinned(points: Array) -> Array:
+    """Few enough of the sparse points for a quick test of occlusion."""
+    return points[:: 1 + len(points) // _MOST_POINTS]
 
 
 def convex_outline(pixels: Array) -> Array:

@@ -41,6 +41,16 @@ def covers(photo: Photo, camera: Camera) -> bool:
     return bool(_is_inside(photo, _sources(photo, camera, _BORDER * (camera.width, camera.height))).all())
 
 
+def level_pose(photo: Photo) -> Array:
+    """The x, y, z, yaw and pitch of the camera without roll that looks where the photo does."""
+    _, down, forward = photo.rotation
+    steepness = np.clip((-forward[2] - 0.82) / 0.16, 0, 1)  # straight down, the heading is the picture's top
+    heading = forward[:2] - steepness * down[:2]
+    ahead = forward[:2] @ heading / max(np.linalg.norm(heading), 1e-9)
+    angles = math.atan2(heading[1], heading[0]), math.atan2(forward[2], ahead)
+    return np.array([*photo.camera.position, *np.degrees(angles)])
+
+
 def sampling(photo: Photo, camera: Camera) -> tuple[float, float]:
     """The fewest and the most stored pixels along one pixel of a view. Below 1, the view is an enlargement."""
     grid = _GRID * (camera.width, camera.height)

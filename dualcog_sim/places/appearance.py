@@ -21,7 +21,9 @@ def sampled(shape: Shape, pictures: Sequence[Array]) -> Points:
     """Sample coloured points evenly over the shape's surface."""
     rng = rng_for("surface")
     if isinstance(shape, Splats):  # large Gaussians stand for more of the surface
-        weights = shape.opacities * np.minimum(shape.variances, np.percentile(shape.variances, 95)).astype(float) + 1e-30
+        weights = (
+            shape.opacities * np.minimum(shape.variances, np.percentile(shape.variances, 95)).astype(float) + 1e-30
+        )
         chosen = shape.rows(np.unique(rng.choice(len(weights), _SAMPLES, p=weights / weights.sum())))
         return Points(chosen.corners, 255 * chosen.colours.clip(0, 1))
     if isinstance(shape, Points):

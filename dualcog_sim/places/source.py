@@ -48,6 +48,7 @@ class NamedLandmark:
     size_m: tuple[float, float, float] | None = None  # along its facing, across it, and up
     facing_deg: float | None = None  # counterclockwise from +x
     boxes: tuple[tuple[str, tuple[float, float, float, float] | None], ...] = ()  # by the photo's name
+    front_in: str = ""  # a photo that shows its front; it outranks `facing_deg`
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,7 +95,9 @@ class Source:
 def place_name(path: Path) -> str:
     """A scene's name: that of its file or folder, without suffixes or odd characters."""
     path = path.resolve().parent if path.name == "meta.json" else path.resolve()
-    stem = path.name if path.is_dir() else re.sub(r"(\.city|\.compressed|\.copc|\.semantic_lidar)?\.\w+$", "", path.name)
+    stem = (
+        path.name if path.is_dir() else re.sub(r"(\.city|\.compressed|\.copc|\.semantic_lidar)?\.\w+$", "", path.name)
+    )
     return re.sub(r"[^\w-]+", "-", stem).strip("-") or "scene"
 
 

@@ -123,7 +123,11 @@ class Renderer:
         """Each pixel's depth and instance id, and the width in metres of its point or Gaussian, or else 0."""
         keys, first = self._draw(camera, self._view(camera)), len(self._triangles.order)
         is_point = ((keys & 0xFFFFFFFF) > first) & ((keys & 0xFFFFFFFF) <= first + len(self._points.order))
-        return raster.depths_of(keys), raster.instances_of(keys, self._instance_ids), is_point * self.scene.points.size_m
+        return (
+            raster.depths_of(keys),
+            raster.instances_of(keys, self._instance_ids),
+            is_point * self.scene.points.size_m,
+        )
 
     def still(self, camera: Camera) -> Image.Image:
         """An anti-aliased picture: four samples to a pixel."""

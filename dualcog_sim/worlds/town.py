@@ -133,7 +133,9 @@ class TownBuilder:
                     x, y = (road + (ROAD_M / 2 + 0.6) * side, along)[:: -1 if axis else 1]
                     self.place_scenery(scenery.street_lamp(), (0, 0, 0), x, y, 90 + 90 * side + 90 * axis)
 
-    def place_landmark(self, thing: Thing, mesh: Mesh, x: float, y: float, floats: bool, splats: Sequence[Splats] = ()) -> Point:
+    def place_landmark(
+        self, thing: Thing, mesh: Mesh, x: float, y: float, floats: bool, splats: Sequence[Splats] = ()
+    ) -> Point:
         """Put a landmark here, facing a random way, and return where it stands. On land it has a level plinth.
 
         With `splats`, those triangles of the mesh that only mark their room are not drawn.

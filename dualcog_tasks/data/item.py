@@ -14,6 +14,8 @@ NULL_BOX = "give null as its box"
 
 Size = tuple[int, int]
 """Width and height in pixels."""
+PICTURES, RENDERED = "pictures", "rendered"
+"""The factor that the items of a paired build have, and its value for the rendered twin of a real item."""
 Factors = Mapping[str, float | str | bool]
 """What was measured of an item that may make it harder, such as `{"distance_m": 48.5, "light": "dusk"}`."""
 

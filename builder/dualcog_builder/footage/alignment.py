@@ -32,7 +32,9 @@ class _GpsFit:
     spread_m: float
 
 
-def aligned(footage: Footage, pictures: Mapping[str, Picture], source: Source, *, is_solved: bool, is_fixed: bool) -> Footage:
+def aligned(
+    footage: Footage, pictures: Mapping[str, Picture], source: Source, *, is_solved: bool, is_fixed: bool
+) -> Footage:
     """Return the footage in metres with z up, with notes on how. Raises `InputError` if that cannot be found.
 
     A frame `is_fixed` if landmarks or geometry are given in it. Then it is only checked.
@@ -53,7 +55,9 @@ def aligned(footage: Footage, pictures: Mapping[str, Picture], source: Source, *
         if not (height := _flight_height(footage)):
             raise InputError(f"{source.path}: --flight-height needs points on the ground, and the poses have none")
         turn, north = (fit.turn, "north from GPS") if fit else (np.eye(3), "north is unknown")
-        return footage.moved(wanted_m / height, turn, np.zeros(3)).noting(f"Scale is from --flight-height, and {north}.")
+        return footage.moved(wanted_m / height, turn, np.zeros(3)).noting(
+            f"Scale is from --flight-height, and {north}."
+        )
     if source.unit_m and not is_solved:
         return footage
     if fit and fit.misfit_m > _MOST_GPS_MISFIT * fit.spread_m:
@@ -67,7 +71,9 @@ def aligned(footage: Footage, pictures: Mapping[str, Picture], source: Source, *
         return footage.moved(fit.scale, fit.turn, fit.shift).noting(note)
     if not fit and (is_raw or 0 < _flight_height(footage) < _LOWEST_FLIGHT_M):
         units = "" if is_solved else ", or --units with the metres in one unit of the poses"
-        raise InputError(f"{source.path}: has no scale, as it has no GPS positions that lie apart. {_ASK_FOR_SCALE}{units}")
+        raise InputError(
+            f"{source.path}: has no scale, as it has no GPS positions that lie apart. {_ASK_FOR_SCALE}{units}"
+        )
     return footage.noting("" if fit else "The poses name no unit, so metres were assumed.")
 
 
@@ -117,9 +123,14 @@ def _gps_fit(footage: Footage, pictures: Mapping[str, Picture]) -> _GpsFit | Non
     here, there, is_used = own[:, :2] @ (1, 1j), fixes[:, :2] @ (1, 1j), np.ones(len(own), bool)
     for _ in range(4):
         offsets, targets = here - here[is_used].mean(), there - there[is_used].mean()
-        factor = np.vdot(offsets[is_used], targets[is_used]) / max(np.vdot(offsets[is_used], offsets[is_used]).real, 1e-30)
+        factor = np.vdot(offsets[is_used], targets[is_used]) / max(
+            np.vdot(offsets[is_used], offsets[is_used]).real, 1e-30
+        )
         misfits_m = np.abs(factor * offsets - targets)
-        shift, is_used = there[is_used].mean() - factor * here[is_used].mean(), misfits_m <= 3 * np.median(misfits_m) + 1e-6
+        shift, is_used = (
+            there[is_used].mean() - factor * here[is_used].mean(),
+            misfits_m <= 3 * np.median(misfits_m) + 1e-6,
+        )
     if (spread_m := float(np.abs(targets[is_used]).mean())) < _LEAST_GPS_SPREAD_M:
         return None
     lifts_m = (fixes[:, 2] - abs(factor) * own[:, 2])[np.isfinite(fixes[:, 2])]

@@ -11,7 +11,8 @@ PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp")
 VIDEO_SUFFIXES = (".mp4", ".mov")
 LOG_SUFFIXES = (".srt", ".csv", ".ulg", ".bin", ".log")
 _UNREAD_SUFFIXES = (".dng", ".heic", ".heif", ".cr2", ".cr3", ".nef", ".arw")
-_SCENE_SUFFIXES = (".las", ".laz", ".ply", ".pcd", ".obj", ".gltf", ".glb")
+_TILE_SUFFIXES = (".las", ".laz", ".ply", ".pcd")
+_SCENE_SUFFIXES = (*_TILE_SUFFIXES, ".obj", ".gltf", ".glb")
 _MODEL_FILES = ("cameras", "images", "points3d")
 
 
@@ -20,9 +21,11 @@ def is_footage(path: Path) -> bool:
     if not path.is_dir():
         return path.suffix.lower() in VIDEO_SUFFIXES
     entries = _entries(path)
-    if child(path, "images").is_dir() or model_folders(path) or child(path, "transforms.json").is_file():
+    if model_folders(path) or child(path, "transforms.json").is_file():
         return True
     suffixes = [entry.suffix.lower() for entry in entries]
+    if child(path, "images").is_dir():  # without poses, photos are of no use to the tiles beside them
+        return not any(suffix in _TILE_SUFFIXES for suffix in suffixes)
     if "meta.json" in (entry.name.lower() for entry in entries) and ".webp" in suffixes:  # an unbundled SOG
         return False
     photos = sum(suffix in PHOTO_SUFFIXES + _UNREAD_SUFFIXES for suffix in suffixes)

@@ -103,7 +103,9 @@ def _spaced(choices_s: Sequence[float], earlier_s: Sequence[float]) -> float:
     return min(choices_s, key=lambda time_s: abs(time_s - (earlier_s[-1] + step_s if earlier_s else 0)))
 
 
-def positioned(pictures: Sequence[Picture], times_s: Mapping[str, float], track: Track, start_s: float) -> list[Picture]:
+def positioned(
+    pictures: Sequence[Picture], times_s: Mapping[str, float], track: Track, start_s: float
+) -> list[Picture]:
     """Give the frames their positions in the log, in which the video begins at `start_s`."""
 
     def position(time_s: float) -> tuple[float, float, float] | None:
@@ -111,7 +113,10 @@ def positioned(pictures: Sequence[Picture], times_s: Mapping[str, float], track:
             return None
         return as_point(np.array([np.interp(time_s, track.times_s, axis) for axis in track.positions_m.T]))
 
-    return [replace(one, position_m=position(start_s + times_s[one.name])) if one.name in times_s else one for one in pictures]
+    return [
+        replace(one, position_m=position(start_s + times_s[one.name])) if one.name in times_s else one
+        for one in pictures
+    ]
 
 
 def start_in(track: Track, video: VideoFile, log: Path) -> float:

@@ -13,10 +13,11 @@ from scipy.spatial import KDTree
 from dualcog_builder.footage import outlining
 from dualcog_builder.footage.folder import geometry_in
 from dualcog_builder.footage.outlining import Outlined
+from dualcog_builder.footage.poses import name_among
 from dualcog_builder.footage.reading import read_footage
 from dualcog_sim.errors import SceneError
 from dualcog_sim.footage.footage import Footage, LabelledFootage
-from dualcog_sim.geometry import Array, OrientedBox, as_point
+from dualcog_sim.geometry import Array, OrientedBox, as_point, yaw_pitch_deg
 from dualcog_sim.places import appearance
 from dualcog_sim.places.assembly import unique_ids
 from dualcog_sim.places.districts import districts_of
@@ -64,16 +65,18 @@ def _without_geometry(
 ) -> tuple[Scene, list[Outlined]]:
     """Outline the landmarks, and make a scene of the sparse points, which serves for the maps in a review."""
     found, things = [], []
-    for number, (landmark, own_id) in enumerate(zip(landmarks, unique_ids([one.name for one in landmarks]), strict=True)):
+    for number, (landmark, own_id) in enumerate(
+        zip(landmarks, unique_ids([one.name for one in landmarks]), strict=True)
+    ):
         with _naming(source, landmark):
             found.append(one := outlining.outlined(landmark, footage, source.footage.segmenter))
-        facing_deg = landmark.facing_deg
+            facing_deg = given_deg = _facing_deg(landmark, one.box, footage)
         if facing_deg is None:  # at random, or the side that was photographed would tend to have one name
             facing_deg = one.box.yaw_deg + 90 * int(rng_for("front", name, own_id).integers(4))
         guess, words = guess_from(landmark.name), " ".join(words_of(landmark.name)) or landmark.name
         labels = landmark.category or guess.category, words, landmark.description or words
         box = OrientedBox.around(one.subject.hull, facing_deg)
-        things.append(Thing(number + 1, *labels, box, 1, own_id, AUTHOR, front_guessed=landmark.facing_deg is None))
+        things.append(Thing(number + 1, *labels, box, 1, own_id, AUTHOR, front_guessed=given_deg is None))
     lowest_m = min(thing.box.center[2] - thing.box.size[2] for thing in things) - 5
     xs, ys = np.add(things[0].box.center[:2], [(0, 0), (1, 1)]).T
     ground = terrain(xs, ys, np.full((2, 2), lowest_m), (60, 60, 60), wooded=False)[0]
@@ -89,15 +92,19 @@ def _with_geometry(
     for landmark in landmarks:
         with _naming(source, landmark):
             box = outlining.first_blob(landmark, footage.photos).box
-        if not landmark.centre_m:
-            box = OrientedBox.around(box.corners(), landmark.facing_deg or 0)
-            landmark = replace(landmark, centre_m=box.center, size_m=as_point(np.multiply(box.size, _SLACK)))
+            facing_deg = _facing_deg(landmark, box, footage)
+        if landmark.front_in or not landmark.centre_m:
+            box = OrientedBox.around(box.corners(), facing_deg or 0)
+            size_m = as_point(np.multiply(box.size, 1 if landmark.centre_m else _SLACK))
+            landmark = replace(landmark, centre_m=box.center, size_m=size_m, facing_deg=facing_deg)
         boxed.append(_shifted(landmark, offset))
     read = Source(path, source.unit_m, source.up or "z", source.crop, source.thin, landmarks=tuple(boxed))
     try:
         scene = read_place(read, name).moved(as_point(-offset))
     except SceneError as error:
-        raise InputError(f"{error}. It must be in the frame of the poses, after --offset" if boxed else str(error)) from error
+        raise InputError(
+            f"{error}. It must be in the frame of the poses, after --offset" if boxed else str(error)
+        ) from error
     renderer = renderer_of(replace(scene, center=districts_of(scene)[0].center))
     _check_same_place(renderer, footage, path)
     found = []
@@ -106,7 +113,18 @@ def _with_geometry(
         found.append(outlining.outlined_by_geometry(thing, renderer, footage.photos, boxes))
     things = [_as_photographed(thing, scene, landmarks) for thing in scene.things]
     notes = [f"Of the geometry: {note}" for note in scene.notes] if source.footage.is_paired else []
+    scene = replace(scene, unpainted=False)  # paint would show a front that the photos lack
     return replace(scene, things=tuple(things), notes=tuple(note for note in notes if "Boxes" not in note)), found
+
+
+def _facing_deg(landmark: NamedLandmark, box: OrientedBox, footage: Footage) -> float | None:
+    """The way that the landmark faces, if its user has said."""
+    if not landmark.front_in:
+        return landmark.facing_deg
+    eyes = {photo.name: photo.camera.position for photo in footage.photos}
+    if not (name := name_among(landmark.front_in, list(eyes))):
+        raise SceneError(f"its front is in {landmark.front_in}, which is no photo with a pose")
+    return float(yaw_pitch_deg(np.subtract(eyes[name], box.center))[0])
 
 
 def _as_photographed(thing: Thing, scene: Scene, landmarks: Sequence[NamedLandmark]) -> Thing:
@@ -122,14 +140,20 @@ def _check_same_place(renderer: Renderer, footage: Footage, path: Path) -> None:
     eyes, misfits = np.array([photo.camera.position for photo in footage.photos]), list[float]()
     centres = np.array([thing.box.center for thing in renderer.scene.things])
     for photo in footage.photos[:: 1 + len(footage.photos) // 8]:
-        camera = replace(photo.camera, intrinsics=None, width=320, height=320 * photo.camera.height // photo.camera.width)
+        camera = replace(
+            photo.camera, intrinsics=None, width=320, height=320 * photo.camera.height // photo.camera.width
+        )
         pixels, depths_m = camera.project(footage.points.positions[photo.observed])
         inside = (depths_m > 0) & ((pixels >= 0) & (pixels < (camera.width, camera.height))).all(1)
         drawn_m = renderer.depths_m(camera)[tuple(pixels[inside].astype(int).T[::-1])]
         misfits += np.abs(drawn_m / depths_m[inside] - 1).clip(max=1).tolist()
     away_m = KDTree(centres).query(eyes)[0].min()
     if away_m > _FAR_M / 5 or (misfits and np.percentile(misfits, 40) > _MOST_MISFIT):
-        cause = f"{away_m:,.0f} m from the nearest camera" if away_m > _FAR_M / 5 else "not where the photos have the ground"
+        cause = (
+            f"{away_m:,.0f} m from the nearest camera"
+            if away_m > _FAR_M / 5
+            else "not where the photos have the ground"
+        )
         raise InputError(
             f"{path}: is not in the frame of the poses: it lies {cause}. Pass --offset X,Y,Z, which is added to the "
             "poses to give its coordinates, or move it out of the folder"
@@ -149,7 +173,9 @@ def _exactness(found: Sequence[Outlined], source: Source, footage: Footage) -> I
         yield "They are only as exact as landmarks.yaml, and were not checked against the pixels; --segment does that."
     if found[0].method != "geometry":
         has_points = len(footage.points.positions) > 0
-        yield "Occlusion was judged by sparse points, which miss some." if has_points else "**Occlusion was not tested.**"
+        yield (
+            "Occlusion was judged by sparse points, which miss some." if has_points else "**Occlusion was not tested.**"
+        )
 
 
 def _shifted(landmark: NamedLandmark, offset: Array) -> NamedLandmark:

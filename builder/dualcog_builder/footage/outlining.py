@@ -14,7 +14,15 @@ from dualcog_sim.errors import SceneError
 from dualcog_sim.footage.blob import Blob, extent_of, overlap
 from dualcog_sim.footage.footage import Footage, Subject
 from dualcog_sim.footage.photo import Outline, Photo
-from dualcog_sim.footage.shapes import ROUNDING, blob_from_boxes, convex_outline, hull_in, tangents_of, unhidden_share
+from dualcog_sim.footage.shapes import (
+    ROUNDING,
+    blob_from_boxes,
+    convex_outline,
+    hull_in,
+    tangents_of,
+    thinned,
+    unhidden_share,
+)
 from dualcog_sim.footage.views import project, rays
 from dualcog_sim.geometry import Array, OrientedBox
 from dualcog_sim.places.naming import guess_from
@@ -25,7 +33,6 @@ from dualcog_tasks._io.progress import tracked
 
 MOST_OUTLINES = 24
 """A model or a renderer outlines a landmark in so many photos, spread around it."""
-_MOST_POINTS = 100_000
 _LEAST_PX = 16
 _ROUGH_AGREEMENT, _AGREEMENT = 0.35, 0.7  # of a mask with the first guess, and with the shape that all masks give
 _RENDERED_PX = 256
@@ -162,11 +169,6 @@ def spread(
         gaps = np.where(gaps > 2, gaps, np.minimum(gaps, apart))
         gaps[chosen] = -1
     return [outlines[row] for row in sorted(chosen)]
-
-
-def thinned(points: Array) -> Array:
-    """Few enough of the sparse points for a quick test of occlusion."""
-    return points[:: 1 + len(points) // _MOST_POINTS]
 
 
 def _projected(photo: Photo, hull: Array) -> Outline | None:

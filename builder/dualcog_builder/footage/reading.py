@@ -32,7 +32,11 @@ def read_footage(source: Source, *, needs_own_frame: bool = False) -> Footage:
         notes += [f"Of the flight log: {note}" for note in track.notes]
     is_fixed = needs_own_frame or any(landmark.centre_m for landmark in source.landmarks)
     if not file and (needs_own_frame or (is_fixed and not log)):
-        advice = "move the cloud, mesh or splat out of it" if needs_own_frame else "give landmarks as `boxes`, not `centre_m`"
+        advice = (
+            "move the cloud, mesh or splat out of it"
+            if needs_own_frame
+            else "give landmarks as `boxes`, not `centre_m`"
+        )
         raise InputError(f"{source.path}: has no poses, and solved ones get a frame of their own; {advice}")
     poses = file or solved(source.path, pictures, is_video=bool(video))
     photos, left_out = posed_photos(poses, pictures)

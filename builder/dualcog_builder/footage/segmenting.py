@@ -30,7 +30,10 @@ def segmented(model: str, guess: Outline) -> Outline | None:
     reach = np.abs(guess.pixels_in(camera) - _SIDE_PX / 2).max() / camera.lens.fx
     camera = replace(camera, fov_deg=2 * math.degrees(math.atan(_CONTEXT * reach)))
     box = extent_of(guess.pixels_in(camera)).round().tolist()
-    view = np.round([*guess.photo.rotation @ axis, camera.fov_deg / 100], 3).tolist(), round(guess.photo.camera.roll_deg)
+    view = (
+        np.round([*guess.photo.rotation @ axis, camera.fov_deg / 100], 3).tolist(),
+        round(guess.photo.camera.roll_deg),
+    )
     path = cache_dir("outlines") / cache_key(_FORMAT, model, guess.photo.digest, view, box)
     if not path.exists():
         write_atomically(path, json.dumps(_hull(_mask(model, level_view(guess.photo, camera), box))))

@@ -47,8 +47,9 @@ class BuildJob:
                 return SURVEY_RESULT.dump_json(str(reason))
         settings, packed = self.candidate.settings, io.BytesIO()
         simulator = settings.simulator if self.candidate.target else None
-        renderer = self.candidate.world(self.turn).renderer
-        files = render_media(renderer, self.landmark, QUALITIES[settings.quality], simulator)
+        world = self.candidate.world(self.turn)
+        footage = world.footage and world.footage.footage
+        files = render_media(world.renderer, self.landmark, QUALITIES[settings.quality], simulator, footage)
         with zipfile.ZipFile(packed, "w") as archive:
             for name, content in files.items():
                 archive.writestr(name, content)

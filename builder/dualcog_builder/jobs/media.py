@@ -8,12 +8,14 @@ from itertools import groupby
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
 
-from dualcog_builder.landmarks.records import FPS, MAP, Landmark, Weather
-from dualcog_builder.landmarks.rendered import DOUBT, marked_name
+from dualcog_builder.landmarks.records import FPS, MAP, FlightPlan, Landmark, LandmarkView, Weather
+from dualcog_builder.landmarks.rendered import DOUBT, marked_name, twin_name
 from dualcog_builder.settings import Quality
 from dualcog_sim.backends.connecting import connect
 from dualcog_sim.backends.interface import Backend
 from dualcog_sim.camera import Camera
+from dualcog_sim.footage.footage import Footage
+from dualcog_sim.footage.views import level_view
 from dualcog_sim.geometry import Array
 from dualcog_sim.render.renderer import Renderer
 from dualcog_sim.render.video import encode_clip
@@ -25,14 +27,38 @@ _LINE_PX = 3
 
 
 def render_media(
-    renderer: Renderer, landmark: Landmark, quality: Quality, simulator: str | None = None
+    renderer: Renderer,
+    landmark: Landmark,
+    quality: Quality,
+    simulator: str | None = None,
+    footage: Footage | None = None,
 ) -> dict[str, bytes]:
     """Return the landmark's map, JPEG stills and MP4 clips, by the name of their view or flight.
 
-    Each reference also gets a copy with its bounding box drawn.
-    If `simulator` is given, the stills and clips are taken there.
+    Each reference also gets a copy with its bounding box drawn. If `simulator` is given, the stills and clips are
+    taken there. If `footage` is, they are cut out of that, and a paired landmark's are rendered too.
     """
     files = {MAP: encode_image(Image.fromarray(renderer.colours(landmark.map_camera())))}
+
+    def add_still(name: str, picture: Image.Image, view: LandmarkView, is_reference: bool) -> None:
+        files[name] = encode_image(_with_dot(picture, view.camera) if view.marks_ground else picture)
+        if is_reference and view.box:
+            files[marked_name(name)] = encode_image(_marked(picture, view.box))
+
+    def add_clip(name: str, frames: Iterable[Array], flight: FlightPlan) -> None:
+        files[name] = encode_clip(frames, flight.size, FPS, quality.x264_preset, quality.x264_tuning)
+
+    if footage:
+        photos = {photo.name: photo for photo in footage.photos}
+        for name, view in landmark.views.items():
+            add_still(name, level_view(photos[view.photo], view.camera), view, name in landmark.references)
+        for flight in landmark.flights:
+            assert footage.video and flight.start_s is not None
+            times_s = (flight.start_s + np.arange(len(flight.poses)) / FPS).round(1)
+            add_clip(flight.name, footage.video.level_frames(times_s, flight.cameras()), flight)
+        if not landmark.is_paired:
+            return files
+    named = twin_name if footage else str
     backend: Backend
     with connect(simulator) if simulator else nullcontext(renderer) as backend:
         for name, view in landmark.views.items():
@@ -41,12 +67,9 @@ def render_media(
             picture = _in_weather(backend, view.weather).still(view.camera)
             if view.weather.blur:
                 picture = picture.filter(ImageFilter.GaussianBlur(view.weather.blur * picture.width))
-            files[name] = encode_image(_with_dot(picture, view.camera) if view.marks_ground else picture)
-            if name in landmark.references and view.box:
-                files[marked_name(name)] = encode_image(_marked(picture, view.box))
+            add_still(named(name), picture, view, name in landmark.references)
         for flight in landmark.flights:
-            frames = _frames(_in_weather(backend, flight.weather), flight.cameras())
-            files[flight.name] = encode_clip(frames, flight.size, FPS, quality.x264_preset, quality.x264_tuning)
+            add_clip(named(flight.name), _frames(_in_weather(backend, flight.weather), flight.cameras()), flight)
     return files
 
 

@@ -1,7 +1,7 @@
 """The ten manoeuvres and the five composite flights, and their labels."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 APPROACH, DEPART, MAPPING = "gradual_approach", "gradual_depart", "surface_mapping"
 
@@ -49,6 +49,14 @@ class Move:
         along = "looking down along the path" if self.kind == MAPPING else "looking along the path"
         return ", ".join([*parts, f"with the camera {'following the landmark' if self.tracks else along}"])
 
+    def opposite(self) -> "Move":
+        """The same manoeuvre with the other sense of rotation or, if it has none, the other camera mode."""
+        return (
+            replace(self, clockwise=not self.clockwise)
+            if self.kind in HANDED
+            else replace(self, tracks=not self.tracks)
+        )
+
 
 @dataclass(frozen=True, slots=True)
 class FlightSpec:
@@ -61,3 +69,6 @@ class FlightSpec:
     brief: bool = False  # its laps take the shorter of their arcs
     occluded: bool = False  # if it can, it passes where something hides the landmark
     hard: bool = False  # if it can, it is hard by the official formula
+    logged: tuple[tuple[float, float, float], ...] = ()  # the real path of its one manoeuvre, a point for each frame
+    offered: tuple[Move, ...] = ()  # its wrong options, in place of the recipe's
+    seconds: float = 0  # the length of its clip, in place of the recipe's

@@ -7,7 +7,7 @@ import math
 from dataclasses import dataclass
 
 from dualcog_builder.landmarks.moves import Move
-from dualcog_sim.camera import Camera
+from dualcog_sim.camera import FOV_DEG, Camera
 from dualcog_sim.render.flaws import Flaws
 from dualcog_sim.scene import Thing, TimeOfDay
 from dualcog_tasks.data.answer import Box, Interval
@@ -94,10 +94,13 @@ class FlightPlan:
     poses: tuple[FlightPose, ...]  # one for each frame
     weather: Weather = Weather()
     measures: tuple[tuple[str, float], ...] = ()  # factors that only planning knows, by name
+    offered: tuple[Move, ...] = ()  # its wrong options, if they are not the recipe's
+    fov_deg: float = FOV_DEG
+    start_s: float | None = None  # its start in a real video, if it is not rendered
 
     def cameras(self) -> list[Camera]:
         """The camera of each frame."""
-        return [Camera((x, y, z), yaw, pitch, *self.size) for x, y, z, yaw, pitch in self.poses]
+        return [Camera((x, y, z), yaw, pitch, *self.size, self.fov_deg) for x, y, z, yaw, pitch in self.poses]
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,7 +109,9 @@ class Landmark:
 
     scene: str
     thing: Thing
-    views: dict[str, LandmarkView]  # the ring of eight sides, and the other views of its questions
+    views: dict[
+        str, LandmarkView
+    ]  # the ring of eight sides, or those that photos show, and the other views of its questions
     questions: tuple[ImageQuestion, ...]
     flights: tuple[FlightPlan, ...]
     skipped_tasks: tuple[str, ...] = ()  # those that its recipe leaves out
@@ -120,9 +125,18 @@ class Landmark:
         return self.thing.source_id or f"{self.thing.instance_id:03}"
 
     @property
+    def sides(self) -> list[str]:
+        """The sides of which there is a view."""
+        return [side for side in DIRECTIONS if side in self.views]
+
+    @property
+    def is_photographed(self) -> bool:
+        return any(view.photo for view in self.views.values())
+
+    @property
     def references(self) -> set[str]:
         """The names of the views that may be shown with the landmark marked. A review may make any side one."""
-        return {*DIRECTIONS, *(question.reference_view for question in self.questions)}
+        return {*self.sides, *(question.reference_view for question in self.questions)}
 
     def map_camera(self) -> Camera:
         """A camera that looks straight down, with north up, and sees the ground under all the flights."""

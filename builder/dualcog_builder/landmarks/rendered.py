@@ -58,13 +58,17 @@ class RenderedLandmark:
         """A copy whose front is the side nearest to this bearing.
 
         The eight views are renamed and the questions keep their words, so nothing is rendered again and the answers
-        stay balanced. A question that depends on the surroundings keeps its pictures, and names their sides anew.
+        stay balanced. A question on the surroundings, or on photos, keeps its pictures and names their sides anew.
         """
         thing, views = self.landmark.thing, self.landmark.views
         turned = replace(self, turn=thing.eighths_to(bearing_deg))
         box = OrientedBox.around(thing.box.corners(), thing.facing_deg - 45 * turned.turn) if turned.turn else thing.box
-        thing, views = replace(thing, box=box, front_guessed=False), {n: views[turned._as_rendered(n)] for n in views}
-        questions = tuple(_renamed(one, turned.turn) if one.surroundings else one for one in self.landmark.questions)
+        thing, names = replace(thing, box=box, front_guessed=False), dict.fromkeys((*DIRECTIONS, *views))
+        views = {name: views[old] for name in names if (old := turned._as_rendered(name)) in views}
+        questions = tuple(
+            _renamed(one, turned.turn) if one.surroundings or one.own_reference else one
+            for one in self.landmark.questions
+        )
         return replace(turned, landmark=replace(self.landmark, thing=thing, views=views, questions=questions))
 
     def _as_rendered(self, name: str) -> str:
@@ -87,6 +91,11 @@ def _renamed(question: ImageQuestion, turn: int) -> ImageQuestion:
 def marked_name(side: str) -> str:
     """The name of this side's picture with the landmark's bounding box drawn in red."""
     return f"{side} marked"
+
+
+def twin_name(name: str) -> str:
+    """The name of the rendered twin of a real picture or clip."""
+    return f"{name} rendered"
 
 
 def read_survey(path: Path) -> Landmark | str:

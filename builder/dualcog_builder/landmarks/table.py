@@ -39,7 +39,8 @@ def write_landmarks(entries: Iterable[RenderedLandmark], file: BinaryIO) -> None
     """Write each landmark's plan, eight sides and map. Each is a row group, so its pictures can be read alone."""
     with pq.ParquetWriter(file, _SCHEMA, compression="zstd", write_statistics=False) as writer:
         for entry in entries:
-            landmark, (plan, *ring) = entry.landmark, entry.files([MAP, *DIRECTIONS])
+            landmark, (plan, *pictures) = entry.landmark, entry.files([MAP, *entry.landmark.sides])
+            ring = list(map(dict(zip(landmark.sides, pictures, strict=True)).get, DIRECTIONS))
             row = {"format": RECORD_FORMAT, "split": entry.split, "scene": landmark.scene, "landmark": landmark.id}
             row |= {"record": _RECORD.dump_json(landmark).decode(), "ring": ring, "map": plan, "doubt": entry.doubt}
             writer.write_table(pa.Table.from_pylist([row | {"ring_hash": entry.ring_hash}], _SCHEMA))
@@ -74,10 +75,11 @@ class LandmarkTable:
             raise InputError(f"{path}: missing or corrupt ({cause}); build again") from error
 
     def pictures(self, number: int) -> dict[str, bytes]:
-        """Return the JPEGs of a row's eight sides, and of its map if the table has maps, by name."""
+        """Return the JPEGs of a row's sides, and of its map if the table has maps, by name."""
         with self._lock:
             (row,) = self._file.read_row_group(number, ["ring", "map"]).to_pylist()
-        return dict(zip(DIRECTIONS, row["ring"], strict=True)) | ({MAP: row["map"]} if self.has_maps else {})
+        ring = {side: picture for side, picture in zip(DIRECTIONS, row["ring"], strict=True) if picture}
+        return ring | ({MAP: row["map"]} if self.has_maps else {})
 
     def _row(self, number: int, row: dict[str, str]) -> LandmarkRow:
         """Read one landmark. Format 1 has no `ring_hash`, and never repainted a ring, so the ring itself gives it."""

@@ -9,13 +9,13 @@ from pathlib import Path
 
 from dualcog_builder.landmarks.decisions import item_name
 from dualcog_builder.landmarks.records import FlightPlan
-from dualcog_builder.landmarks.rendered import RenderedLandmark
+from dualcog_builder.landmarks.rendered import RenderedLandmark, twin_name
 from dualcog_builder.landmarks.table import withheld_path, write_landmarks
 from dualcog_builder.pipeline.questions import PlannedItem, plan_items
 from dualcog_builder.planning.recipes import Recipe
 from dualcog_tasks._io.files import atomic_file
 from dualcog_tasks._io.parallel import map_with_progress
-from dualcog_tasks.data.item import Item, Media
+from dualcog_tasks.data.item import RENDERED, Item, Media
 from dualcog_tasks.datasets.card import Card, Origin
 from dualcog_tasks.datasets.rows import with_media_facts
 from dualcog_tasks.datasets.writer import write_dataset
@@ -75,8 +75,9 @@ def _offered_items(
 
 
 def _is_rejected(entry: RenderedLandmark, planned: PlannedItem) -> bool:
-    """Whether a reviewer rejected the item, or the flight that it shows."""
-    names = item_name(planned.item), planned.clip
+    """Whether a reviewer rejected the item, the real item whose twin it is, or the flight that it shows."""
+    own = item_name(planned.item)
+    names = own, own.removesuffix(f"_{RENDERED}"), planned.clip.removesuffix(twin_name(""))
     return any(entry.review.ruling_on(name, entry.landmark.thing) == "reject" for name in names)
 
 

@@ -20,12 +20,12 @@ from dualcog_builder.pipeline.assembly import assemble
 from dualcog_builder.pipeline.provenance import origin_of
 from dualcog_builder.planning.candidates import Candidate, place_candidates, town_candidates
 from dualcog_builder.planning.places import load_assets, read_places
+from dualcog_builder.planning.quality import POOR
 from dualcog_builder.planning.recipes import RECIPES
 from dualcog_builder.settings import Settings
 from dualcog_sim.backends.connecting import connect
 from dualcog_sim.places.source import Source, place_name
 from dualcog_tasks._io.files import check_writable
-from dualcog_tasks.data.directions import DIRECTIONS
 from dualcog_tasks.datasets.card import Card, Origin, read_card
 from dualcog_tasks.datasets.writer import check_replaceable
 from dualcog_tasks.errors import InputError
@@ -34,6 +34,7 @@ logger = logging.getLogger(__name__)
 _ADVICE = (
     " A landmark must be seen from all sides and have free air around it. Check --units and --up, or widen --crop."
 )
+_FOOTAGE_ADVICE = " A landmark must lie whole and unhidden in several slanting photos; see docs/footage.md."
 
 
 def build(
@@ -117,7 +118,9 @@ def _find_landmarks(
         reasons = "; ".join(f"{count} because {reason}" for reason, count in dropped.most_common())
         files = ", ".join(dict.fromkeys(str(c.target.scene.original) for c in candidates if c.target))
         subject = f"{files}: no usable landmark" if files else f"The {split} split has no landmark"
-        raise InputError(f"{subject}: all {tried} candidates were dropped ({reasons}).{_ADVICE * bool(files)}")
+        is_footage = any(one.target and one.target.is_photographed for one in candidates)
+        advice = "" if not files or POOR in dropped else _FOOTAGE_ADVICE if is_footage else _ADVICE
+        raise InputError(f"{subject}: all {tried} candidates were dropped ({reasons}).{advice}")
     if len(found) < size:
         logger.warning("The %s split has only %d of the %d landmarks asked for.", split, len(found), size)
     return found
@@ -129,7 +132,7 @@ def _render(found: Mapping[Candidate, Landmark], cache: JobCache, executor: Exec
         RenderedLandmark(c.split, landmark, archive, bool(c.target and c.target.is_ambiguous), read_doubt(archive))
         for (c, landmark), archive in zip(found.items(), archives, strict=True)
     ]
-    return [replace(entry, ring_hash=ring_hash(entry.files(DIRECTIONS))) for entry in entries]
+    return [replace(entry, ring_hash=ring_hash(entry.files(entry.landmark.sides))) for entry in entries]
 
 
 def _repainted(

@@ -27,7 +27,6 @@ logger = logging.getLogger(__name__)
 FORMAT = 1
 _LOG = "descriptions.jsonl"
 LEAST_CONFIDENCE = 0.6
-_SIDES = ("Front", "Right", "Back", "Left")
 _CONFIG = GenerateConfig(temperature=0, max_tokens=2000, max_retries=3, timeout=300)
 _UNKEYED_CONFIG = {"temperature": 0, "max_tokens": 2000}  # stored keys without settings were made with these
 _LONGEST_REPLY = 20_000
@@ -106,7 +105,8 @@ async def _ask(name: str, pictures: Sequence[bytes]) -> str:
 
 
 def _pictures(entry: RenderedLandmark) -> tuple[bytes, ...]:
-    return entry.files([marked_name(side) for side in _SIDES])
+    sides = entry.landmark.sides
+    return entry.files([marked_name(side) for side in sides[:: 1 + (len(sides) > 4)]])
 
 
 def _key(model: str, entry: RenderedLandmark) -> str:

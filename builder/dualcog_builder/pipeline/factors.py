@@ -1,9 +1,11 @@
 """Measure the factors of an item: what may make it harder. The report draws accuracy against each."""
 
 import math
+from dataclasses import asdict
 
 from dualcog_builder.landmarks.records import FPS, FlightPlan, ImageQuestion, Landmark, Weather
 from dualcog_sim.geometry import wrapped_deg
+from dualcog_sim.render.flaws import Flaws
 from dualcog_tasks.data.directions import DIRECTIONS
 from dualcog_tasks.data.item import Factors
 from dualcog_tasks.tasks import TASKS
@@ -21,6 +23,8 @@ def image_factors(landmark: Landmark, question: ImageQuestion) -> Factors:
     }
     if view.box:
         factors |= {"hidden": round(1 - view.share, 3), "size": round(view.pixels / camera.width / camera.height, 4)}
+    if view.flaws != Flaws():
+        factors |= asdict(view.flaws)
     if TASKS[question.task].state == "self":
         eighths = DIRECTIONS.index(question.gold) - DIRECTIONS.index(question.reference)
         factors["turn_deg"] = abs(wrapped_deg(45 * eighths))

@@ -34,6 +34,7 @@ def _view(view: LandmarkView) -> _Record:
     given = {name: value for name, value in optional.items() if value}
     camera = _Record("Camera", **pose, width=c.width, height=c.height, fov_deg=c.fov_deg, **given)
     looks = _weather(view.weather) | ({"marks_ground": True} if view.marks_ground else {})
+    looks |= {"photo": view.photo} if view.photo else {}
     return _Record("View", camera=camera, box=view.box, pixels=view.pixels, share=view.share, **looks)
 
 
@@ -44,7 +45,8 @@ def _question(q: ImageQuestion) -> _Record:
 
 def _flight(f: FlightPlan) -> _Record:
     labels = {"name": f.name, "composite": f.composite, "legs": tuple(map(_leg, f.legs)), "sightings": f.sightings}
-    return _Record("Flight", **labels, difficulty=f.difficulty, size=f.size, poses=f.poses, **_weather(f.weather))
+    looks = _weather(f.weather) | ({} if f.start_s is None else {"start_s": f.start_s, "fov_deg": f.fov_deg})
+    return _Record("Flight", **labels, difficulty=f.difficulty, size=f.size, poses=f.poses, **looks)
 
 
 def _weather(w: Weather) -> dict[str, object]:

@@ -7,15 +7,13 @@ from dataclasses import dataclass, replace
 from typing import cast
 
 from dualcog_builder.landmarks.records import FPS, FlightPlan, Landmark
-from dualcog_builder.landmarks.rendered import marked_name
+from dualcog_builder.landmarks.rendered import marked_name, twin_name
 from dualcog_builder.pipeline.factors import clip_factors, image_factors
 from dualcog_builder.pipeline.item_ids import plan_text
 from dualcog_builder.planning.recipes import Recipe
-from dualcog_sim.camera import FOV_DEG
 from dualcog_sim.seeds import rng_for, shuffled
 from dualcog_tasks.data.answer import Answer, Event
-from dualcog_tasks.data.directions import DIRECTIONS
-from dualcog_tasks.data.item import Item, Question
+from dualcog_tasks.data.item import PICTURES, RENDERED, Item, Question
 from dualcog_tasks.image.base import ImageFacts, ImageTask
 from dualcog_tasks.tasks import TASKS
 from dualcog_tasks.video.flight_behavior import FlightBehavior
@@ -41,7 +39,21 @@ def plan_items(landmark: Landmark, recipe: Recipe, scene_flights: Sequence[Fligh
         if planned.item.task in landmark.skipped_tasks:
             continue
         suffix = hashlib.sha256(f"{plan}{planned.item.question.prompt}".encode()).hexdigest()[:6]
-        yield replace(planned, item=replace(planned.item, id=f"{planned.item.id}_{suffix}"))
+        for one in _with_twin(planned) if landmark.is_paired else [planned]:
+            yield replace(one, item=replace(one.item, id=f"{one.item.id}_{suffix}"))
+
+
+def _with_twin(real: PlannedItem) -> list[PlannedItem]:
+    """The item, and the same question and answer on pictures that were rendered from the same cameras."""
+    item, (reference, *others) = real.item, real.images
+    twin = replace(item, id=f"{item.id}_{RENDERED}", pair=item.pair and f"{item.pair}_{RENDERED}")
+    images = marked_name(twin_name(reference.removesuffix(marked_name("")))), *map(twin_name, others)
+    return [
+        replace(real, item=replace(item, factors={**item.factors, PICTURES: "real"})),
+        PlannedItem(
+            replace(twin, factors={**item.factors, PICTURES: RENDERED}), images, real.clip and twin_name(real.clip)
+        ),
+    ]
 
 
 def _image_items(landmark: Landmark) -> Iterator[PlannedItem]:
@@ -52,7 +64,7 @@ def _image_items(landmark: Landmark) -> Iterator[PlannedItem]:
         view = landmark.views[asked.answer_view]
         varied_light = view.weather.light != landmark.views[asked.reference_view].weather.light
         more = asked.clockwise_deg, thing.front_guessed, asked.surroundings, varied_light
-        question = task.question(ImageFacts(*facts, FOV_DEG, *more))
+        question = task.question(ImageFacts(*facts, view.camera.fov_deg, *more))
         answer = Answer((question.options[place].id,), view.box)
         number = counts[asked.task, asked.difficulty] = counts[asked.task, asked.difficulty] + 1
         variant = f"{asked.difficulty}_{number}" if number > 1 else asked.difficulty
@@ -63,11 +75,12 @@ def _image_items(landmark: Landmark) -> Iterator[PlannedItem]:
 
 
 def _video_items(landmark: Landmark, recipe: Recipe, scene_flights: Sequence[FlightPlan]) -> Iterator[PlannedItem]:
-    """Yield two items for each flight. Their picture is the reference view in which the landmark is largest."""
-    references = [question.reference for question in landmark.questions] or DIRECTIONS
+    """Yield two items for each flight, or one if no manoeuvre is named. Their picture is the largest reference."""
+    references = [one.reference for one in landmark.questions if one.reference in landmark.views] or landmark.sides
     side = max(references, key=lambda side: landmark.views[side].pixels)
     for flight in landmark.flights:
-        for question, answer in (_behavior(landmark, flight, recipe, scene_flights), _visibility(landmark, flight)):
+        behavior = [_behavior(landmark, flight, recipe, scene_flights)] if flight.legs else []
+        for question, answer in (*behavior, _visibility(landmark, flight)):
             item = _item(landmark, flight.name, question, answer, flight.difficulty, side)
             yield PlannedItem(replace(item, factors=clip_factors(landmark, flight)), (marked_name(side),), flight.name)
 
@@ -77,10 +90,11 @@ def _behavior(
 ) -> tuple[Question, Answer]:
     """Ask which manoeuvres were flown and when. The options are the true labels shuffled among distractors."""
     rng = rng_for(landmark.scene, landmark.id, "options", flight.name)
-    flown = {recipe.leg_label(leg): leg.interval for leg in flight.legs}
+    flown = {leg.move.label() if flight.offered else recipe.leg_label(leg): leg.interval for leg in flight.legs}
     if flight.composite:
         flown[recipe.composite_label(flight)] = flight.legs[0].interval[0], flight.legs[-1].interval[1]
-    labels = shuffled(rng, [*flown, *recipe.distractors(flight, scene_flights, rng)])
+    wrong = [move.label() for move in flight.offered] or recipe.distractors(flight, scene_flights, rng)
+    labels = shuffled(rng, [*flown, *wrong])
     description, duration_s = landmark.thing.description, len(flight.poses) / FPS
     question = FlightBehavior().question(description, duration_s, labels, composite=bool(flight.composite))
     events = tuple(Event(option.id, (flown[option.label],)) for option in question.options if option.label in flown)

@@ -11,6 +11,7 @@ from dualcog_builder.ranges import Ranges
 from dualcog_builder.settings import QUALITIES, Quality, QuestionSet, Settings
 from dualcog_sim.camera import Camera
 from dualcog_sim.clearance import Airspace
+from dualcog_sim.footage.footage import LabelledFootage
 from dualcog_sim.places.districts import districts_of
 from dualcog_sim.render.splats import renderer_of
 from dualcog_sim.scene import CATEGORIES, Scene, Thing
@@ -118,10 +119,10 @@ def place_candidates(settings: Settings, split: str, places: Sequence[Place]) ->
 
 
 class LoadedWorld:
-    """A scene with its renderer, its map of free air, and its yards by their landmarks."""
+    """A scene with its renderer, its map of free air, its yards by their landmarks, and any real footage of it."""
 
-    def __init__(self, scene: Scene, yards: Sequence[Yard] = ()) -> None:
-        self.scene, self.renderer = scene, renderer_of(scene)
+    def __init__(self, scene: Scene, yards: Sequence[Yard] = (), footage: LabelledFootage | None = None) -> None:
+        self.scene, self.renderer, self.footage = scene, renderer_of(scene), footage
         self.yards = {yard.landmark: yard for yard in yards}
         self.emblems = {number: emblem for yard in yards for number, emblem in yard.emblems.items()}
 
@@ -193,11 +194,13 @@ def _town(
 
 
 @lru_cache(maxsize=1)
-def _district(ref: ContentRef[Scene], number: int, turns: tuple[tuple[int, int], ...]) -> LoadedWorld:
-    return LoadedWorld(districts_of(scene := _scene(ref))[number].of(scene, dict(turns)))
+def _district(ref: ContentRef[Scene | LabelledFootage], number: int, turns: tuple[tuple[int, int], ...]) -> LoadedWorld:
+    content = _opened(ref)
+    scene, footage = (content, None) if isinstance(content, Scene) else (content.scene, content)
+    return LoadedWorld(districts_of(scene)[number].of(scene, dict(turns)), footage=footage)
 
 
-_scene = lru_cache(maxsize=1)(ContentRef[Scene].opened)
+_opened = lru_cache(maxsize=1)(ContentRef[Scene | LabelledFootage].opened)
 
 
 def _in_order(things: Sequence[Thing], categories: Sequence[str]) -> list[Thing]:

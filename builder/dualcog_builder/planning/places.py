@@ -12,6 +12,8 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
+from dualcog_builder.footage.folder import is_footage
+from dualcog_sim.footage.footage import LabelledFootage
 from dualcog_sim.places.districts import districts_of
 from dualcog_sim.places.source import Source, place_name
 from dualcog_sim.scene import Scene
@@ -20,7 +22,7 @@ from dualcog_sim.worlds.assets import Assets
 from dualcog_tasks._io.files import atomic_file
 from dualcog_tasks.errors import InputError
 
-Content = TypeVar("Content", Scene, Assets)
+Content = TypeVar("Content", covariant=True)
 Keep = Callable[[str], Path]
 """Takes a file's name, and returns its path in the build's cache."""
 
@@ -49,12 +51,13 @@ class ContentRef(Generic[Content]):
 class SceneObject:
     """An object in a user's scene that may become a landmark."""
 
-    scene: ContentRef[Scene]
+    scene: ContentRef[Scene | LabelledFootage]
     scene_name: str
     district: int
     instance_id: int
     is_ambiguous: bool  # its description fits a neighbour too
     has_painted_front: bool  # the scene came without colour, so glazing shows which side is the front
+    is_photographed: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,17 +73,26 @@ class Place:
 
 def read_places(sources: Sequence[Source], seed: int, keep: Keep) -> Iterator[Place]:
     """Read each scene and cache a copy of it. Two scenes of one name are refused before any is read."""
-    from dualcog_sim.places.reading import read_place
-
     names = [place_name(source.path) for source in sources]
     for source, name in zip(sources, names, strict=True):
         if names.count(name) > 1:
             raise InputError(f"{source.path}: another SCENE is called {name} too; give it once, or rename one")
     for source, name in zip(sources, names, strict=True):
         print(f"Reading {name}", file=sys.stderr)
-        scene = read_place(source, name)
-        ref = _cached(scene, source.path, partial(read_place, source.absolute(), name), keep)
-        yield Place(source, name, ref.digest, scene.notes, _ranked_objects(scene, ref, seed))
+        content = _read(source, name)
+        ref = _cached(content, source.path, partial(_read, source.absolute(), name), keep)
+        notes = (content if isinstance(content, Scene) else content.scene).notes
+        yield Place(source, name, ref.digest, notes, _ranked_objects(content, ref, seed))
+
+
+def _read(source: Source, name: str) -> Scene | LabelledFootage:
+    if is_footage(source.path):
+        from dualcog_builder.footage.labelling import label_footage  # which needs the footage extra
+
+        return label_footage(source, name)
+    from dualcog_sim.places.reading import read_place
+
+    return read_place(source, name)
 
 
 def load_assets(folder: Path, keep: Keep) -> ContentRef[Assets]:
@@ -90,18 +102,21 @@ def load_assets(folder: Path, keep: Keep) -> ContentRef[Assets]:
     return _cached(read_assets(folder), folder, partial(read_assets, folder.absolute()), keep)
 
 
-def _ranked_objects(scene: Scene, ref: ContentRef[Scene], seed: int) -> tuple[SceneObject, ...]:
+def _ranked_objects(
+    content: Scene | LabelledFootage, ref: ContentRef[Scene | LabelledFootage], seed: int
+) -> tuple[SceneObject, ...]:
     """Return the scene's objects in the order in which to survey them.
 
     Ambiguous and symmetric ones come last. Otherwise they go district by district, since each takes a while to load.
     """
-    rng, ranked = rng_for("spots", scene.name, seed), []
+    scene = content if isinstance(content, Scene) else content.scene
+    rng, ranked, is_photographed = rng_for("spots", scene.name, seed), [], scene is not content
     glazed = set(np.unique(scene.mesh.instance_ids).tolist() if scene.unpainted else ())
     for district in sorted(districts_of(scene), key=lambda district: -len(district.things)):
         uses = Counter(thing.description for thing in district.things)
         for thing in shuffled(rng, district.things):
-            is_ambiguous, is_glazed = uses[thing.description] > 1, thing.instance_id in glazed
-            found = SceneObject(ref, scene.name, district.number, thing.instance_id, is_ambiguous, is_glazed)
+            facts = uses[thing.description] > 1, thing.instance_id in glazed, is_photographed
+            found = SceneObject(ref, scene.name, district.number, thing.instance_id, *facts)
             ranked.append(((found.is_ambiguous, thing.symmetry != 1), found))
     return tuple(found for _, found in sorted(ranked, key=lambda entry: entry[0]))
 

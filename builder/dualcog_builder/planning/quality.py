@@ -4,6 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from dualcog_builder.landmarks.records import FlightPlan
 from dualcog_builder.planning.candidates import CandidateSite, LoadedWorld
 from dualcog_sim.camera import Camera, focal_length_px
 from dualcog_sim.render.flaws import WIDTH_PX, Flaws, flaws_of
@@ -11,6 +12,11 @@ from dualcog_sim.scene import Thing
 
 POOR = "its views have too many holes or too much blur (--keep-poor-views keeps them)"
 WORST = Flaws(holes=0.15, smeared=0.15, blur_px=4)
+_FRAMES, _POOR_SHARE = 12, 1 / 3  # of a clip, so many are measured, and so many may be poor
+
+
+def is_poor(flaws: Flaws) -> bool:
+    return flaws.holes > WORST.holes or flaws.smeared > WORST.smeared or flaws.blur_px > WORST.blur_px
 
 
 def measured_flaws(site: CandidateSite, camera: Camera) -> Flaws | None:
@@ -18,11 +24,18 @@ def measured_flaws(site: CandidateSite, camera: Camera) -> Flaws | None:
     if not site.world.scene.gaps:
         return Flaws()
     flaws = flaws_of(site.world.renderer, camera, site.thing)
-    is_poor = flaws.holes > WORST.holes or flaws.smeared > WORST.smeared or flaws.blur_px > WORST.blur_px
-    if is_poor and not site.candidate.settings.keeps_poor_views:
+    if is_poor(flaws) and not site.candidate.settings.keeps_poor_views:
         site.poor_cameras.add(camera)
         return None
     return flaws
+
+
+def are_frames_poor(site: CandidateSite, flight: FlightPlan) -> bool:
+    """Whether too many of a clip's frames are poor, judged by a few."""
+    if not site.world.scene.gaps:
+        return False
+    sampled = flight.cameras()[:: len(flight.poses) // _FRAMES + 1]
+    return sum(not measured_flaws(site, camera) for camera in sampled) > _POOR_SHARE * len(sampled)
 
 
 def sharp_from_m(site: CandidateSite) -> float:

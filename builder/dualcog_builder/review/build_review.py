@@ -12,7 +12,7 @@ from dualcog_builder.landmarks.records import side_bearing_deg
 from dualcog_builder.landmarks.table import LandmarkRow, LandmarkTable, withheld_path
 from dualcog_sim.scene import MODEL, Thing
 from dualcog_tasks.data.directions import DIRECTIONS
-from dualcog_tasks.data.item import Item
+from dualcog_tasks.data.item import RENDERED, Item
 from dualcog_tasks.datasets.card import CARD, read_card
 from dualcog_tasks.datasets.reader import StoredDataset
 from dualcog_tasks.errors import InputError, Problems
@@ -86,7 +86,8 @@ class BuildReview:
         bars = {name: {"approve": "it is not in this build"} for name in rulings}
         bars |= {flight.name: {"approve": "only a flight's items can be approved"} for flight in row.landmark.flights}
         for item in self.items(row):
-            rejected = "its flight is rejected" if rulings.get(item.pair.rpartition("/")[2]) == "reject" else ""
+            flight = item.pair.rpartition("/")[2].removesuffix(f"_{RENDERED}")
+            rejected = "its flight is rejected" if rulings.get(flight) == "reject" else ""
             reasons = {"approve": dropped or rejected or turning, "reject": "" if item.pair else turning}
             bars[item_name(item)] = {ruling: reason for ruling, reason in reasons.items() if reason}
         return bars

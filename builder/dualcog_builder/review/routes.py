@@ -19,7 +19,7 @@ from dualcog_builder.review.build_review import BuildReview, ReviewChange
 from dualcog_sim.geometry import Array
 from dualcog_sim.scene import CATEGORIES
 from dualcog_tasks.data.directions import DIRECTIONS
-from dualcog_tasks.data.item import Item
+from dualcog_tasks.data.item import RENDERED, Item
 from dualcog_tasks.pages.server import make_app, media_response
 from dualcog_tasks.tasks import TASKS
 
@@ -105,8 +105,9 @@ def _details(opened: BuildReview, row: LandmarkRow) -> Json:
     """What the page shows of the chosen landmark: its sides, map, flights, items and rulings."""
     landmark, review, items, thing = row.landmark, opened.review(row), opened.items(row), opened.thing(row)
     present = {*(flight.name for flight in landmark.flights), *map(item_name, items)}
+    ring = map(landmark.views.get, DIRECTIONS)
     return _summary(opened, row) | {
-        "ring": [{"side": side, "box": landmark.views[side].box} for side in DIRECTIONS],
+        "ring": [{"side": side, "box": view and view.box} for side, view in zip(DIRECTIONS, ring, strict=True)],
         "front": landmark.thing.eighths_to(thing.facing_deg),
         "front_guessed": thing.front_guessed,
         "flaw": opened.flaw(row, thing),
@@ -143,7 +144,7 @@ def _item(item: Item) -> Json:
         "name": item_name(item),
         "prompt": item.question.prompt,
         "images": len(item.question.image_sizes),
-        "flight": item.pair.rpartition("/")[2],
+        "flight": item.pair.rpartition("/")[2].removesuffix(f"_{RENDERED}"),
         "answer": [labels[letter] for letter in answer.option_ids] or [answer.to_text()],
         "box": answer.box,
         "unseen": item.question.allows_null_box and not answer.box,

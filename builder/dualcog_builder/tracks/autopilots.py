@@ -35,7 +35,9 @@ def read_ulog(path: Path) -> LogColumns:
             for axis, counter, delta in (("x", "xy", "xy[0]"), ("y", "xy", "xy[1]"), ("z", "z", "z"))
         )
         first, headings_deg = valid.argmax(), None
-        reference = (float(local["ref_lat"][first]), float(local["ref_lon"][first])) if local["xy_global"][first] else None
+        reference = (
+            (float(local["ref_lat"][first]), float(local["ref_lon"][first])) if local["xy_global"][first] else None
+        )
         if attitude := topics.get("vehicle_attitude"):
             w, x, y, z = (attitude[f"q[{part}]"].astype(float) for part in range(4))
             yaws = np.arctan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z))

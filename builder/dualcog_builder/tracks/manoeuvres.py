@@ -19,8 +19,13 @@ RATE = 10
 _HOVER_MPS = 0.4
 _LEAST_S, _LEAST_LINE_M, _LEAST_CLIMB_M, _LEAST_ARC_DEG = 3, 15, 10, 170
 _RADII_M = 4, 300
-_CORNER_S = 6
-_NOUNS = {"circular_orbit": "circle", "spiral_orbit": "spiral", "square_orbit": "square", "triangular_orbit": "triangle"}
+_CORNER_S, _LEAST_LAP_S = 6, 8
+_NOUNS = {
+    "circular_orbit": "circle",
+    "spiral_orbit": "spiral",
+    "square_orbit": "square",
+    "triangular_orbit": "triangle",
+}
 _NOUNS |= {LINE: "straight line", CLIMB: "climb", MAPPING: "set of lanes"}
 
 
@@ -70,7 +75,7 @@ def manoeuvres_of(track: Track) -> list[Manoeuvre]:
         slack_m, is_free = 0.3 + track.resolution_m / 2, stretch.is_moving.copy()
         laps = _longest(stretch, is_free, lambda path, slack_m=slack_m: _lap(path, slack_m))  # type: ignore[misc]
         lines = _longest(stretch, is_free, lambda path, slack_m=slack_m: _line(path, slack_m))  # type: ignore[misc]
-        found += [*laps, *_joined(lines, stretch)]
+        found += [*laps, *_joined(_without_chords(lines), stretch)]
     found = [one for one in found if track.has_heights or one.kind == LINE or one.kind.endswith("orbit")]
     return sorted(found, key=lambda one: one.interval)
 
@@ -146,9 +151,21 @@ def _lap(path: Array, slack_m: float) -> _Shape | None:
     if max(misses_m) > slack_m + 0.04 * radius_m or (np.maximum.accumulate(angles) - angles).max() > 0.1:
         return None
     is_spiral = rise_m > 0.3 * radius_m and trends[0, -1] > 1.12 * trends[0, 0]
-    is_clear = angles[-1] >= math.radians(_LEAST_ARC_DEG) and max(_RADII_M[0], 3 * slack_m) <= radius_m <= _RADII_M[1]
+    is_clear = angles[-1] >= math.radians(_LEAST_ARC_DEG) and max(_RADII_M[0], 6 * slack_m) <= radius_m <= _RADII_M[1]
+    is_clear &= len(path) >= _LEAST_LAP_S * RATE  # a quicker one is a U-turn
     kind = "circular_orbit" if is_level else "spiral_orbit" if is_spiral else ""
     return kind * bool(is_clear), centre + path.mean(0)[:2], bool(turn < 0)
+
+
+def _without_chords(lines: Sequence[Manoeuvre]) -> list[Manoeuvre]:
+    """Leave out each line that bends gently into another of like length, for they are parts of one curve."""
+    chords = set()
+    for pair in (pair for pair in pairwise(lines) if pair[1].interval[0] - pair[0].interval[1] < 1):
+        steps = np.array([line.path[-1] - line.path[0] for line in pair])
+        lengths_m = np.linalg.norm(steps, axis=1)
+        if steps[0] @ steps[1] > math.cos(math.radians(50)) * lengths_m.prod():
+            chords |= {line for line, length_m in zip(pair, lengths_m, strict=True) if length_m < 2 * lengths_m.min()}
+    return [line for line in lines if line not in chords]
 
 
 def _joined(lines: Sequence[Manoeuvre], stretch: Stretch) -> Iterator[Manoeuvre]:
@@ -156,7 +173,9 @@ def _joined(lines: Sequence[Manoeuvre], stretch: Stretch) -> Iterator[Manoeuvre]
     first = 0
     while first < len(lines):
         groups = (lines[first:last] for last in range(min(len(lines), first + 40), first + 2, -1))
-        group, (kind, centre, clockwise) = next(((g, s) for g in groups if (s := _pattern(g))), (lines[first:][:1], ("",) * 3))
+        group, (kind, centre, clockwise) = next(
+            ((g, s) for g in groups if (s := _pattern(g))), (lines[first:][:1], ("",) * 3)
+        )
         start_s, end_s = group[0].interval[0], group[-1].interval[1]
         path = stretch.positions_m[(stretch.times_s > start_s - 0.01) & (stretch.times_s < end_s + 0.01)]
         yield Manoeuvre(kind, (start_s, end_s), path, centre, clockwise) if kind else lines[first]  # type: ignore[arg-type]
@@ -180,5 +199,7 @@ def _pattern(lines: Sequence[Manoeuvre]) -> _Shape | None:
         if is_long.all() and is_closed and (np.abs(turns_deg * np.sign(turns_deg[0]) - 360 / corners) < 12).all():
             return kind, middles[[0, 2] if corners == 4 else [0, 1, 2]].mean(0), bool(turns_deg[0] < 0)
     aside_m = np.diff(middles @ (-steps[0, 1], steps[0, 0])) / lengths_m[0]
-    is_even = (aside_m * np.sign(aside_m[0]) > 0.05 * lengths_m.max()).all() and np.abs(aside_m).max() < 0.7 * lengths_m.max()
+    is_even = (aside_m * np.sign(aside_m[0]) > 0.05 * lengths_m.max()).all() and np.abs(
+        aside_m
+    ).max() < 0.7 * lengths_m.max()
     return (MAPPING, middles.mean(0), False) if is_even and (np.abs(turns_deg) > 168).all() else None

@@ -54,7 +54,9 @@ def _cues(text: str) -> list[srt.Subtitle]:
     """Return the cues. Lines above the first one are skipped."""
     text = "\n".join(line.strip() for line in text.splitlines())
     if not (first := _TIME_RANGE.search(text)):
-        raise InputError("has no time ranges, such as 00:00:01,000 --> 00:00:02,000; give the SRT as the drone wrote it")
+        raise InputError(
+            "has no time ranges, such as 00:00:01,000 --> 00:00:02,000; give the SRT as the drone wrote it"
+        )
     start = text.rfind("\n", 0, first.start()) + 1
     try:
         cues = list(srt.parse(text[start:]))

@@ -127,7 +127,9 @@ def _asset(path: Path, info: _AssetInfo, pictures: TextureSet) -> Asset | None:
     )
     # Towns are drawn from one side only, and a model may have open shells.
     backs = replace(mesh, triangles=mesh.triangles[:, ::-1], uv=mesh.uv[:, ::-1])
-    return Asset(thing, Mesh.joined([mesh, backs]), floats=guess.kind in ("boat", "ship", "canoe"), splats=tuple(splats))
+    return Asset(
+        thing, Mesh.joined([mesh, backs]), floats=guess.kind in ("boat", "ship", "canoe"), splats=tuple(splats)
+    )
 
 
 def _splat_model(path: Path, info: _AssetInfo) -> tuple[list[Splats], list[Mesh], float]:

@@ -49,7 +49,9 @@ def splat_contents(source: Source) -> Contents:
     land = underlay(np.array([(0, 0, -0.02 * (high - low)[2])]), (high - low)[None])
     pieces += [rest] * bool(len(rest.shapes[0].corners))
     ground = (splats.rows(is_ground),) * bool(is_ground.any())
-    return Contents(as_point(low), pieces, land, True, notes, if_empty=_IF_EMPTY, splats=ground, gaps=_gaps(ground, high - low))
+    return Contents(
+        as_point(low), pieces, land, True, notes, if_empty=_IF_EMPTY, splats=ground, gaps=_gaps(ground, high - low)
+    )
 
 
 def core_bounds(splats: Splats) -> Array:

@@ -65,7 +65,8 @@ def comparison_section(runs: Sequence[ScoredRun]) -> Section:
             Table(f"Differences, {medium} tasks, {reading}", ["runs"], metric_columns(of_medium), rows)
         )
     rows = [
-        Row([name], [_gain(*map(grounded_estimate, sides[task])) for task in tasks]) for name, sides in shared.items()
+        Row([name], [gain_cell(*map(grounded_estimate, sides[task])) for task in tasks])
+        for name, sides in shared.items()
     ]
     section.tables.append(Table("Differences, grounded", ["runs"], [("", task) for task in tasks], rows))
     return section
@@ -105,10 +106,10 @@ def _shared_scores(task: str, *runs: ScoredRun) -> list[list[ItemScore]]:
 
 def _gains(task: str, sides: list[list[ItemScore]], reading: ReadingName) -> list[Cell]:
     before, after = (task_estimates(task, side, reading) for side in sides)
-    return [_gain(before[metric], after[metric]) for metric in before]
+    return [gain_cell(before[metric], after[metric]) for metric in before]
 
 
-def _gain(before: Estimate | None, after: Estimate | None) -> Cell:
+def gain_cell(before: Estimate | None, after: Estimate | None) -> Cell:
     """The cell of `after` minus `before`, with the interval of a paired difference."""
     if not before or not after:
         return Cell()

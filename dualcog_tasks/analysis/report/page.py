@@ -11,7 +11,7 @@ from jinja2 import Environment, StrictUndefined
 
 from dualcog_tasks._io.files import atomic_files, prepare_file
 from dualcog_tasks.analysis.flights.runs import FlightRun
-from dualcog_tasks.analysis.report import comparisons, explanations, factors, scores
+from dualcog_tasks.analysis.report import comparisons, explanations, factors, pairs, scores
 from dualcog_tasks.analysis.report.browser import browser_data
 from dualcog_tasks.analysis.report.missions import mission_section
 from dualcog_tasks.analysis.report.paths import with_short_paths
@@ -68,6 +68,7 @@ def _sections(runs: Sequence[ScoredRun], given: Sequence[ScoredRun]) -> list[Sec
         scores.split_section,
     )
     sections = [*(build(runs) for build in builders), factors.factor_section(given), scores.cost_section(runs)]
+    sections.insert(1, pairs.pair_section(given))
     for section in sections:
         for table in section.tables:
             table.rows = [row for row in table.rows if any(cell != Cell() for cell in row.cells)]

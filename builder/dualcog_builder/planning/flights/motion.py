@@ -6,7 +6,7 @@ import numpy as np
 from scipy.interpolate import CubicSpline, PPoly
 from scipy.ndimage import gaussian_filter1d
 
-from dualcog_builder.landmarks.moves import MAPPING, Move
+from dualcog_builder.landmarks.moves import APPROACH, DEPART, MAPPING, Move
 from dualcog_builder.landmarks.records import FPS
 from dualcog_sim.geometry import Array, Point, wrapped_deg, yaw_pitch_deg
 from dualcog_sim.seeds import Rng
@@ -36,10 +36,7 @@ def flown(path: Array, move: Move, target: Point, cruise_mps: float) -> Array:
     """Return the poses that fly the path from rest to rest, as fast as the limits allow."""
     reached_m = _distances_m(path)
     tangents = np.gradient(path, reached_m, axis=0)
-    yaw_deg, pitch_deg = yaw_pitch_deg(target - path if move.tracks else tangents)
-    if not move.tracks:
-        pitch_deg[:] = _MAPPING_PITCH_DEG if move.kind == MAPPING else _FORWARD_PITCH_DEG
-    gaze = np.column_stack([np.unwrap(yaw_deg, period=360), pitch_deg])
+    gaze = _gaze(path, tangents, move, target)
     bend, swing = (np.linalg.norm(np.gradient(v, reached_m, axis=0), axis=1).clip(1e-9) for v in (tangents, gaze))
     squared = np.minimum(np.minimum(_ACROSS_MPS2 / bend, (_TURN_DEG_S / swing) ** 2), cruise_mps**2)
     squared[[0, -1]] = 0
@@ -51,6 +48,22 @@ def flown(path: Array, move: Move, target: Point, cruise_mps: float) -> Array:
     progress_m = PPoly(np.array([np.diff(speeds) / spans_s / 2, speeds[:-1], reached_m[:-1]]), times_s)
     frame_times_s = np.linspace(0, times_s[-1], math.ceil(times_s[-1] * FPS) + 1)
     return np.asarray(CubicSpline(reached_m, np.hstack([path, gaze]))(progress_m(frame_times_s)))
+
+
+def replayed(path: Array, move: Move, target: Point) -> Array:
+    """Return the poses of a real path that has a point for each frame. A log's headings are not trusted."""
+    steps = np.gradient(path, axis=0)
+    is_straight = move.kind in (APPROACH, DEPART, "sky_rise")
+    tangents = (path[-1:] - path[0]).repeat(len(path), 0) if is_straight else gaussian_filter1d(steps, FPS, axis=0)
+    return np.hstack([path, gaussian_filter1d(_gaze(path, tangents, move, target), FPS / 2, axis=0, mode="nearest")])
+
+
+def _gaze(path: Array, tangents: Array, move: Move, target: Point) -> Array:
+    """The camera's yaw and pitch at each point, without jumps."""
+    yaw_deg, pitch_deg = yaw_pitch_deg(target - path if move.tracks else tangents)
+    if not move.tracks:
+        pitch_deg[:] = _MAPPING_PITCH_DEG if move.kind == MAPPING else _FORWARD_PITCH_DEG
+    return np.column_stack([np.unwrap(yaw_deg, period=360), pitch_deg])
 
 
 def hovered(pose: Array, gaze: Array, hold_s: float) -> Array:

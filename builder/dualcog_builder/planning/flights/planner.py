@@ -11,12 +11,12 @@ import numpy as np
 from dualcog_builder.landmarks.moves import MAPPING, FlightSpec
 from dualcog_builder.landmarks.records import FPS, FlightPlan, Leg
 from dualcog_builder.planning.candidates import CandidateSite, Dropped
-from dualcog_builder.planning.flights import motion
+from dualcog_builder.planning.flights import logged, motion
 from dualcog_builder.planning.flights.labels import labelled
 from dualcog_builder.planning.flights.padding import paddings, paddings_to
 from dualcog_builder.planning.flights.paths import Shape, first_radius_m, path_of
 from dualcog_builder.planning.framing import is_hidden
-from dualcog_builder.planning.quality import measured_flaws, sharp_from_m
+from dualcog_builder.planning.quality import are_frames_poor, sharp_from_m
 from dualcog_sim.camera import Camera
 from dualcog_sim.geometry import Array, turn_about_z, wrapped_deg
 from dualcog_sim.render.renderer import Sight
@@ -32,7 +32,6 @@ _OCCLUDED_M = 7  # of a path; flying them takes about half a second
 _ROOM_TO_FIT = (0.7, 1)  # a flight that must fit into a clip's length is tighter
 _LEAST_HOVER_S = 3
 _OVER_THE_STREET_DEG = 10  # a real landmark has close neighbours, so its flights are steeper
-_QUALITY_FRAMES, _POOR_SHARE = 12, 1 / 3  # of a clip's frames so many are measured, and so many may be poor
 _OVERHEAD = (MAPPING, "figure8_orbit")
 
 
@@ -68,6 +67,8 @@ def plan_flight(site: CandidateSite, spec: FlightSpec) -> FlightPlan:
 
 def _drawn_frames(site: CandidateSite, spec: FlightSpec) -> int:
     """The clip's number of frames, or 0 if the recipe leaves it to the flight."""
+    if spec.seconds:
+        return round(spec.seconds * FPS)
     seconds = site.ranges.composite_s if spec.composite else site.ranges.atomic_s
     return round(site.rng("length", spec.name).uniform(*seconds) * FPS) if seconds else 0
 
@@ -103,8 +104,11 @@ def _clear_paths(site: CandidateSite, spec: FlightSpec, rng: Rng, room: float) -
     near_m = max(8 + 0.55 * box.diagonal_m, 0.9 * sharp_from_m(site)) * rng.uniform(1, 1.25) * room
     radius_m = first_radius_m(spec.moves, near_m, rng)
     start = np.array([radius_m, 0, 0]) @ turn_about_z(box.yaw_deg + rng.uniform(0, 360))
-    shapes = []
-    for move in spec.moves:
+    shapes: list[Shape] = []
+    if spec.logged:
+        path, near_m = logged.placed(spec, near_m, rng.uniform(0, 360))
+        shapes.append((path + box.center, {}))
+    for move in spec.moves[len(shapes) :]:
         corners, figures = path_of(move, start, near_m, rng, brief=spec.brief)
         shapes.append((motion.rounded(corners) + box.center, figures))
         start = corners[-1]
@@ -123,7 +127,8 @@ def _timed(site: CandidateSite, spec: FlightSpec, shapes: list[Shape], rng: Rng)
     """Return the poses that fly the paths, and each manoeuvre's interval. Between them, the drone hovers to turn."""
     poses, legs = np.zeros((0, 5)), []
     for move, (path, figures) in zip(spec.moves, shapes, strict=True):
-        flown = motion.flown(path, move, site.thing.box.center, cruise_mps=rng.uniform(15, 24.5))
+        target, cruise_mps = site.thing.box.center, rng.uniform(15, 24.5)
+        flown = motion.replayed(path, move, target) if spec.logged else motion.flown(path, move, target, cruise_mps)
         if len(poses):
             pause_s = 0 if spec.sightings is None else rng.uniform(0, 0.6)
             poses = np.vstack([poses, motion.hovered(poses[-1], flown[0, 3:], pause_s)])
@@ -150,9 +155,6 @@ def _checked(
         replace(leg, interval=(round(leg.interval[0] + shift_s, 1), round(leg.interval[1] + shift_s, 1)))
         for leg in legs
     ]
-    flight = FlightPlan(spec.name, spec.composite, tuple(legs), (), "", size, tuple(map(tuple, poses.tolist())))
-    if site.world.scene.gaps:
-        sampled = flight.cameras()[:: len(poses) // _QUALITY_FRAMES + 1]
-        if sum(not measured_flaws(site, camera) for camera in sampled) > _POOR_SHARE * len(sampled):
-            return None
-    return labelled(site, spec, flight, sight)
+    labels = spec.name, spec.composite, tuple(legs), (), ""
+    flight = FlightPlan(*labels, size, tuple(map(tuple, poses.tolist())), offered=spec.offered)
+    return None if are_frames_poor(site, flight) else labelled(site, spec, flight, sight)

@@ -10,7 +10,7 @@ from itertools import permutations, product
 
 import numpy as np
 
-from dualcog_builder.landmarks.moves import APPROACH, COMPOSITES, DEPART, HANDED, MANOEUVRES, FlightSpec, Move
+from dualcog_builder.landmarks.moves import APPROACH, COMPOSITES, DEPART, MANOEUVRES, FlightSpec, Move
 from dualcog_builder.landmarks.records import FlightPlan, ImageQuestion, LandmarkView, Leg, side_bearing_deg
 from dualcog_builder.planning.candidates import CandidateSite
 from dualcog_builder.planning.options import drawn_options
@@ -97,9 +97,9 @@ def distractors(flight: FlightPlan, scene_flights: Sequence[FlightPlan], rng: Rn
         flown = flight.legs[0].move
         kinds = shuffled(rng, [kind for kind in MANOEUVRES if kind != flown.kind])[:4]
         others = [Move(kind, _coin(rng), _coin(rng)) for kind in kinds]
-        return [move.label() for move in (*others, *map(opposite, (flown, *others)))]
+        return [move.label() for move in (*others, *map(Move.opposite, (flown, *others)))]
     other = pick(rng, [kind for kind in COMPOSITES if kind != flight.composite])
-    opposites = [opposite(leg.move) for leg in flight.legs if leg.move.kind != flight.composite]
+    opposites = [leg.move.opposite() for leg in flight.legs if leg.move.kind != flight.composite]
     return [COMPOSITES[other], *(move.label() for move in (*main_part(other, rng), *opposites))]
 
 
@@ -133,11 +133,6 @@ def _turned(camera: Camera, left_deg: float, up_deg: float) -> Camera:
 
 def _coin(rng: Rng) -> bool:
     return bool(rng.integers(2))
-
-
-def opposite(move: Move) -> Move:
-    """The same manoeuvre with the other sense of rotation or, if it has none, the other camera mode."""
-    return replace(move, clockwise=not move.clockwise) if move.kind in HANDED else replace(move, tracks=not move.tracks)
 
 
 def main_part(kind: str, rng: Rng) -> list[Move]:

@@ -23,7 +23,7 @@ function head(title, current, choices, choose) {
 export function landmarkView(landmark, categories, media, act) {
   const ring = landmark.ring.map(({ side, box }, place) =>
     element("button", { type: "button", "aria-pressed": String(place === landmark.front), onclick: () => act.front(place) },
-      picture(`${media}/views/${side}`, `View ${place + 1}`, box),
+      box ? picture(`${media}/views/${side}`, `View ${place + 1}`, box) : element("p", { class: "note" }, "No photo shows this side."),
       element("kbd", {}, String(place + 1)), ` ${landmark.ring[(place - landmark.front + 8) % 8].side}`));
   const names = categories.includes(landmark.category) ? categories : [landmark.category, ...categories];
   const field = (name, maxlength) =>
@@ -72,7 +72,7 @@ function contents(landmark, { flight, item, number }, media) {
     element("div", {}, picture(`${media}/items/${number}/${place}`, "", place === item.boxed_image ? item.box : null, "answer"), `Image ${place + 1}`));
   const flown = landmark.flights.find(({ name }) => name === item.flight);
   return [
-    flown && flightView(landmark, flown, item.spans, media),
+    flown && flightView(landmark, { ...flown, item: number }, item.spans, media),
     element("div", { class: "pictures" }, images),
     element("h2", {}, "Answer"), element("p", { class: "text" }, item.answer.join("\n")),
     item.unseen ? element("p", { class: "note" }, "The landmark is outside image 2, so the answer has no box.") : null,

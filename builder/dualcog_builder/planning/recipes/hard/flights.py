@@ -34,8 +34,8 @@ def distractors(flight: FlightPlan, scene_flights: Sequence[FlightPlan], rng: Rn
     if flight.composite is None:
         kinds = [kind for kind in MANOEUVRES if kind != flown[0].kind]
         others = [Move(kind, pick(rng, (True, False)), pick(rng, (True, False))) for kind in kinds]
-        return [move.label() for move in (*others, *map(balanced.opposite, (*flown, *others)))]
+        return [move.label() for move in (*others, *map(Move.opposite, (*flown, *others)))]
     kinds = [kind for kind in COMPOSITES if kind != flight.composite]
     moves = [move for kind in kinds for move in balanced.main_part(kind, rng)]
-    moves += [balanced.opposite(move) for move in flown if move.kind in (APPROACH, DEPART)]
+    moves += [move.opposite() for move in flown if move.kind in (APPROACH, DEPART)]
     return [*(COMPOSITES[kind] for kind in kinds), *(move.label() for move in moves)]

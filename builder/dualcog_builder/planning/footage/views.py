@@ -1,0 +1,129 @@
+"""Find level pinhole views of a landmark that can be cut out of its photos."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.spatial import ConvexHull
+
+from dualcog_builder.landmarks.records import LandmarkView
+from dualcog_builder.planning.candidates import CandidateSite, Dropped
+from dualcog_builder.planning.quality import measured_flaws
+from dualcog_builder.planning.views import MIN_AREA, MIN_SHARE, MIN_SIDE
+from dualcog_sim.camera import Camera
+from dualcog_sim.footage.blob import extent_of
+from dualcog_sim.footage.photo import Outline
+from dualcog_sim.footage.views import covers, sampling
+from dualcog_sim.geometry import wrapped_deg, yaw_pitch_deg
+from dualcog_sim.render.flaws import Flaws
+from dualcog_sim.seeds import Rng, shuffled
+from dualcog_tasks.data.directions import DIRECTIONS
+
+FOVS_DEG = (72, 60, 50, 42, 35, 28, 22)
+STEEPEST_DEG = 75
+"""From higher above a landmark, a photo shows no side of it."""
+_LEAST_AREA = 2 * MIN_AREA  # an estimated box is off by a few pixels, which must not matter
+_LEAST_SAMPLING = 0.6  # of the photo's pixels to one of the view
+_BORDER = 0.015  # of the picture, which the landmark keeps clear
+_TRIES = 80
+_MOST_SHOTS = 64
+_ANY_HEADING_DEG = (-55, 55)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Shot:
+    """A photo that shows one side of the landmark, and a level view of that."""
+
+    outline: Outline
+    clockwise_deg: float  # from the landmark's front to the camera, around the landmark
+    view: LandmarkView
+
+    def side(self, eighths: int = 1) -> tuple[str, float]:
+        """The nearest of the sides that lie so many eighths of a turn apart, and how many degrees off it is."""
+        nearest = round(self.clockwise_deg / (45 * eighths)) * eighths
+        return DIRECTIONS[nearest % 8], abs(self.clockwise_deg - 45 * nearest)
+
+
+def shots_of(site: CandidateSite) -> list[Shot]:
+    """The landmark's usable photos. Raises `Dropped` with the cause if there is none."""
+    assert site.world.footage
+    outlines, centre = site.world.footage.subjects[site.thing.instance_id - 1].outlines, site.thing.box.center
+    unhidden = [outline for outline in outlines if outline.share >= MIN_SHARE]
+    oblique = [outline for outline in unhidden if -_aim_deg(outline, centre)[1] < STEEPEST_DEG]
+    shots = []
+    for outline in shuffled(site.rng("photos"), oblique):
+        if len(shots) < _MOST_SHOTS and (view := widest_view(site, outline, site.rng("view", outline.photo.name))):
+            clockwise_deg = (site.thing.facing_deg - _aim_deg(outline, centre)[0] - 180) % 360
+            shots.append(Shot(outline, clockwise_deg, view))
+    causes = (
+        (outlines, "no photo shows all of it"),
+        (unhidden, "it is partly hidden in every photo"),
+        (oblique, "every photo of it looks straight down on it"),
+        (shots, "it is too small, too large or too near the edge in every photo"),
+    )
+    if cause := next((cause for found, cause in causes if not found), ""):
+        raise Dropped(cause)
+    return shots
+
+
+def ring_of(shots: Sequence[Shot]) -> dict[str, LandmarkView]:
+    """The largest view of each side that a photo shows."""
+    best = {shot.side()[0]: shot.view for shot in sorted(shots, key=lambda shot: shot.view.pixels)}
+    return {side: best[side] for side in DIRECTIONS if side in best}
+
+
+def widest_view(site: CandidateSite, outline: Outline, rng: Rng) -> LandmarkView | None:
+    """A view with about as much of the surroundings as the photo allows, and the landmark anywhere in it."""
+    for fov_deg in FOVS_DEG:
+        if view := level_view_of(site, outline, rng, fov_deg, _ANY_HEADING_DEG):
+            return view
+    return None
+
+
+def level_view_of(
+    site: CandidateSite,
+    outline: Outline,
+    rng: Rng,
+    fov_deg: float,
+    left_deg: tuple[float, float],
+    least_aside_deg: float = 0,
+) -> LandmarkView | None:
+    """A random level view that the photo fills and that shows the whole landmark large enough, if there is one.
+
+    On the map, the landmark lies to the left of its heading by an angle within `left_deg`. In the picture, it lies at
+    least `least_aside_deg` from the middle, which is the stricter test for a camera that looks steeply down.
+    """
+    photo, (yaw_deg, pitch_deg) = outline.photo, _aim_deg(outline, site.thing.box.center)
+    size = width, height = site.quality.still_size
+    position = x, y, z = photo.camera.position
+    aimed = Camera((round(x, 3), round(y, 3), round(z, 3)), yaw_deg, pitch_deg, *size, fov_deg)
+    if sampling(photo, replace(aimed, position=position))[0] < _LEAST_SAMPLING:
+        return None
+    for left, up in rng.uniform((left_deg[0], -0.36 * fov_deg), (left_deg[1], 0.36 * fov_deg), (_TRIES, 2)).tolist():
+        camera = replace(aimed, yaw_deg=round(yaw_deg - left, 2), pitch_deg=round(max(-89, pitch_deg + up), 2))
+        pixels = outline.pixels_in(camera)
+        x1, y1, x2, y2 = (extent_of(pixels) / (size * 2)).round(4).tolist()
+        if min(x1, y1, 1 - x2, 1 - y2) < _BORDER or min(x2 - x1, (y2 - y1) * height / width) < MIN_SIDE:
+            continue
+        aside_deg = math.degrees(math.atan(abs(x1 + x2 - 1) * width / 2 / camera.lens.fx))
+        if aside_deg < least_aside_deg or not covers(photo, camera):
+            continue
+        if (area := ConvexHull(pixels, qhull_options="QJ").volume * outline.share) < _LEAST_AREA * width * height:
+            return None
+        assert site.world.footage
+        flaws = measured_flaws(site, camera) if site.world.footage.is_paired else Flaws()
+        share = round(outline.share, 3)
+        return flaws and LandmarkView(camera, (x1, y1, x2, y2), round(area), share, flaws=flaws, photo=photo.name)
+    return None
+
+
+def turn_deg(start: Shot, end: Shot) -> float:
+    """How far a drone flies clockwise around the landmark from one shot to the other, from -180 to 180."""
+    return float(wrapped_deg(end.clockwise_deg - start.clockwise_deg))
+
+
+def _aim_deg(outline: Outline, centre: tuple[float, float, float]) -> tuple[float, float]:
+    """The yaw and pitch from the photo's place to the landmark's centre."""
+    yaw_deg, pitch_deg = yaw_pitch_deg(np.subtract(centre, outline.photo.camera.position))
+    return float(yaw_deg), float(pitch_deg)
