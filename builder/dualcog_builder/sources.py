@@ -1,4 +1,4 @@
-"""Turn the SCENE arguments of a command, and the flags about them, into sources. Flags that do not apply are refused."""
+"""Turn the SCENE arguments, and the flags about them, into sources. Flags that do not apply are refused."""
 
 import math
 from collections.abc import Sequence
@@ -20,7 +20,10 @@ def sources_of(scenes: Sequence[Path], flags: Source, landmark_file: Path | None
     if footage:
         require_footage(f"{footage[0]}: footage")
     elif options != FootageOptions():
-        raise InputError("--paired, --offset, --flight-height and --segment are about footage, and no SCENE is any")
+        hint = ". Photos beside a cloud need poses in its frame" * any((path / "images").is_dir() for path in others)
+        raise InputError(
+            f"--paired, --offset, --flight-height and --segment are for footage, and no SCENE is any{hint}"
+        )
     if footage and flags.simulated:
         raise InputError(f"--simulator needs the scan of its level, and {footage[0]} is footage")
     if options.flight_height_m is not None and not 0 < options.flight_height_m < math.inf:

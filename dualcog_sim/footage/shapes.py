@@ -18,14 +18,18 @@ ROUNDING = {"building": (0.1, 0.3), "vehicle": (0.2, 0.4), "vegetation": (0.9, 0
 """How round the objects of a category usually are, from above and from the side."""
 _LEAST_PARALLAX_DEG = 8
 _LEAST_AGREEMENT = 0.5
-_ENOUGH_POINTS, _DENSE_POINTS = 40, 300
+_FEW_POINTS, _ENOUGH_POINTS, _DENSE_POINTS = 12, 40, 300
+_POINTS_WEIGHT = 0.5  # beside the IoU of a shape with the drawn boxes
 _LEAST_SPAN = 0.6  # of its box, in each direction, which an object's points must fill to give its shape
 _GRID = 16
 _MOST_POINTS = 100_000
 
 
-def blob_from_boxes(drawn: Sequence[tuple[Photo, Array]], rounding: tuple[float, float], yaw_deg: float | None) -> Blob:
-    """The blob that fits boxes in two or more photos, given in their stored pixels. Raises `SceneError` if none does."""
+def blob_from_boxes(drawn: Sequence[tuple[Photo, Array]], rounding: tuple[float, float], points: Array) -> Blob:
+    """The blob that fits boxes in two or more photos, in their stored pixels. Raises `SceneError` if none does.
+
+    Shapes of many yaws fit the same boxes, so the sparse points choose among those, and give the top and the ground.
+    """
     corners = [rays(photo, box[[0, 1, 2, 1, 2, 3, 0, 3]].reshape(4, 2)) for photo, box in drawn]
     if not np.isfinite(corners).all():
         raise SceneError("a box lies where its photo's lens has no direction; draw it in another photo")
@@ -38,17 +42,42 @@ def blob_from_boxes(drawn: Sequence[tuple[Photo, Array]], rounding: tuple[float,
     width_m = float(np.median(sides * np.linalg.norm(eyes - centre, axis=1)))
     tangents = [Tangents(eye, _normals(four, axis)) for eye, four, axis in zip(eyes, corners, axes, strict=True)]
 
-    def fitted(start_deg: float) -> Blob:
-        blob = Blob(OrientedBox(as_point(centre), (width_m, 0.8 * width_m, 0.5 * width_m), start_deg), rounding)
-        return blob.fitted(tangents, turns=yaw_deg is None, rounds=False).fitted(tangents, rounds=False)
+    points = points[np.linalg.norm(points[:, :2] - centre[:2], axis=1) < width_m]
+
+    def fitted(yaw_deg: float) -> Blob:
+        blob = Blob(OrientedBox(as_point(centre), (width_m, 0.7 * width_m, 0.5 * width_m), yaw_deg), rounding)
+        blob = blob.fitted(tangents, rounds=False)
+        return blob.fitted([*tangents, *_top_and_ground(blob.box, points)], rounds=False)
 
     def agreement(blob: Blob) -> float:
         return min(overlap(np.nan_to_num(extent_of(project(photo, blob.surface())[0])), box) for photo, box in drawn)
 
-    best = max(map(fitted, (0, 45, 90, 135) if yaw_deg is None else (yaw_deg,)), key=agreement)
-    if agreement(best) < _LEAST_AGREEMENT:
+    rated = {blob: agreement(blob) for blob in map(fitted, range(0, 180, 12))}
+    if max(rated.values()) < _LEAST_AGREEMENT:
         raise SceneError("its boxes do not show one object; check that each is around the whole of the same one")
-    return best
+    return max(rated, key=lambda blob: rated[blob] + _POINTS_WEIGHT * _raised_share(blob.box, points))
+
+
+def _top_and_ground(box: OrientedBox, points: Array) -> list[Tangents]:
+    """Level planes through the highest points over a box's footprint and through the ground, if there are enough."""
+    own = points[_is_over(box, points, 0.8), 2]
+    if len(own) < _FEW_POINTS:
+        return []
+    levels_m = (np.percentile(own, 95), 1), (np.percentile(points[:, 2], 15), -1)
+    return [Tangents(np.array([0, 0, level_m]), np.array([[0.0, 0, sign]])) for level_m, sign in levels_m]
+
+
+def _raised_share(box: OrientedBox, points: Array) -> float:
+    """The raised points over a box's footprint less those on the ground, as a share of all the points."""
+    if len(points) < 2 * _FEW_POINTS:
+        return 0
+    ground_m, top_m = np.percentile(points[:, 2], (15, 95))
+    votes = np.where(points[:, 2] > ground_m + 0.3 * (top_m - ground_m), 1, -2)
+    return float(votes[_is_over(box, points, 1)].sum() / len(points)) if top_m - ground_m > 0.1 * box.diagonal_m else 0
+
+
+def _is_over(box: OrientedBox, points: Array, share: float) -> Array:
+    return np.asarray((np.abs(box.local(points)[:, :2]) < share * np.divide(box.size[:2], 2)).all(1))
 
 
 def tangents_of(eye: Array, outline: Array) -> Tangents:

@@ -41,6 +41,16 @@ def covers(photo: Photo, camera: Camera) -> bool:
     return bool(_is_inside(photo, _sources(photo, camera, _BORDER * (camera.width, camera.height))).all())
 
 
+def may_cover(photo: Photo, camera: Camera, gazes_deg: Array) -> Array:
+    """A quick `covers` for a level camera at many yaws and pitches, which tests only its corners."""
+    yaw, pitch = np.radians(gazes_deg).T
+    right = np.column_stack([np.sin(yaw), -np.cos(yaw), 0 * yaw])
+    forward = np.column_stack([np.cos(pitch) * np.cos(yaw), np.cos(pitch) * np.sin(yaw), np.sin(pitch)])
+    corners = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * (camera.width, camera.height) / 2 / camera.lens.fx
+    directions = forward[:, None] + corners @ np.stack([right, np.cross(forward, right)], 1)
+    return np.asarray(project(photo, directions + photo.camera.position)[1].all(1))
+
+
 def level_pose(photo: Photo) -> Array:
     """The x, y, z, yaw and pitch of the camera without roll that looks where the photo does."""
     _, down, forward = photo.rotation

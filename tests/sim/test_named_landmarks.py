@@ -13,7 +13,7 @@ POINTS, CLASSES, _, COLOURS = survey(density=3)
 
 
 def boxed(house, name="manor", origin=FAR, **labels):
-    centre = origin + (house.x, house.y, ground_m(house.x, house.y, 0) + house.height / 2)
+    centre = np.add(origin, (house.x, house.y, ground_m(house.x, house.y, 0) + house.height / 2))
     size = house.length, house.width, house.height + 3
     return NamedLandmark(name, centre_m=tuple(centre), size_m=size, facing_deg=house.yaw_deg, **labels)
 
@@ -25,12 +25,12 @@ def cloud(tmp_path_factory):
 
 def test_only_the_named_objects_are_landmarks_with_their_authors_labels(cloud):
     manor = boxed(HOUSES[1], description="blue manor", category="public_facility")
-    oak = NamedLandmark("Old oak tree", centre_m=tuple(FAR + (70, 60, 6)), size_m=(9, 9, 14))
+    oak = NamedLandmark("Old oak tree", centre_m=tuple(np.add(FAR, (70, 60, 6))), size_m=(9, 9, 14))
     scene = read(cloud, landmarks=(manor, oak))
     first, second = scene.things
     assert (first.source_id, first.description, first.category) == ("manor", "blue manor", "public_facility")
     assert (first.labelled_by, first.facing_deg, first.front_guessed) == ("author", 110, False)
-    np.testing.assert_allclose(first.box.center[:2], FAR[:2] + (58, 22), atol=0.7)
+    np.testing.assert_allclose(first.box.center[:2], np.add(FAR[:2], (58, 22)), atol=0.7)
     np.testing.assert_allclose(first.box.size, (12, 8, 10), atol=1.2)  # with its walls
     assert (second.kind, second.category, second.labelled_by) == ("tree", "vegetation", "geometry")
     assert second.front_guessed
@@ -38,7 +38,7 @@ def test_only_the_named_objects_are_landmarks_with_their_authors_labels(cloud):
 
 
 def test_a_box_cuts_one_house_out_of_a_terrace(cloud, tmp_path):
-    half = NamedLandmark("east half", "end house", "", tuple(FAR + (45.5, 55, 4)), (11, 10, 12))
+    half = NamedLandmark("east half", "end house", "", tuple(np.add(FAR, (45.5, 55, 4))), (11, 10, 12))
     for path in (cloud, write_city(tmp_path / "hamlet.city.json")):
         (thing,) = read(path, landmarks=(half,)).things
         corners = thing.box.corners() - FAR
@@ -60,7 +60,7 @@ def test_a_one_piece_mesh_gives_its_object_without_the_sloping_ground(tmp_path):
 
 
 def test_a_box_that_holds_nothing_is_an_error_that_names_it(cloud):
-    lawn = NamedLandmark("lawn", centre_m=tuple(FAR + (10, 60, 0)), size_m=(8, 8, 4))
+    lawn = NamedLandmark("lawn", centre_m=tuple(np.add(FAR, (10, 60, 0))), size_m=(8, 8, 4))
     with pytest.raises(SceneError, match=r"hamlet.las: the box of the landmark lawn.*holds nothing.*x 8700\d\d"):
         read(cloud, landmarks=(boxed(HOUSES[0]), lawn))
     with pytest.raises(SceneError, match="drawn needs `centre_m`"):

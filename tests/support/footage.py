@@ -44,7 +44,7 @@ def town():
 
 @cache
 def orbit(count=8, *, size=(320, 240), arc_deg=140.0, pitch_deg=-35.0, distance_m=70.0, roll_deg=0.0):
-    """Cameras on an arc around the town's most central building. Their roll swings between plus and minus `roll_deg`."""
+    """Cameras on an arc around the town's most central building. They roll by up to `roll_deg` either way."""
     target, cameras = np.array(_subject().box.center), []
     for number, bearing in enumerate(np.radians(_subject().facing_deg + np.linspace(-0.5, 0.5, count) * arc_deg)):
         up = math.radians(-pitch_deg + 3 * math.sin(2.1 * number))

@@ -91,7 +91,7 @@ def _with_geometry(
     boxed = []
     for landmark in landmarks:
         with _naming(source, landmark):
-            box = outlining.first_blob(landmark, footage.photos).box
+            box = outlining.first_blob(landmark, footage).box
             facing_deg = _facing_deg(landmark, box, footage)
         if landmark.front_in or not landmark.centre_m:
             box = OrientedBox.around(box.corners(), facing_deg or 0)
@@ -163,11 +163,12 @@ def _check_same_place(renderer: Renderer, footage: Footage, path: Path) -> None:
 def _exactness(found: Sequence[Outlined], source: Source, footage: Footage) -> Iterator[str]:
     """Yield the notes on how the boxes were made, and how far they can be trusted."""
     for method, count in Counter(one.method for one in found).items():
-        yield f"**Boxes are estimates.** For {count} of {len(found)} landmarks they come from {outlining.METHODS[method]}."
+        origin = outlining.METHODS[method]
+        yield f"**Boxes are estimates.** For {count} of {len(found)} landmarks they come from {origin}."
     if agreements := [one.agreement for one in found if one.agreement]:
         yield (
-            f"The masks are model-labelled, by {Path(str(source.footage.segmenter)).name}. Those kept agree with one 3D shape "
-            f"at a median IoU of {median(agreements):.2f}."
+            f"The masks are model-labelled, by {Path(str(source.footage.segmenter)).name}. "
+            f"Those kept agree with one 3D shape at a median IoU of {median(agreements):.2f}."
         )
     elif found[0].method != "geometry":
         yield "They are only as exact as landmarks.yaml, and were not checked against the pixels; --segment does that."

@@ -71,19 +71,19 @@ def corrections_of(landmark: NamedLandmark, photos: Sequence[Photo]) -> Correcti
     return found
 
 
-def first_blob(landmark: NamedLandmark, photos: Sequence[Photo]) -> Blob:
+def first_blob(landmark: NamedLandmark, footage: Footage) -> Blob:
     """The landmark's rough shape: in its 3D box if it has one, and else fitted to its boxes in photos."""
     rounding = ROUNDING.get(landmark.category or guess_from(landmark.name).category, (0.4, 0.4))
     if landmark.centre_m and landmark.size_m:
         return Blob(OrientedBox(landmark.centre_m, landmark.size_m, landmark.facing_deg or 0), rounding)
-    boxes = corrections_of(landmark, photos)
-    drawn = [(photo, box) for photo in photos if (box := boxes.get(photo.name)) is not None]
-    return blob_from_boxes(drawn, rounding, None)
+    boxes = corrections_of(landmark, footage.photos)
+    drawn = [(photo, box) for photo in footage.photos if (box := boxes.get(photo.name)) is not None]
+    return blob_from_boxes(drawn, rounding, footage.points.positions)
 
 
 def outlined(landmark: NamedLandmark, footage: Footage, segmenter: str | None) -> Outlined:
     """Outline a landmark of footage that has no geometry. Raises `SceneError` with a cause that lacks its name."""
-    blob, boxes = first_blob(landmark, footage.photos), corrections_of(landmark, footage.photos)
+    blob, boxes = first_blob(landmark, footage), corrections_of(landmark, footage.photos)
     points = thinned(footage.points.positions)
     hull = hull_in(blob.box, points) if landmark.centre_m else None
     method = "points" if hull is not None else "box" if landmark.centre_m else "boxes"

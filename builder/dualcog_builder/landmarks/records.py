@@ -4,7 +4,7 @@ A dataset stores these records as JSON beside its items, so the names of their f
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from dualcog_builder.landmarks.moves import Move
 from dualcog_sim.camera import FOV_DEG, Camera
@@ -43,7 +43,7 @@ class LandmarkView:
     weather: Weather = Weather()
     look_alikes: int = 0  # other objects in view that have its colours
     marks_ground: bool = False  # a dot in the picture marks the ground straight below the camera
-    flaws: Flaws = Flaws()
+    flaws: Flaws = field(default_factory=Flaws)
     photo: str = ""  # the name of the photo that it is cut from, if it is not rendered
 
 

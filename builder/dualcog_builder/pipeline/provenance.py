@@ -107,7 +107,7 @@ def _left_out(entries: Sequence[RenderedLandmark], settings: Settings) -> Iterat
     if short := [f"{task} {count - made[task]} of {count}" for task, count in wanted.items() if made[task] < count]:
         yield f"**Questions that the footage does not support with a margin were left out:** {', '.join(short)}."
     if landmarks:
-        yield f"Of a landmark's eight sides, its photos show {fmean(len(one.sides) for one in landmarks):.1f} on average."
+        yield f"On average, photos show {fmean(len(one.sides) for one in landmarks):.1f} of a landmark's eight sides."
     if flights:
         yield "Its clips are cut from one video, so those of different landmarks may overlap."
 
@@ -117,7 +117,7 @@ def _flaws(entries: Sequence[RenderedLandmark], settings: Settings) -> Iterator[
     flaws = [view.flaws for entry in entries for view in entry.landmark.views.values()]
     if any(one != Flaws() for one in flaws):
         holes, blur_px = median(one.holes for one in flaws), median(one.blur_px for one in flaws)
-        yield f"In the median rendered view, holes take {holes:.0%}, and a point of the landmark is {blur_px:g} pixels wide."
+        yield f"The median rendered view has {holes:.0%} of holes, and {blur_px:g} pixels of blur on its landmark."
     if refused := sum(entry.landmark.poor_views for entry in entries):
         yield f"{refused} views of its landmarks were dropped for their holes or blur."
     if settings.keeps_poor_views and (poor := sum(map(is_poor, flaws))):

@@ -101,7 +101,7 @@ def _column(index: int, cell: str) -> _LogColumn:
 
 
 def _chosen(what: str, matches: list[_LogColumn], line: int) -> _LogColumn:
-    """The best of the columns that could give this value. One that is there twice, or has a strange unit, is refused."""
+    """The best of the columns that could give this value. A double one, or a strange unit, is refused."""
     best, units = matches[0], _COLUMNS[what][1]
     if any((other.name, other.unit) == (best.name, best.unit) for other in matches[1:]):
         raise InputError(f"line {line}: two columns are named {best.name}")

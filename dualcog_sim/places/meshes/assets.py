@@ -52,7 +52,7 @@ class _AssetInfo(BaseModel):
 
 
 def read_assets(folder: Path) -> Assets:
-    """Read each glTF model and splat under a folder as a landmark. Flat or empty models are left out, with a warning."""
+    """Read each glTF model and splat under a folder as a landmark. Flat or empty ones are left out, with a warning."""
     pictures = TextureSet()
     assets = [asset for path, info in _files(folder).items() if (asset := _asset(path, info, pictures))]
     if not assets:

@@ -20,8 +20,8 @@ _MISS = 0.45  # a line passes beside the landmark, so that the two camera modes 
 
 def flight_specs(site: CandidateSite) -> tuple[FlightSpec, ...]:
     """Two flights of one logged manoeuvre each. Their options are the kinds that fit this landmark, all as likely."""
-    assert (log := site.candidate.settings.flight_log)
-    fitting = defaultdict[str, list[LoggedPath]](list)
+    log, fitting = site.candidate.settings.flight_log, defaultdict[str, list[LoggedPath]](list)
+    assert log
     for path in log.paths:
         radius_m = np.linalg.norm(np.array(path.points)[:, :2], axis=1).mean()
         if path.kind in (LINE, CLIMB) or _RADII[0] < radius_m / site.thing.box.diagonal_m < _RADII[1]:

@@ -85,7 +85,8 @@ def clips_of(site: CandidateSite) -> tuple[FlightPlan, ...]:
 @lru_cache(maxsize=1)
 def level_video(world: LoadedWorld, clip_size: Size) -> LevelVideo:
     """Level the video, with the widest field of view that nine in ten of its frames fill, and find its manoeuvres."""
-    assert world.footage and (video := world.footage.footage.video)
+    video = world.footage and world.footage.footage.video
+    assert video
     times_s = np.arange(np.ceil(video.times_s[0] * FPS), np.floor(video.times_s[-1] * FPS) + 1) / FPS
     photos, (width, height), first = video.photos_at(times_s), clip_size, video.frames[0].camera
     size = width, min(height, 2 * round(width * first.height / first.width / 2))
@@ -103,7 +104,8 @@ def level_video(world: LoadedWorld, clip_size: Size) -> LevelVideo:
 
 def _sights(site: CandidateSite, video: LevelVideo) -> list[Sight]:
     """What each frame shows of the landmark: by the geometry, or else by its shape and the sparse points."""
-    assert (labelled := site.world.footage)
+    labelled = site.world.footage
+    assert labelled
     hull, points = labelled.subjects[site.thing.instance_id - 1].hull, thinned(labelled.footage.points.positions)
     sights, share, measured = [], 1.0, -FPS
     for frame, pose in enumerate(video.poses):

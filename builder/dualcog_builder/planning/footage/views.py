@@ -9,12 +9,12 @@ from scipy.spatial import ConvexHull
 
 from dualcog_builder.landmarks.records import LandmarkView
 from dualcog_builder.planning.candidates import CandidateSite, Dropped
+from dualcog_builder.planning.framing import from_camera
 from dualcog_builder.planning.quality import measured_flaws
 from dualcog_builder.planning.views import MIN_AREA, MIN_SHARE, MIN_SIDE
 from dualcog_sim.camera import Camera
-from dualcog_sim.footage.blob import extent_of
 from dualcog_sim.footage.photo import Outline
-from dualcog_sim.footage.views import covers, sampling
+from dualcog_sim.footage.views import covers, may_cover, sampling
 from dualcog_sim.geometry import wrapped_deg, yaw_pitch_deg
 from dualcog_sim.render.flaws import Flaws
 from dualcog_sim.seeds import Rng, shuffled
@@ -26,9 +26,9 @@ STEEPEST_DEG = 75
 _LEAST_AREA = 2 * MIN_AREA  # an estimated box is off by a few pixels, which must not matter
 _LEAST_SAMPLING = 0.6  # of the photo's pixels to one of the view
 _BORDER = 0.015  # of the picture, which the landmark keeps clear
-_TRIES = 80
+_TRIES, _CHECKS = 600, 10
 _MOST_SHOTS = 64
-_ANY_HEADING_DEG = (-55, 55)
+_ANY_HEADING_DEG = (-70, 70)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -96,18 +96,23 @@ def level_view_of(
     """
     photo, (yaw_deg, pitch_deg) = outline.photo, _aim_deg(outline, site.thing.box.center)
     size = width, height = site.quality.still_size
-    position = x, y, z = photo.camera.position
+    x, y, z = photo.camera.position
     aimed = Camera((round(x, 3), round(y, 3), round(z, 3)), yaw_deg, pitch_deg, *size, fov_deg)
-    if sampling(photo, replace(aimed, position=position))[0] < _LEAST_SAMPLING:
+    if sampling(photo, aimed)[0] < _LEAST_SAMPLING:
         return None
-    for left, up in rng.uniform((left_deg[0], -0.36 * fov_deg), (left_deg[1], 0.36 * fov_deg), (_TRIES, 2)).tolist():
-        camera = replace(aimed, yaw_deg=round(yaw_deg - left, 2), pitch_deg=round(max(-89, pitch_deg + up), 2))
-        pixels = outline.pixels_in(camera)
-        x1, y1, x2, y2 = (extent_of(pixels) / (size * 2)).round(4).tolist()
-        if min(x1, y1, 1 - x2, 1 - y2) < _BORDER or min(x2 - x1, (y2 - y1) * height / width) < MIN_SIDE:
-            continue
-        aside_deg = math.degrees(math.atan(abs(x1 + x2 - 1) * width / 2 / camera.lens.fx))
-        if aside_deg < least_aside_deg or not covers(photo, camera):
+    turns_deg = rng.uniform((-left_deg[1], -0.4 * fov_deg), (-left_deg[0], 0.4 * fov_deg), (_TRIES, 2))
+    gazes = (turns_deg + np.array([yaw_deg, pitch_deg])).round(2).clip((-np.inf, -89))
+    aside, up, depth = from_camera(np.pad(gazes, ((0, 0), (3, 0)))[:, None], outline.rays)
+    places = np.dstack([aside, -up]) * aimed.lens.fx / depth.clip(1e-9)[..., None] / size + 0.5
+    boxes = np.hstack([places.min(1), places.max(1)]).round(4)
+    is_framed = (abs(boxes - 0.5) < 0.5 - _BORDER).all(1) & (np.ptp(places, axis=1) * size >= MIN_SIDE * width).all(1)
+    is_framed &= abs(boxes[:, 0] + boxes[:, 2] - 1) * width / 2 >= aimed.lens.fx * math.tan(
+        math.radians(least_aside_deg)
+    )
+    for row in np.flatnonzero(is_framed)[may_cover(photo, aimed, gazes[is_framed])][:_CHECKS]:
+        camera = replace(aimed, yaw_deg=float(gazes[row, 0]), pitch_deg=float(gazes[row, 1]))
+        (x1, y1, x2, y2), pixels = boxes[row].tolist(), places[row] * size
+        if not covers(photo, camera):
             continue
         if (area := ConvexHull(pixels, qhull_options="QJ").volume * outline.share) < _LEAST_AREA * width * height:
             return None
