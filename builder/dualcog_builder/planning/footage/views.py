@@ -28,7 +28,7 @@ _LEAST_SAMPLING = 0.6  # of the photo's pixels to one of the view
 _BORDER = 0.015  # of the picture, which the landmark keeps clear
 _TRIES, _CHECKS = 600, 10
 _MOST_SHOTS = 64
-_ANY_HEADING_DEG = (-70, 70)
+_ANY_HEADING_DEG = (-40, 40)  # further off, a steep view would seem to show another side
 
 
 @dataclass(frozen=True, slots=True, eq=False)
