@@ -34,6 +34,7 @@ class Subject:
 
     hull: Array  # (n, 3) points whose convex hull is the shape
     outlines: tuple[Outline, ...]
+    is_in_geometry: bool = False  # the scene draws it as the photos show it
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +42,6 @@ class LabelledFootage:
     """Footage with its landmarks, in metres with z up, near the origin."""
 
     footage: Footage
-    scene: Scene  # its things are the landmarks
+    scene: Scene  # a cloud, mesh or splat of the place, or else the sparse points; its things are the landmarks
     subjects: tuple[Subject, ...]  # one for each thing
-    has_geometry: bool  # the scene is a cloud, mesh or splat of the place; otherwise it has only the sparse points
     is_paired: bool = False

@@ -1,5 +1,6 @@
 """A photo with its pose, and the outline of an object in one."""
 
+import math
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -60,3 +61,10 @@ class Outline:
     def pixels_in(self, camera: Camera) -> Array:
         """The outline in the picture of a pinhole camera at the photo's place. It is far outside if behind it."""
         return camera.project(self.rays + camera.position)[0]
+
+    def close_up(self, side_px: int, context: float) -> Camera:
+        """A square camera that is aimed at the outline, and sees `context` times its width."""
+        eye = np.array(self.photo.camera.position)
+        camera = Camera.aimed(eye, eye + self.rays.mean(0), (side_px, side_px))
+        reach = np.abs(self.pixels_in(camera) - side_px / 2).max() / camera.lens.fx
+        return replace(camera, fov_deg=2 * math.degrees(math.atan(context * reach)))

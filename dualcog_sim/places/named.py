@@ -10,7 +10,7 @@ from dualcog_sim.places.contents import Contents, Piece
 from dualcog_sim.places.meshes.cutting import cut_by
 from dualcog_sim.places.naming import guess_from, words_of
 from dualcog_sim.places.source import NamedLandmark, Source
-from dualcog_sim.scene import Mesh, Shape
+from dualcog_sim.scene import Mesh, Points, Shape
 
 _SLACK_M = 0.1  # so that a wall which lies on a side of the box is inside it
 _OVERHANG, _OVERHANG_M = 0.1, 1.5  # an object that sticks out by less than both is not cut
@@ -38,6 +38,10 @@ def with_named(contents: Contents, source: Source) -> Contents:
     for landmark, box in boxes_of(source, contents.origin).items():
         parts = [_split(piece, box, contents.from_points) for piece in rest]
         taken = [inside for inside, _ in parts if inside]
+        if not taken and sum(drawn is not None for _, drawn in landmark.boxes) > 1:
+            # Photos show what the geometry lacks, such as a tree. One buried point keeps its number.
+            speck = Points(np.subtract([box.center], (0, 0, box.size[2])), np.zeros((1, 3), np.uint8)).named(0)
+            taken = [Piece("", "", "other", (speck,))]
         if not taken:
             raise source.error(_why_empty(landmark, extent))
         rest, found[landmark] = [outside for _, outside in parts if outside], _merged(landmark, taken)
@@ -52,8 +56,9 @@ def with_named(contents: Contents, source: Source) -> Contents:
 
 def _why_empty(landmark: NamedLandmark, extent: Array) -> str:
     spans = ", ".join(f"{axis} {low:.1f} to {high:.1f}" for axis, low, high in zip("xyz", *extent, strict=True))
+    centre = np.round(landmark.centre_m or (), 1).tolist()
     return (
-        f"the box of the landmark {landmark.name}, at {list(landmark.centre_m or ())}, holds nothing above the ground. "
+        f"the box of the landmark {landmark.name}, at {centre}, holds nothing above the ground. "
         f"landmarks.yaml is in metres with z up, after --units and --up; in that frame the objects span {spans}"
     )
 

@@ -29,11 +29,13 @@ from dualcog_sim.render.renderer import Renderer
 from dualcog_sim.render.splats import renderer_of
 from dualcog_sim.scene import AUTHOR, Scene, Thing
 from dualcog_sim.seeds import rng_for
+from dualcog_tasks._io.progress import tracked
 from dualcog_tasks.errors import InputError
 
 _FAR_M = 10_000  # from the origin; such coordinates are those of a map
 _MOST_MISFIT = 0.03  # of their depth, by which the sparse points may usually miss the geometry
-_SLACK = 1.15  # a box that was fitted to drawn ones may be a little small
+# A box that was fitted to drawn ones may be too small, above all in height: by these shares, or these metres.
+_SLACK, _SLACK_M = (0.15, 0.15, 0.6), (0.8, 0.8, 2.5)
 
 
 def label_footage(source: Source, name: str) -> LabelledFootage:
@@ -57,7 +59,7 @@ def label_footage(source: Source, name: str) -> LabelledFootage:
         scene, found = _without_geometry(source, name, footage, landmarks)
     notes = (*footage.notes, *_exactness(found, source, footage), *scene.notes)
     subjects = tuple(one.subject for one in found)
-    return LabelledFootage(footage, replace(scene, notes=notes), subjects, bool(geometry), source.footage.is_paired)
+    return LabelledFootage(footage, replace(scene, notes=notes), subjects, source.footage.is_paired)
 
 
 def _without_geometry(
@@ -70,13 +72,11 @@ def _without_geometry(
     ):
         with _naming(source, landmark):
             found.append(one := outlining.outlined(landmark, footage, source.footage.segmenter))
-            facing_deg = given_deg = _facing_deg(landmark, one.box, footage)
-        if facing_deg is None:  # at random, or the side that was photographed would tend to have one name
-            facing_deg = one.box.yaw_deg + 90 * int(rng_for("front", name, own_id).integers(4))
+            facing_deg = _facing_deg(landmark, one.box, footage)
         guess, words = guess_from(landmark.name), " ".join(words_of(landmark.name)) or landmark.name
         labels = landmark.category or guess.category, words, landmark.description or words
-        box = OrientedBox.around(one.subject.hull, facing_deg)
-        things.append(Thing(number + 1, *labels, box, 1, own_id, AUTHOR, front_guessed=given_deg is None))
+        box = OrientedBox.around(one.subject.hull, one.box.yaw_deg if facing_deg is None else facing_deg)
+        things.append(_facing(Thing(number + 1, *labels, box, 1, own_id, AUTHOR), facing_deg, name))
     lowest_m = min(thing.box.center[2] - thing.box.size[2] for thing in things) - 5
     xs, ys = np.add(things[0].box.center[:2], [(0, 0), (1, 1)]).T
     ground = terrain(xs, ys, np.full((2, 2), lowest_m), (60, 60, 60), wooded=False)[0]
@@ -88,15 +88,14 @@ def _with_geometry(
     source: Source, path: Path, name: str, footage: Footage, landmarks: Sequence[NamedLandmark], offset: Array
 ) -> tuple[Scene, list[Outlined]]:
     """Read the geometry into the footage's frame, which lies `offset` from its own, and outline its things."""
-    boxed = []
+    boxed, facings_deg = [], []
     for landmark in landmarks:
         with _naming(source, landmark):
             box = outlining.first_blob(landmark, footage).box
-            facing_deg = _facing_deg(landmark, box, footage)
-        if landmark.front_in or not landmark.centre_m:
-            box = OrientedBox.around(box.corners(), facing_deg or 0)
-            size_m = as_point(np.multiply(box.size, 1 if landmark.centre_m else _SLACK))
-            landmark = replace(landmark, centre_m=box.center, size_m=size_m, facing_deg=facing_deg)
+            facings_deg.append(_facing_deg(landmark, box, footage))
+        if not landmark.centre_m:
+            size_m = as_point(np.add(box.size, np.maximum(np.multiply(box.size, _SLACK), _SLACK_M)))
+            landmark = replace(landmark, centre_m=box.center, size_m=size_m, facing_deg=box.yaw_deg)
         boxed.append(_shifted(landmark, offset))
     read = Source(path, source.unit_m, source.up or "z", source.crop, source.thin, landmarks=tuple(boxed))
     try:
@@ -107,11 +106,16 @@ def _with_geometry(
         ) from error
     renderer = renderer_of(replace(scene, center=districts_of(scene)[0].center))
     _check_same_place(renderer, footage, path)
-    found = []
-    for thing in scene.things:
+    found, things = [], []
+    for thing in tracked(scene.things, "Outlining landmarks"):
         boxes = outlining.corrections_of(landmarks[thing.instance_id - 1], footage.photos) if landmarks else {}
-        found.append(outlining.outlined_by_geometry(thing, renderer, footage.photos, boxes))
-    things = [_as_photographed(thing, scene, landmarks) for thing in scene.things]
+        if not (one := outlining.outlined_by_geometry(thing, renderer, footage.photos, boxes)):
+            one = outlining.outlined(landmarks[thing.instance_id - 1], footage, source.footage.segmenter)
+            thing = replace(thing, box=OrientedBox.around(one.subject.hull, thing.facing_deg))
+        if landmarks:
+            thing = _facing(thing, facings_deg[thing.instance_id - 1], name)
+        found.append(one)
+        things.append(_as_photographed(thing, scene, landmarks))
     notes = [f"Of the geometry: {note}" for note in scene.notes] if source.footage.is_paired else []
     scene = replace(scene, unpainted=False)  # paint would show a front that the photos lack
     return replace(scene, things=tuple(things), notes=tuple(note for note in notes if "Boxes" not in note)), found
@@ -125,6 +129,13 @@ def _facing_deg(landmark: NamedLandmark, box: OrientedBox, footage: Footage) -> 
     if not (name := name_among(landmark.front_in, list(eyes))):
         raise SceneError(f"its front is in {landmark.front_in}, which is no photo with a pose")
     return float(yaw_pitch_deg(np.subtract(eyes[name], box.center))[0])
+
+
+def _facing(thing: Thing, facing_deg: float | None, place: str) -> Thing:
+    """The thing with this front, or else a random one, since the side that was photographed must have no usual name."""
+    quarters = int(rng_for("front", place, thing.source_id).integers(4))
+    yaw_deg = thing.facing_deg + 90 * quarters if facing_deg is None else facing_deg
+    return replace(thing, box=OrientedBox.around(thing.box.corners(), yaw_deg), front_guessed=facing_deg is None)
 
 
 def _as_photographed(thing: Thing, scene: Scene, landmarks: Sequence[NamedLandmark]) -> Thing:
@@ -162,20 +173,22 @@ def _check_same_place(renderer: Renderer, footage: Footage, path: Path) -> None:
 
 def _exactness(found: Sequence[Outlined], source: Source, footage: Footage) -> Iterator[str]:
     """Yield the notes on how the boxes were made, and how far they can be trusted."""
-    for method, count in Counter(one.method for one in found).items():
-        origin = outlining.METHODS[method]
-        yield f"**Boxes are estimates.** For {count} of {len(found)} landmarks they come from {origin}."
+    methods, is_estimated = Counter(one.method for one in found), any(one.method != "geometry" for one in found)
+    origins = (f"for {count} from {outlining.METHODS[method]}" for method, count in methods.items())
+    yield f"**Boxes are estimates.** Of its {len(found)} landmarks, they come {', and '.join(origins)}."
     if agreements := [one.agreement for one in found if one.agreement]:
         yield (
             f"The masks are model-labelled, by {Path(str(source.footage.segmenter)).name}. "
             f"Those kept agree with one 3D shape at a median IoU of {median(agreements):.2f}."
         )
-    elif found[0].method != "geometry":
-        yield "They are only as exact as landmarks.yaml, and were not checked against the pixels; --segment does that."
-    if found[0].method != "geometry":
+    elif is_estimated:
+        yield "Shapes are only as exact as landmarks.yaml, and were not checked against the pixels; --segment does that."
+    if is_estimated:
         has_points = len(footage.points.positions) > 0
         yield (
-            "Occlusion was judged by sparse points, which miss some." if has_points else "**Occlusion was not tested.**"
+            "Their occlusion was judged by sparse points, which miss some."
+            if has_points
+            else "**Occlusion was not tested.**"
         )
 
 

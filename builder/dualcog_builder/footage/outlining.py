@@ -35,6 +35,7 @@ MOST_OUTLINES = 24
 """A model or a renderer outlines a landmark in so many photos, spread around it."""
 _LEAST_PX = 16
 _ROUGH_AGREEMENT, _AGREEMENT = 0.35, 0.7  # of a mask with the first guess, and with the shape that all masks give
+_SAME_OBJECT = 0.55  # the IoU of a drawn box with the geometry's
 _RENDERED_PX = 256
 
 Corrections = Mapping[str, Array | None]
@@ -52,11 +53,11 @@ class Outlined:
 
 
 METHODS = {
-    "geometry": "its pixels in a rendering of the cloud, mesh or splat",
+    "geometry": "a rendering of the cloud, mesh or splat",
     "model": "the masks of a segmentation model",
-    "points": "the sparse points in its 3D box",
+    "points": "the sparse points in a 3D box",
     "boxes": "a rounded shape that fits the boxes drawn in some photos",
-    "box": "a rounded shape in its 3D box",
+    "box": "a rounded shape in a 3D box",
 }
 
 
@@ -115,11 +116,18 @@ def outlined(landmark: NamedLandmark, footage: Footage, segmenter: str | None) -
     return Outlined(blob.box, Subject(hull, tuple(filter(None, kept))), "model", median(agreements or [0]))
 
 
-def outlined_by_geometry(thing: Thing, renderer: Renderer, photos: Sequence[Photo], boxes: Corrections) -> Outlined:
-    """Outline a thing of a cloud, mesh or splat by rendering it from each photo's place."""
+def outlined_by_geometry(
+    thing: Thing, renderer: Renderer, photos: Sequence[Photo], boxes: Corrections
+) -> Outlined | None:
+    """Outline a thing of a cloud, mesh or splat by rendering it from each photo's place.
+
+    Returns None if that contradicts the boxes that were drawn, as it does where a cloud lacks a tree.
+    """
+    if not thing.box.diagonal_m:
+        return None
     hull = Blob(thing.box).surface()
     guesses = [one for photo in photos if (one := corrected(photo, _projected(photo, hull), boxes, hull))]
-    outlines = []
+    outlines, agreements = [], []
     for guess in spread(guesses, thing.box, boxes, 2 * MOST_OUTLINES):
         camera = _close_up(_eye(guess), thing.box)
         rows, columns = np.nonzero(renderer.instance_ids(camera) == thing.instance_id)
@@ -131,7 +139,11 @@ def outlined_by_geometry(thing: Thing, renderer: Renderer, photos: Sequence[Phot
             seen = _projected(guess.photo, points)
         seen = seen and replace(seen, share=renderer.sight(camera, thing).share)
         outlines.append(corrected(guess.photo, seen, boxes, hull))
-    return Outlined(thing.box, Subject(hull, tuple(filter(None, outlines))), "geometry")
+        if (drawn := boxes.get(guess.photo.name)) is not None:
+            agreements.append(overlap(stored_box(seen), drawn) if seen else 0)
+    if agreements and median(agreements) < _SAME_OBJECT:
+        return None
+    return Outlined(thing.box, Subject(hull, tuple(filter(None, outlines)), is_in_geometry=True), "geometry")
 
 
 def corrected(photo: Photo, outline: Outline | None, boxes: Corrections, hull: Array) -> Outline | None:

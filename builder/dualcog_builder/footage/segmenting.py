@@ -1,7 +1,6 @@
 """Outline an object in a photo with a Segment Anything model, through transformers."""
 
 import json
-import math
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -9,7 +8,6 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from dualcog_sim.camera import Camera
 from dualcog_sim.footage.blob import extent_of
 from dualcog_sim.footage.photo import Outline
 from dualcog_sim.footage.shapes import convex_outline
@@ -25,10 +23,7 @@ _LEAST_PART = 0.2  # of the largest part of a mask; smaller ones are specks
 
 def segmented(model: str, guess: Outline) -> Outline | None:
     """The outline of the object that the model finds in the box around a guess, or None. Results are cached."""
-    eye, axis = np.array(guess.photo.camera.position), guess.rays.mean(0)
-    camera = Camera.aimed(eye, eye + axis, (_SIDE_PX, _SIDE_PX))
-    reach = np.abs(guess.pixels_in(camera) - _SIDE_PX / 2).max() / camera.lens.fx
-    camera = replace(camera, fov_deg=2 * math.degrees(math.atan(_CONTEXT * reach)))
+    camera, axis = guess.close_up(_SIDE_PX, _CONTEXT), guess.rays.mean(0)
     box = extent_of(guess.pixels_in(camera)).round().tolist()
     view = (
         np.round([*guess.photo.rotation @ axis, camera.fov_deg / 100], 3).tolist(),

@@ -106,17 +106,17 @@ def _sights(site: CandidateSite, video: LevelVideo) -> list[Sight]:
     """What each frame shows of the landmark: by the geometry, or else by its shape and the sparse points."""
     labelled = site.world.footage
     assert labelled
-    hull, points = labelled.subjects[site.thing.instance_id - 1].hull, thinned(labelled.footage.points.positions)
+    subject, points = labelled.subjects[site.thing.instance_id - 1], thinned(labelled.footage.points.positions)
     sights, share, measured = [], 1.0, -FPS
     for frame, pose in enumerate(video.poses):
         camera = replace(camera_at(pose, video.size), fov_deg=video.fov_deg)
         if np.isnan(pose[0]):
             sights.append(Sight())
-        elif labelled.has_geometry:
+        elif subject.is_in_geometry:
             sights.append(site.world.renderer.sight(camera, site.thing))
         else:
-            if (whole := sight_of(camera, hull)).pixels and frame - measured >= FPS // 2:
-                share, measured = unhidden_share(pose[:3], hull, site.thing.box, points), frame
+            if (whole := sight_of(camera, subject.hull)).pixels and frame - measured >= FPS // 2:
+                share, measured = unhidden_share(pose[:3], subject.hull, site.thing.box, points), frame
             sights.append(replace(whole, pixels=round(share * whole.pixels), share=share * whole.share))
     return sights
 

@@ -14,11 +14,13 @@ from dualcog_builder.planning.quality import measured_flaws
 from dualcog_builder.planning.views import MIN_AREA, MIN_SHARE, MIN_SIDE
 from dualcog_sim.camera import Camera
 from dualcog_sim.footage.photo import Outline
-from dualcog_sim.footage.views import covers, may_cover, sampling
+from dualcog_sim.footage.views import covers, level_view, may_cover, sampling
 from dualcog_sim.geometry import wrapped_deg, yaw_pitch_deg
 from dualcog_sim.render.flaws import Flaws
 from dualcog_sim.seeds import Rng, shuffled
+from dualcog_tasks.data.answer import Box
 from dualcog_tasks.data.directions import DIRECTIONS
+from dualcog_tasks.scorers.overlap import box_iou
 
 FOVS_DEG = (72, 60, 50, 42, 35, 28, 22)
 STEEPEST_DEG = 75
@@ -26,6 +28,7 @@ STEEPEST_DEG = 75
 _LEAST_AREA = 2 * MIN_AREA  # an estimated box is off by a few pixels, which must not matter
 _LEAST_SAMPLING = 0.6  # of the photo's pixels to one of the view
 _BORDER = 0.015  # of the picture, which the landmark keeps clear
+_SAME_BOX, _ALIKE = 0.7, 0.7  # the IoU, and the correlation, of the landmark in a real view and in its rendered twin
 _TRIES, _CHECKS = 600, 10
 _MOST_SHOTS = 64
 _ANY_HEADING_DEG = (-40, 40)  # further off, a steep view would seem to show another side
@@ -48,11 +51,12 @@ class Shot:
 def shots_of(site: CandidateSite) -> list[Shot]:
     """The landmark's usable photos. Raises `Dropped` with the cause if there is none."""
     assert site.world.footage
-    outlines, centre = site.world.footage.subjects[site.thing.instance_id - 1].outlines, site.thing.box.center
+    subject, centre = site.world.footage.subjects[site.thing.instance_id - 1], site.thing.box.center
+    outlines, is_checked = subject.outlines, site.world.footage.is_paired and not subject.is_in_geometry
     unhidden = [outline for outline in outlines if outline.share >= MIN_SHARE]
     oblique = [outline for outline in unhidden if -_aim_deg(outline, centre)[1] < STEEPEST_DEG]
-    shots = []
-    for outline in shuffled(site.rng("photos"), oblique):
+    paired, shots = [outline for outline in oblique if not is_checked or _likeness(site, outline) >= _ALIKE], []
+    for outline in shuffled(site.rng("photos"), paired):
         if len(shots) < _MOST_SHOTS and (view := widest_view(site, outline, site.rng("view", outline.photo.name))):
             clockwise_deg = (site.thing.facing_deg - _aim_deg(outline, centre)[0] - 180) % 360
             shots.append(Shot(outline, clockwise_deg, view))
@@ -60,6 +64,7 @@ def shots_of(site: CandidateSite) -> list[Shot]:
         (outlines, "no photo shows all of it"),
         (unhidden, "it is partly hidden in every photo"),
         (oblique, "every photo of it looks straight down on it"),
+        (paired, "the geometry does not show it as the photos do"),
         (shots, "it is too small, too large or too near the edge in every photo"),
     )
     if cause := next((cause for found, cause in causes if not found), ""):
@@ -117,10 +122,32 @@ def level_view_of(
         if (area := ConvexHull(pixels, qhull_options="QJ").volume * outline.share) < _LEAST_AREA * width * height:
             return None
         assert site.world.footage
-        flaws = measured_flaws(site, camera) if site.world.footage.is_paired else Flaws()
+        flaws = _twin_flaws(site, camera, (x1, y1, x2, y2)) if site.world.footage.is_paired else Flaws()
         share = round(outline.share, 3)
         return flaws and LandmarkView(camera, (x1, y1, x2, y2), round(area), share, flaws=flaws, photo=photo.name)
     return None
+
+
+def _twin_flaws(site: CandidateSite, camera: Camera, box: Box) -> Flaws | None:
+    """The flaws of the rendered view, or None if it is too poor, or the real view's box would be wrong in it."""
+    assert site.world.footage
+    if site.world.footage.subjects[site.thing.instance_id - 1].is_in_geometry:
+        rendered = site.world.renderer.sight(camera, site.thing).box
+        if not rendered or box_iou(rendered, box) < _SAME_BOX:
+            return None
+    return measured_flaws(site, camera)
+
+
+def _likeness(site: CandidateSite, outline: Outline) -> float:
+    """The correlation of the landmark's real and rendered colours. A flat one is in the geometry's ground."""
+    camera = outline.close_up(24, 1.1)
+    pictures = level_view(outline.photo, camera), site.world.renderer.still(camera.enlarged(4)).reduce(4)
+    edges = ConvexHull(outline.pixels_in(camera), qhull_options="QJ").equations
+    is_inside = ((np.indices((24, 24)).T + 0.5) @ edges[:, :2].T + edges[:, 2] < -1).all(2)
+    if is_inside.sum() < 10:
+        return 0
+    real, rendered = (own - own.mean(0) for own in (np.asarray(one, float)[is_inside] for one in pictures))
+    return float((real * rendered).sum() / max(np.linalg.norm(real) * np.linalg.norm(rendered), 1))
 
 
 def turn_deg(start: Shot, end: Shot) -> float:
