@@ -17,6 +17,7 @@ from scipy.spatial.transform import Rotation
 
 from dualcog_sim.camera import Camera, Intrinsics
 from dualcog_sim.render.renderer import Renderer
+from dualcog_sim.render.video import encode_clip
 from dualcog_sim.scene import Thing
 from dualcog_sim.worlds.town import procedural_scene
 
@@ -185,3 +186,55 @@ def _write_transforms(path, cameras, frame, distortion):
     lens = dict(zip(("fl_x", "fl_y", "cx", "cy"), first.lens, strict=True)) | {"k1": distortion}
     sizes = {"camera_model": "OPENCV", "w": first.width, "h": first.height}
     path.write_text(json.dumps(sizes | lens | {"frames": frames}, indent=1))
+
+
+VIDEO_RATE = 10
+
+
+@cache
+def flight(size=(320, 180), radius_m=55.0, height_m=38.0):
+    """A camera for each frame: it looks away, turns to the building, circles it clockwise by 200 degrees, and turns away.
+
+    The circle lasts from 4 to 16 s.
+    """
+    times_s, target = np.arange(20 * VIDEO_RATE) / VIDEO_RATE, np.array(_subject().box.center)
+    bearings = np.radians(_subject().facing_deg + np.interp(times_s, (4, 16), (100, -100)))
+    away_deg, cameras = np.interp(times_s, (1, 3.5, 16.5, 19), (80, 0, 0, -80)), []
+    for number, (bearing, turn_deg) in enumerate(zip(bearings, away_deg, strict=True)):
+        aimed = Camera.aimed(target + (radius_m * np.cos(bearing), radius_m * np.sin(bearing), height_m), target, size)
+        cameras.append(replace(aimed, yaw_deg=aimed.yaw_deg + turn_deg, roll_deg=3 * math.sin(number / 9)))
+    return tuple(cameras)
+
+
+def write_video(folder, cameras=None, *, poses=True, log=False):
+    """Write `flight.mp4`, with a `transforms.json` for every fifth frame or a DJI subtitle file, and its landmark."""
+    cameras = cameras or flight()
+    folder.mkdir(parents=True)
+    frames, size = map(town().colours, cameras), (cameras[0].width, cameras[0].height)
+    (folder / "flight.mp4").write_bytes(encode_clip(frames, size, VIDEO_RATE, "ultrafast", "qp=18"))
+    named = {f"frame_{number:06}.jpg": camera for number, camera in list(enumerate(cameras))[::5]}
+    entry = _entry(_subject())
+    if poses:
+        _write_transforms(folder / "transforms.json", named, AS_IT_IS, 0.0)
+    else:
+        boxes = {name: list(town().sight(named[name], _subject()).box) for name in list(named)[10:31:10]}
+        entry = {key: entry[key] for key in ("name", "description", "category")} | {"boxes": boxes}
+    if log:
+        write_srt(folder / "flight.SRT", np.array([camera.position for camera in cameras]), VIDEO_RATE)
+    (folder / "landmarks.yaml").write_text(yaml.safe_dump([entry], sort_keys=False))
+    return TrueFootage(folder, town(), (_subject(),), named, np.zeros((0, 3)))
+
+
+def write_srt(path, positions, rate):
+    """Write positions in the town as the subtitles of a DJI Mavic 3."""
+
+    def clock(number):
+        return f"00:{number // rate // 60:02}:{number // rate % 60:02},{number % rate * 1000 // rate:03}"
+
+    cues = (
+        f"{n + 1}\n{clock(n)} --> {clock(n + 1)}\n[iso: 100] [latitude: {LATITUDE + y / 110_913:.6f}] "
+        f"[longitude: {LONGITUDE + x / 92_922:.6f}] [rel_alt: {z:.3f} abs_alt: {ALTITUDE_M + z:.3f}]\n\n"
+        for n, (x, y, z) in enumerate(positions)
+    )
+    path.write_text("".join(cues))
+    return path

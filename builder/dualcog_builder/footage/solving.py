@@ -81,7 +81,12 @@ def _reconstruction(scratch: Path, pictures: Sequence[Picture], is_video: bool) 
         return None
     axes = np.array([model.image(number).viewing_direction() for number in model.reg_image_ids()])
     if has_focal and np.linalg.norm(axes.mean(0)) < math.cos(math.radians(_VARIED_DEG)):
-        colmap().bundle_adjustment(model, {"print_summary": False})
+        everything = colmap().BundleAdjustmentConfig()
+        for number in model.reg_image_ids():
+            everything.add_image(number)
+        everything.fix_gauge(colmap().BundleAdjustmentGauge.TWO_CAMS_FROM_WORLD)
+        # `bundle_adjustment` would do the same, but it prints to the terminal.
+        colmap().create_default_bundle_adjuster({"print_summary": False}, everything, model).solve()
     model.update_point_3d_errors()
     given = {plain: name for name, plain in names.items()}
     for image in model.images.values():

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import permutations
+from functools import cache
+from itertools import permutations, product
 
 from dualcog_builder.landmarks.records import ImageQuestion, LandmarkView
 from dualcog_builder.planning.candidates import CandidateSite
@@ -103,27 +104,27 @@ def _direction(
 ) -> ImageQuestion | None:
     """Ask where the landmark lies in a view that is turned inside its photo.
 
-    The prompt names the field of view, so that is one in which all three answers can be shown.
+    The prompt names the field of view, so that is one in which every option can be shown: all three if possible, and
+    else left and right.
     """
     rng, most_deg = site.rng(task, difficulty), _MOST_OFF_DEG[difficulty]
-    angles_deg = (_LEAST_OFF_DEG, most_deg), (-_FRONT_DEG, _FRONT_DEG), (-most_deg, -_LEAST_OFF_DEG)
+    ranges_deg = (_LEAST_OFF_DEG, most_deg), (-_FRONT_DEG, _FRONT_DEG), (-most_deg, -_LEAST_OFF_DEG)
+    left_deg, labels = dict(zip(IN_VIEW[difficulty], ranges_deg, strict=True)), IN_VIEW[difficulty]
 
-    def found(fov_deg: float, left_deg: tuple[float, float]) -> tuple[Shot, LandmarkView] | None:
-        aside_deg = _LEAST_ASIDE_DEG * (left_deg[0] * left_deg[1] > 0)
-        tried = (
-            (one, level_view_of(site, one.outline, rng, fov_deg, left_deg, aside_deg)) for one in shuffled(rng, shots)
-        )
+    @cache
+    def found(fov_deg: float, label: str) -> tuple[Shot, LandmarkView] | None:
+        angles = fov_deg, left_deg[label], _LEAST_ASIDE_DEG * (label != "Front")
+        tried = ((shot, level_view_of(site, shot.outline, rng, *angles)) for shot in shuffled(rng, shots))
         return next(((shot, view) for shot, view in tried if view), None)
 
-    for fov_deg in (fov_deg for fov_deg in FOVS_DEG if fov_deg > 2 * _LEAST_ASIDE_DEG and len(shots) > 1):
-        if not all(answers := [found(fov_deg, left_deg) for left_deg in angles_deg]):
-            continue
-        options, gold = drawn_options(site, IN_VIEW[difficulty], task, difficulty)
-        shot, view = list(filter(None, answers))[IN_VIEW[difficulty].index(gold)]
-        others = [one for one in shots if one is not shot]
-        start = pick(rng, [one for one in others if abs(turn_deg(shot, one)) >= _LEAST_ORBIT_DEG] or others)
-        own, name = _named(site, views, f"{task} {difficulty}", [_again(site, start, rng), view])
-        return ImageQuestion(task, difficulty, start.side()[0], (name,), options, gold, own_reference=own)
+    wide = [fov_deg for fov_deg in FOVS_DEG if fov_deg > 2 * _LEAST_ASIDE_DEG and len(shots) > 1]
+    for offered, fov_deg in product((labels, labels[::2]), wide):
+        options, gold = drawn_options(site, offered, task, difficulty)
+        if all(found(fov_deg, label) for label in offered) and (answer := found(fov_deg, gold)):
+            others = [shot for shot in shots if shot is not answer[0]]
+            start = pick(rng, [one for one in others if abs(turn_deg(answer[0], one)) >= _LEAST_ORBIT_DEG] or others)
+            own, name = _named(site, views, f"{task} {difficulty}", [_again(site, start, rng), answer[1]])
+            return ImageQuestion(task, difficulty, start.side()[0], (name,), options, gold, own_reference=own)
     return None
 
 
