@@ -20,6 +20,7 @@ from dualcog_sim.render.renderer import Renderer
 from dualcog_sim.render.video import encode_clip
 from dualcog_sim.scene import Thing
 from dualcog_sim.worlds.town import procedural_scene
+from tests.support.places import write_las
 
 LATITUDE, LONGITUDE, ALTITUDE_M = -33.5, -70.25, 520.0  # of the town's origin
 AS_IT_IS = (1.0, np.eye(3), np.zeros(3))
@@ -57,13 +58,13 @@ def orbit(count=8, *, size=(320, 240), arc_deg=140.0, pitch_deg=-35.0, distance_
 
 
 def write_footage(
-    folder, cameras=None, *, poses="colmap", frame=AS_IT_IS, distortion=0.0, gps=False, orientation=1, landmarks=False
+    folder, cameras=None, *, poses="colmap", frame=AS_IT_IS, distortion=0.0, gps=False, orientation=1, landmarks=0
 ):
     """Write `images/` and, unless `poses` is None, a "colmap" text model or a "transforms" file without points.
 
     `cameras` are an `orbit` by default, and share one lens. `distortion` is the first radial term, such as -0.08.
     `gps` is True, or an array of errors in metres. `orientation` only sets the EXIF tag: to store the pixels on their
-    side as well, roll the cameras. `landmarks` writes the true things to `landmarks.yaml`.
+    side as well, roll the cameras. `landmarks` writes so many of the true things to `landmarks.yaml`.
     """
     named = {f"photo_{number:02}.jpg": camera for number, camera in enumerate(cameras or orbit())}
     (folder / "images").mkdir(parents=True)
@@ -77,10 +78,25 @@ def write_footage(
     elif poses == "transforms":
         _write_transforms(folder / "transforms.json", named, frame, distortion)
     shown = [one for one in town().scene.things if sum(c.contains(one.box.corners()) for c in named.values()) >= 2]
-    things = tuple(sorted(shown, key=lambda thing: thing != _subject()))
+    things = tuple(
+        sorted(shown, key=lambda thing: math.dist(thing.box.center, _subject().box.center) / thing.box.diagonal_m)
+    )
     if landmarks:
-        (folder / "landmarks.yaml").write_text(yaml.safe_dump([_entry(thing) for thing in things], sort_keys=False))
+        entries = [_entry(thing, frame[2]) for thing in things[:landmarks]]
+        (folder / "landmarks.yaml").write_text(yaml.safe_dump(entries, sort_keys=False))
     return TrueFootage(folder, town(), things, named, points)
+
+
+def write_town_cloud(path, true, shift):
+    """Write what the photos show near their middle as a coloured LAS, with this added to its coordinates."""
+    renderings = [(camera, town().render(camera)) for camera in true.cameras.values()]
+    points = np.vstack(
+        [camera.unproject(one.depth_m.clip(max=1e4))[::2, ::2].reshape(-1, 3) for camera, one in renderings]
+    )
+    colours = np.vstack([one.rgba[::2, ::2, :3].reshape(-1, 3) for _, one in renderings])
+    near = np.flatnonzero(np.linalg.norm(points - _subject().box.center, axis=1) < 60)
+    kept = near[np.unique((points[near] // 0.4).astype(int) @ (1 << 40, 1 << 20, 1), return_index=True)[1]]
+    write_las(path, points[kept] + shift, colours=colours[kept])
 
 
 @cache
@@ -114,9 +130,9 @@ def _subject():
     return min(buildings, key=lambda thing: math.hypot(*thing.box.center[:2]))
 
 
-def _entry(thing):
+def _entry(thing, shift=0):
     labels = {"name": f"{thing.kind} {thing.instance_id}", "description": thing.description, "category": thing.category}
-    box = {"centre_m": list(map(float, thing.box.center)), "size_m": list(map(float, thing.box.size))}
+    box = {"centre_m": np.add(thing.box.center, shift).tolist(), "size_m": list(map(float, thing.box.size))}
     return labels | box | {"facing_deg": float(thing.facing_deg)}
 
 
@@ -192,8 +208,8 @@ VIDEO_RATE = 10
 
 
 @cache
-def flight(size=(320, 180), radius_m=55.0, height_m=38.0):
-    """A camera for each frame: it looks away, turns to the building, circles it clockwise by 200 degrees, and turns away.
+def flight(size=(480, 270), radius_m=55.0, height_m=38.0):
+    """A camera for each frame: it turns to the building, circles it clockwise by 200 degrees, and turns away.
 
     The circle lasts from 4 to 16 s.
     """
@@ -201,7 +217,9 @@ def flight(size=(320, 180), radius_m=55.0, height_m=38.0):
     bearings = np.radians(_subject().facing_deg + np.interp(times_s, (4, 16), (100, -100)))
     away_deg, cameras = np.interp(times_s, (1, 3.5, 16.5, 19), (80, 0, 0, -80)), []
     for number, (bearing, turn_deg) in enumerate(zip(bearings, away_deg, strict=True)):
-        aimed = Camera.aimed(target + (radius_m * np.cos(bearing), radius_m * np.sin(bearing), height_m), target, size)
+        aimed = Camera.aimed(
+            target + np.array([radius_m * np.cos(bearing), radius_m * np.sin(bearing), height_m]), target, size
+        )
         cameras.append(replace(aimed, yaw_deg=aimed.yaw_deg + turn_deg, roll_deg=3 * math.sin(number / 9)))
     return tuple(cameras)
 

@@ -140,7 +140,11 @@ def _gps_fit(footage: Footage, pictures: Mapping[str, Picture]) -> _GpsFit | Non
 
 
 def _ground_level(footage: Footage) -> float:
-    return float(np.percentile(footage.points.positions[:, 2], 25)) if len(footage.points.positions) else 0
+    """The height at which the lower half of the points lie densest."""
+    if len(heights := np.sort(footage.points.positions[:, 2])) < 10:
+        return 0
+    lower, span = heights[: len(heights) // 2], len(heights) // 10
+    return float(lower[np.argmin(lower[span:] - lower[:-span]) + span // 2])
 
 
 def _flight_height(footage: Footage) -> float:

@@ -174,21 +174,19 @@ def _check_same_place(renderer: Renderer, footage: Footage, path: Path) -> None:
 def _exactness(found: Sequence[Outlined], source: Source, footage: Footage) -> Iterator[str]:
     """Yield the notes on how the boxes were made, and how far they can be trusted."""
     methods, is_estimated = Counter(one.method for one in found), any(one.method != "geometry" for one in found)
-    origins = (f"for {count} from {outlining.METHODS[method]}" for method, count in methods.items())
-    yield f"**Boxes are estimates.** Of its {len(found)} landmarks, they come {', and '.join(origins)}."
+    origins = (f"from {outlining.METHODS[method]} ({n} of {len(found)} landmarks)" for method, n in methods.items())
+    yield f"**Boxes are estimates.** They come {', and '.join(origins)}."
     if agreements := [one.agreement for one in found if one.agreement]:
         yield (
             f"The masks are model-labelled, by {Path(str(source.footage.segmenter)).name}. "
             f"Those kept agree with one 3D shape at a median IoU of {median(agreements):.2f}."
         )
     elif is_estimated:
-        yield "Shapes are only as exact as landmarks.yaml, and were not checked against the pixels; --segment does that."
+        yield "Shapes are only as exact as landmarks.yaml. Only --segment checks them against the pixels."
     if is_estimated:
         has_points = len(footage.points.positions) > 0
         yield (
-            "Their occlusion was judged by sparse points, which miss some."
-            if has_points
-            else "**Occlusion was not tested.**"
+            "Sparse points judged their occlusion, and miss some." if has_points else "**Occlusion was not tested.**"
         )
 
 

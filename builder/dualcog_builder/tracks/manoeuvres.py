@@ -151,7 +151,7 @@ def _lap(path: Array, slack_m: float) -> _Shape | None:
     if max(misses_m) > slack_m + 0.04 * radius_m or (np.maximum.accumulate(angles) - angles).max() > 0.1:
         return None
     is_spiral = rise_m > 0.3 * radius_m and trends[0, -1] > 1.12 * trends[0, 0]
-    is_clear = angles[-1] >= math.radians(_LEAST_ARC_DEG) and max(_RADII_M[0], 6 * slack_m) <= radius_m <= _RADII_M[1]
+    is_clear = angles[-1] >= math.radians(_LEAST_ARC_DEG) and max(_RADII_M[0], 12 * slack_m) <= radius_m <= _RADII_M[1]
     is_clear &= len(path) >= _LEAST_LAP_S * RATE  # a quicker one is a U-turn
     kind = "circular_orbit" if is_level else "spiral_orbit" if is_spiral else ""
     return kind * bool(is_clear), centre + path.mean(0)[:2], bool(turn < 0)

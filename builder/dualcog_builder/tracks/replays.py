@@ -4,6 +4,7 @@ import math
 from pathlib import Path
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 
 from dualcog_builder.settings import FlightLog, LoggedPath
 from dualcog_builder.tracks.manoeuvres import CLIMB, LINE, RATE, Manoeuvre, manoeuvres_of, summary
@@ -12,8 +13,9 @@ from dualcog_sim.geometry import Array, as_point, turn_about_z
 from dualcog_tasks.errors import InputError
 
 _MOST_OF_A_KIND = 12
-_LONGEST_LAP_S, _LONGEST_LINE_S, _LONGEST_LINE_M = 110, 15, 90
+_LONGEST_LAP_S, _LONGEST_LINE_S, _LONGEST_LINE_M = 110, 15, 45
 _BRAKING_MPS2 = 6
+_SMOOTHING_S = 0.35  # so that the jitter of GPS breaks no limit of acceleration
 
 
 def read_flight_log(path: Path) -> FlightLog:
@@ -49,4 +51,5 @@ def _from_rest_to_rest(path: Array) -> Array:
         frames = math.ceil(np.linalg.norm(step) * RATE**2 / _BRAKING_MPS2)
         return np.asarray(last + np.cumsum(np.linspace(1, 0, frames + 2)[1:-1])[:, None] * step)
 
-    return np.vstack([braking(path[0], path[0] - path[1])[::-1], path, braking(path[-1], path[-1] - path[-2])])
+    whole = np.vstack([braking(path[0], path[0] - path[1])[::-1], path, braking(path[-1], path[-1] - path[-2])])
+    return np.asarray(gaussian_filter1d(whole, _SMOOTHING_S * RATE, axis=0, mode="nearest"))

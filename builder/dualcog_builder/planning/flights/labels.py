@@ -56,7 +56,7 @@ def _with_labels(
     seen = sightings.is_seen(sights, flight.size)
     tracked = (leg.interval for leg in flight.legs if leg.move.tracks)
     followed = (seen[round(start_s * FPS) : round(end_s * FPS)] for start_s, end_s in tracked)
-    if (site.is_real or site.yard) and any(frames.mean() < _FOLLOWED_SHARE for frames in followed):
+    if (site.is_real or site.yard or spec.logged) and any(frames.mean() < _FOLLOWED_SHARE for frames in followed):
         return None  # nobody could tell that the camera follows it
     runs = sightings.runs_of(seen)
     difficulty = sightings.difficulty(sights, runs)
