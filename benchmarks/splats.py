@@ -140,5 +140,5 @@ if __name__ == "__main__":
     elif sys.argv[1] in ("read", "draw"):
         print(json.dumps(measure(sys.argv[1], Path(sys.argv[2]))))
     else:
+        growth(Path(sys.argv[2]))  # first, since a child's peak memory starts at its parent's
         beside_mitsuba(Path(sys.argv[1]))
-        growth(Path(sys.argv[2]))

@@ -109,7 +109,7 @@ class Points:
     def corners(self) -> Array:
         return self.positions
 
-    def rows(self, chosen: Array) -> "Points":
+    def rows(self, chosen: Array | slice) -> "Points":
         """The points chosen by a mask or by their indices."""
         return Points(self.positions[chosen], self.colours[chosen], self.instance_ids[chosen], self.size_m)
 

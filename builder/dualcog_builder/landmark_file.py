@@ -132,9 +132,8 @@ def _update(entry: dict[Any, Any], landmark: NamedLandmark) -> None:
     """Set the keys that the review page edits, under the spellings that the entry has for them."""
     typed, boxes = {plain_key(key): key for key in entry}, {}
     for name, box in landmark.boxes:
-        boxes[name] = box and CommentedSeq(box)
-        if box:
-            boxes[name].fa.set_flow_style()
+        (numbers := CommentedSeq(box or ())).fa.set_flow_style()
+        boxes[name] = numbers or None
     values = {key: getattr(landmark, key) for key in ("name", "description", "category", "front_in")}
     for key, value in (values | {"boxes": boxes}).items():
         if value:

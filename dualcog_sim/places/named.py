@@ -7,7 +7,7 @@ import numpy as np
 
 from dualcog_sim.geometry import Array, OrientedBox, as_point, bounds_of
 from dualcog_sim.places.contents import Contents, Piece
-from dualcog_sim.places.meshes.cutting import cut_by
+from dualcog_sim.places.cutting import cut_by
 from dualcog_sim.places.naming import guess_from, words_of
 from dualcog_sim.places.source import NamedLandmark, Source
 from dualcog_sim.scene import Mesh, Points, Shape

@@ -35,5 +35,5 @@ def flaws_of(renderer: Renderer, camera: Camera, thing: Thing) -> Flaws:
         is_bare = np.isfinite(depths_m) & (widths_m == 0) & (instance_ids == 0)
         is_hole[is_bare] = gaps.hold(small.unproject(np.where(is_bare, depths_m, 0))[is_bare])
     own = widths_px[instance_ids == thing.instance_id]
-    shares = (round(float(mask.mean()), 3) for mask in (is_hole, widths_px > _SMEARED_PX))
-    return Flaws(*shares, blur_px=round(float(np.median(own)), 1) if len(own) else 0)
+    holes, smeared = (round(float(mask.mean()), 3) for mask in (is_hole, widths_px > _SMEARED_PX))
+    return Flaws(holes, smeared, round(float(np.median(own)), 1) if len(own) else 0)

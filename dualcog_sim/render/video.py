@@ -20,6 +20,7 @@ def encode_clip(frames: Iterable[Array], size: tuple[int, int], fps: int, preset
     `preset` and `tuning` are x264's preset and parameters.
     """
     width, height = size
+    assert not height % 4, "PyAV would misplace the planes"
     clip = io.BytesIO()
     with av.open(clip, "w", format="mp4") as container:
         options = {"preset": preset, "x264-params": f"{tuning}:{_REPEATABLE}:{_BT601}"}

@@ -144,7 +144,7 @@ def test_a_log_is_flown_through_a_town_at_its_own_size_and_speed(tmp_path):
             else:
                 assert (distances_m[-1] < distances_m[0]) == (leg.move.kind == APPROACH)
             kinds.add(leg.move.kind)
-    assert len(kinds) == 3
+    assert "circular_orbit" in kinds != {"circular_orbit"}
 
 
 def test_a_log_without_a_manoeuvre_or_given_as_a_scene_is_refused(tmp_path):

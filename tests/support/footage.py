@@ -208,7 +208,7 @@ VIDEO_RATE = 10
 
 
 @cache
-def flight(size=(480, 270), radius_m=55.0, height_m=38.0):
+def flight(size=(512, 288), radius_m=55.0, height_m=38.0):
     """A camera for each frame: it turns to the building, circles it clockwise by 200 degrees, and turns away.
 
     The circle lasts from 4 to 16 s.

@@ -23,7 +23,7 @@ def read_footage(source: Source, *, needs_own_frame: bool = False) -> Footage:
     With `needs_own_frame`, or a landmark that has a position, the frame of the poses is kept as it is.
     """
     folder, path = source.path if source.path.is_dir() else source.path.parent, contents.video_of(source.path)
-    video, file = path and VideoFile.read(path), _pose_file(folder) if source.path.is_dir() else None
+    video, file = VideoFile.read(path) if path else None, _pose_file(folder) if source.path.is_dir() else None
     pictures, times_s, notes = _pictures(source.path, video, file)
     if log := path and contents.log_of(path):
         assert video

@@ -73,7 +73,8 @@ def _reconstruction(scratch: Path, pictures: Sequence[Picture], is_video: bool) 
             colmap().match_image_pairs(database, {"num_threads": threads}, *options)
             advance()
     has_focal = all(picture.focal_px for picture in pictures)
-    settings = {"random_seed": 0, "num_threads": threads, "ba_refine_focal_length": not has_focal, "min_model_size": 3}
+    settings: dict[str, float] = {"random_seed": 0, "num_threads": threads, "min_model_size": 3}
+    settings |= {"ba_refine_focal_length": not has_focal}
     settings |= {"ba_global_frames_ratio": 1.4, "ba_global_points_ratio": 1.4, "ba_global_max_refinements": 2}
     with progress("Placing pictures", len(pictures)) as advance:
         models = colmap().incremental_mapping(database, images, scratch, settings, next_image_callback=advance)

@@ -48,7 +48,7 @@ class BuildJob:
         settings, packed = self.candidate.settings, io.BytesIO()
         simulator = settings.simulator if self.candidate.target else None
         world = self.candidate.world(self.turn)
-        footage = world.footage and world.footage.footage
+        footage = world.footage.footage if world.footage else None
         files = render_media(world.renderer, self.landmark, QUALITIES[settings.quality], simulator, footage)
         with zipfile.ZipFile(packed, "w") as archive:
             for name, content in files.items():

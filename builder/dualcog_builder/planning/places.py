@@ -22,7 +22,7 @@ from dualcog_sim.worlds.assets import Assets
 from dualcog_tasks._io.files import atomic_file
 from dualcog_tasks.errors import InputError
 
-Content = TypeVar("Content", covariant=True)
+Content = TypeVar("Content")
 Keep = Callable[[str], Path]
 """Takes a file's name, and returns its path in the build's cache."""
 

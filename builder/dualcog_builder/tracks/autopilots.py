@@ -80,7 +80,7 @@ def read_dataflash(path: Path, *, is_text: bool) -> LogColumns:
 def _boot_times_s(rows: list[dict[str, Any]]) -> Array:
     """The time since the autopilot started. In an old GPS record that is T, and TimeMS is the time of the week."""
     name = next(name for name in ("TimeUS", "T", "TimeMS") if name in rows[0])
-    return np.array([row[name] for row in rows]) / (1e6 if name == "TimeUS" else 1e3)
+    return np.array([row[name] / (1e6 if name == "TimeUS" else 1e3) for row in rows])
 
 
 def _angles_at(times_s: Array, logged_s: Array, angles_deg: Array) -> Array:

@@ -41,7 +41,7 @@ def _cut(manoeuvre: Manoeuvre) -> Array:
         return path
     is_near = np.linalg.norm(path - path[0], axis=1) <= _LONGEST_LINE_M
     reached = max(_LONGEST_LINE_S * RATE, int(np.argmax(np.linalg.norm(path - path[0], axis=1) > 20)))
-    return path[is_near][:reached]
+    return np.asarray(path[is_near][:reached])
 
 
 def _from_rest_to_rest(path: Array) -> Array:

@@ -62,7 +62,7 @@ def track_of(log: LogColumns) -> Track:
         origin = float(flat[0, 1]), float(flat[0, 0])
         flat = np.column_stack(_map_around(origin)(*flat.T))
     elif origin:
-        origin = _map_around(origin)(*flat[0].tolist(), inverse=True)[::-1]
+        origin = _map_around(origin)(float(flat[0, 0]), float(flat[0, 1]), inverse=True)[::-1]
     if resolution_m >= _COARSE_M:
         notes.append(f"Its positions come in steps of {resolution_m:.0f} m, which hides small manoeuvres.")
     if gaps := int((np.diff(times_s[rows]) > LONGEST_GAP_S).sum()):
@@ -90,7 +90,7 @@ def _check_clock(times_s: Array) -> None:
 def _usable_rows(log: LogColumns, times_s: Array) -> tuple[Array, list[str]]:
     """Return the numbers of the records that have a fix and a new time, and notes on the others."""
     flat, has_height, notes = log.places[:, :2], np.isfinite(log.places[:, 2]), []
-    usable = np.isfinite(flat).all(1) & (flat.any(1) | (not log.in_degrees))  # 0, 0 stands for no fix
+    usable = np.asarray(np.isfinite(flat).all(1) & (flat.any(1) | (not log.in_degrees)))  # 0, 0 stands for no fix
     if log.in_degrees and (outside := np.flatnonzero(usable & (abs(flat) > (180, 90)).any(1))).size:
         raise InputError(f"record {outside[0] + 1} is not on Earth; give latitude and longitude in decimal degrees")
     if not usable.any():

@@ -61,7 +61,7 @@ def core_bounds(splats: Splats) -> Array:
     points = solid.corners[solid.opacities >= min(_SOLID, np.median(solid.opacities))]
     low, high = np.percentile(points, (2, 98), axis=0)
     near = points[((points >= low - 0.5 * (high - low)) & (points <= high + 0.5 * (high - low))).all(1)]
-    return np.percentile(near, (0.02, 99.98), axis=0) + np.array([[0], [1e-6]])
+    return np.asarray(np.percentile(near, (0.02, 99.98), axis=0) + np.array([[0], [1e-6]]))
 
 
 def _cropped(splats: Splats, source: Source) -> Splats:
@@ -71,7 +71,7 @@ def _cropped(splats: Splats, source: Source) -> Splats:
     if not (kept := ((flat >= source.crop[:2]) & (flat <= source.crop[2:])).all(1)).any():
         covered = ",".join(f"{end:.3g}" for end in core_bounds(splats)[:, :2].ravel() / splats.scale)
         raise source.error(f"--crop lies outside it; it covers {covered}")
-    return splats.rows(kept)
+    return splats.rows(np.asarray(kept))
 
 
 def _segmented(splats: Splats, size_m: Array) -> tuple[Array, Array]:
@@ -84,7 +84,7 @@ def _segmented(splats: Splats, size_m: Array) -> tuple[Array, Array]:
     low = min(_ON_GROUND * size[:2].max(), _ON_GROUND_M / cell_m)
     tops = Raster.over(solid, 2, size[:2]).highest(solid[:, 2] - ground.at(solid))
     if (tops < 2 * low).sum() < _LEAST_OPEN * tops.size or size[2] > 1.2 * size[:2].max():
-        return np.zeros(len(cells), bool), is_near.astype(np.int32)
+        return np.zeros(len(cells), bool), np.asarray(is_near, np.int32)
     is_ground, labels = cells[:, 2] - ground.at(cells) < low, np.zeros(len(cells), np.int32)
     if len(above := np.flatnonzero(is_near & ~is_ground)):
         labels[above] = _clusters(cells[above] + 0.05 * size, splats.opacities[above] >= _SOLID)

@@ -89,7 +89,7 @@ def level_video(world: LoadedWorld, clip_size: Size) -> LevelVideo:
     assert video
     times_s = np.arange(np.ceil(video.times_s[0] * FPS), np.floor(video.times_s[-1] * FPS) + 1) / FPS
     photos, (width, height), first = video.photos_at(times_s), clip_size, video.frames[0].camera
-    size = width, min(height, 2 * round(width * first.height / first.width / 2))
+    size = width, min(height, 4 * round(width * first.height / first.width / 4))
 
     def fills(photo: Photo, fov_deg: float) -> bool:
         return covers(photo, replace(camera_at(level_pose(photo), size), fov_deg=fov_deg))

@@ -55,7 +55,8 @@ def shots_of(site: CandidateSite) -> list[Shot]:
     outlines, is_checked = subject.outlines, site.world.footage.is_paired and not subject.is_in_geometry
     unhidden = [outline for outline in outlines if outline.share >= MIN_SHARE]
     oblique = [outline for outline in unhidden if -_aim_deg(outline, centre)[1] < STEEPEST_DEG]
-    paired, shots = [outline for outline in oblique if not is_checked or _likeness(site, outline) >= _ALIKE], []
+    paired = [outline for outline in oblique if not is_checked or _likeness(site, outline) >= _ALIKE]
+    shots: list[Shot] = []
     for outline in shuffled(site.rng("photos"), paired):
         if len(shots) < _MOST_SHOTS and (view := widest_view(site, outline, site.rng("view", outline.photo.name))):
             clockwise_deg = (site.thing.facing_deg - _aim_deg(outline, centre)[0] - 180) % 360
@@ -123,8 +124,8 @@ def level_view_of(
             return None
         assert site.world.footage
         flaws = _twin_flaws(site, camera, (x1, y1, x2, y2)) if site.world.footage.is_paired else Flaws()
-        share = round(outline.share, 3)
-        return flaws and LandmarkView(camera, (x1, y1, x2, y2), round(area), share, flaws=flaws, photo=photo.name)
+        view = LandmarkView(camera, (x1, y1, x2, y2), round(area), round(outline.share, 3), photo=photo.name)
+        return replace(view, flaws=flaws) if flaws else None
     return None
 
 
