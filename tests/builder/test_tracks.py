@@ -42,7 +42,7 @@ def test_each_dialect_of_dji_subtitles(tmp_path, cue):
     "text",
     [
         "time(millisecond), latitude,longitude,height_above_takeoff(feet)\n0,50,8,0\n1000,50.001,8.001,19.685\n",
-        "My flight\n\nTime;Lat;Lon;Alt (m)\n12:00:00;50;8;1,5\n;;;\n12:00:01;50,001;8,001;7,5\n",
+        "My flight\n\nTime;Lat;Lon;Alt （m）\n12:00:00;50;8;1,5\n;;;\n12:00:01;50,001;8,001;7,5\n",
         f"t\teast\tnorth\tup\n5\t0\t0\t0\n6\t{EAST_M}\t{NORTH_M}\t6\n",
     ],
 )

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from unicodedata import normalize
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from dualcog_tasks.errors import InputError
 _SECONDS = {
     **dict.fromkeys(("s", "sec", "second", "seconds"), 1.0),
     **dict.fromkeys(("ms", "millisecond", "milliseconds"), 1e-3),
-    **dict.fromkeys(("us", "µs", "microsecond", "microseconds"), 1e-6),
+    **dict.fromkeys(("us", "μs", "microsecond", "microseconds"), 1e-6),
     **dict.fromkeys(("utc", "local"), 1.0),
 }
 _METRES = dict.fromkeys(("m", "meters", "metres"), 1.0) | dict.fromkeys(("ft", "feet"), 0.3048)
@@ -52,7 +53,7 @@ class _LogColumn:
 
 def read_table(text: str) -> LogColumns:
     """Return a record for each row. Units are taken from the header, and are else seconds, metres and degrees."""
-    lines, notes = text.splitlines(), list[str]()
+    lines, notes = normalize("NFKC", text).splitlines(), list[str]()  # full-width brackets and digits are plain ones
     start, delimiter, columns = _header(lines)
     rows = list(_rows(lines, start, delimiter, columns, notes))
     if not rows:
