@@ -11,6 +11,7 @@ from dualcog_builder import commands as builder
 from dualcog_builder.scan.command import scan
 from dualcog_sim.errors import SceneError
 from dualcog_tasks.analysis import commands as analysis
+from dualcog_tasks.analysis.preview import commands as preview
 from dualcog_tasks.datasets import commands as data
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.export.command import export
@@ -35,6 +36,9 @@ app.command()(missions.missions)
 app.command()(analysis.score)
 app.command()(analysis.report)
 app.command()(analysis.audit)
+app.command()(analysis.leaderboard)
+app.command()(preview.show)
+app.command()(preview.estimate)
 app.command()(export)
 app.command()(data.push)
 
@@ -49,3 +53,5 @@ def main() -> None:
         app()
     except (InputError, SceneError, OSError) as error:
         sys.exit(f"error: {error}")
+    finally:
+        gc.freeze()  # or it would visit them all once more at the exit

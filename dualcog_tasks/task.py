@@ -1,5 +1,6 @@
 """What generic code may ask of a task. Each task is a subclass, in a module of its own under `image/` or `video/`."""
 
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping
 from random import Random
@@ -69,6 +70,10 @@ class Task(ABC):
     def random_answer(self, question: Question, rng: Random) -> Answer:
         """A well-formed answer drawn at random, which sets the level of chance."""
 
+    @abstractmethod
+    def chance(self, item: Item) -> Row:
+        """The mean, over all of `random_answer`'s answers, of the values from which the main metric is made."""
+
     def item_metrics(self, item: Item, reading: Reading) -> Row:
         """An item's value for every metric. None leaves the item out of that metric's denominator."""
         row = self.official_values(item, reading)
@@ -101,6 +106,10 @@ class Task(ABC):
     def opened(self, item: Item) -> Item:
         """The item for probe=open: its options become every answer that the rules know, and are hidden."""
         raise NotImplementedError
+
+    def reply_text(self, question: Question, answer: Answer) -> str:
+        """An answer as a reply in the form that its question asks for."""
+        return json.dumps(self.in_words(question, answer)) if question.open_ended else answer.to_text()
 
     def in_words(self, question: Question, answer: Answer) -> dict[str, Any]:
         """An answer as the JSON that an opened item asks for."""

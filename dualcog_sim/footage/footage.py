@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from dualcog_sim.footage.photo import Outline, Photo
+from dualcog_sim.footage.photo import Outline, PosedPhoto
 from dualcog_sim.footage.video import Video
 from dualcog_sim.geometry import Array
 from dualcog_sim.scene import Points, Scene
@@ -12,13 +12,13 @@ from dualcog_sim.scene import Points, Scene
 class Footage:
     """The posed photos of one place. Some or all of them may be frames of its video."""
 
-    photos: tuple[Photo, ...]
+    photos: tuple[PosedPhoto, ...]
     points: Points  # those that were triangulated with the poses; there may be none
     notes: tuple[str, ...] = ()  # for the card: what was assumed or left out. None gives a position on the map.
     video: Video | None = None
 
     def moved(self, scale: float, turn: Array, shift: Array) -> "Footage":
-        """The footage in another frame, as `Photo.moved` has it."""
+        """The footage in another frame, as `PosedPhoto.moved` has it."""
         photos = {photo.name: photo.moved(scale, turn, shift) for photo in self.photos}
         points = replace(self.points, positions=scale * self.points.positions @ turn + shift)
         video = self.video and replace(self.video, frames=tuple(photos[one.name] for one in self.video.frames))

@@ -12,7 +12,7 @@ from dualcog_sim.geometry import Array
 
 
 @dataclass(frozen=True, slots=True)
-class Photo:
+class PosedPhoto:
     """A photo's file and the camera that took it. Pixels are those that the file stores, whatever its EXIF turn."""
 
     name: str  # its path inside `images/`, with forward slashes
@@ -32,17 +32,17 @@ class Photo:
         """The matrix whose rows are the stored picture's right, down and forward directions in the world."""
         return rotation_of(self.camera)
 
-    def with_lens(self, lens: Lens, rotation: Array | None = None) -> "Photo":
+    def with_lens(self, lens: Lens, rotation: Array | None = None) -> "PosedPhoto":
         """The photo with another lens, and with another rotation if one is given."""
         camera = lens.placed(self.rotation if rotation is None else rotation, np.array(self.camera.position))
         return replace(self, camera=camera, lens_model=lens.model, lens_parameters=lens.parameters)
 
-    def moved(self, scale: float, turn: Array, shift: Array) -> "Photo":
+    def moved(self, scale: float, turn: Array, shift: Array) -> "PosedPhoto":
         """The photo in another frame, in which a row vector is multiplied by `scale` and `turn`, and then shifted."""
         position = scale * np.array(self.camera.position) @ turn + shift
         return replace(self, camera=self.lens.placed(self.rotation @ turn, position))
 
-    def turned(self, quarters: int) -> "Photo":
+    def turned(self, quarters: int) -> "PosedPhoto":
         """The photo whose pixels are this one's after so many clockwise quarter turns."""
         lens, rotation = self.lens, self.rotation
         for _ in range(quarters % 4):
@@ -54,7 +54,7 @@ class Photo:
 class Outline:
     """What one photo shows of an object. It is made of rays, so that it holds for any camera at the photo's place."""
 
-    photo: Photo
+    photo: PosedPhoto
     rays: Array  # (n, 3) directions in the world, in order around the convex hull of the visible part
     share: float  # of the object that nothing hides
 

@@ -9,7 +9,7 @@ from scipy.spatial import ConvexHull, KDTree
 from dualcog_sim.camera import Camera
 from dualcog_sim.errors import SceneError
 from dualcog_sim.footage.blob import Blob, Tangents, extent_of, overlap
-from dualcog_sim.footage.photo import Photo
+from dualcog_sim.footage.photo import PosedPhoto
 from dualcog_sim.footage.views import project, rays
 from dualcog_sim.geometry import Array, OrientedBox, as_point, turn_about_z
 from dualcog_sim.render.renderer import Sight
@@ -25,7 +25,7 @@ _GRID = 16
 _MOST_POINTS = 100_000
 
 
-def blob_from_boxes(drawn: Sequence[tuple[Photo, Array]], rounding: tuple[float, float], points: Array) -> Blob:
+def blob_from_boxes(drawn: Sequence[tuple[PosedPhoto, Array]], rounding: tuple[float, float], points: Array) -> Blob:
     """The blob that fits boxes in two or more photos, in their stored pixels. Raises `SceneError` if none does.
 
     Shapes of many yaws fit the same boxes, so the sparse points choose among those, and give the top and the ground.

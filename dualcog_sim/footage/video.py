@@ -10,7 +10,7 @@ from scipy.interpolate import PchipInterpolator
 from scipy.spatial.transform import Rotation, RotationSpline
 
 from dualcog_sim.camera import Camera
-from dualcog_sim.footage.photo import Photo
+from dualcog_sim.footage.photo import PosedPhoto
 from dualcog_sim.footage.views import warped
 from dualcog_sim.geometry import Array
 from dualcog_sim.places.source import reporting_damage
@@ -25,10 +25,10 @@ class Video:
 
     digest: str
     times_s: tuple[float, ...]  # rising
-    frames: tuple[Photo, ...]
+    frames: tuple[PosedPhoto, ...]
     path: Path = field(compare=False)
 
-    def photos_at(self, times_s: Array) -> list[Photo | None]:
+    def photos_at(self, times_s: Array) -> list[PosedPhoto | None]:
         """The camera at each time, between the posed frames. It is None where those are too far apart to tell."""
         rotations, known_s = Rotation.from_matrix([frame.rotation for frame in self.frames]), np.array(self.times_s)
         steps_deg = np.degrees((rotations[1:] * rotations[:-1].inv()).magnitude())

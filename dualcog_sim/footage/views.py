@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from dualcog_sim.camera import Camera
-from dualcog_sim.footage.photo import Photo
+from dualcog_sim.footage.photo import PosedPhoto
 from dualcog_sim.geometry import Array
 from dualcog_sim.places.source import reporting_damage
 
@@ -19,7 +19,7 @@ _ROUNDING_PX = 1e-3
 _CELL_PX = 8  # a warp is computed exactly once in each such square, and interpolated between
 
 
-def project(photo: Photo, points: Array) -> tuple[Array, Array]:
+def project(photo: PosedPhoto, points: Array) -> tuple[Array, Array]:
     """Return the stored pixels on which world points land, and whether each point is inside the photo.
 
     A pixel is NaN if its point is behind the camera, or so far off the axis that distortion would fold it back in.
@@ -30,18 +30,18 @@ def project(photo: Photo, points: Array) -> tuple[Array, Array]:
     return pixels, _is_inside(photo, pixels)
 
 
-def rays(photo: Photo, pixels: Array) -> Array:
+def rays(photo: PosedPhoto, pixels: Array) -> Array:
     """Return the unit direction in the world of each stored pixel. It is NaN where the lens model has no inverse."""
     pixels = np.asarray(pixels, float)
     return np.asarray(photo.lens.directions(pixels.reshape(-1, 2)) @ photo.rotation).reshape(*pixels.shape[:-1], 3)
 
 
-def covers(photo: Photo, camera: Camera) -> bool:
+def covers(photo: PosedPhoto, camera: Camera) -> bool:
     """Whether the photo holds all that a pinhole camera at its position would see."""
     return bool(_is_inside(photo, _sources(photo, camera, _BORDER * (camera.width, camera.height))).all())
 
 
-def may_cover(photo: Photo, camera: Camera, gazes_deg: Array) -> Array:
+def may_cover(photo: PosedPhoto, camera: Camera, gazes_deg: Array) -> Array:
     """A quick `covers` for a level camera at many yaws and pitches, which tests only its corners."""
     yaw, pitch = np.radians(gazes_deg).T
     right = np.column_stack([np.sin(yaw), -np.cos(yaw), 0 * yaw])
@@ -51,7 +51,7 @@ def may_cover(photo: Photo, camera: Camera, gazes_deg: Array) -> Array:
     return np.asarray(project(photo, directions + photo.camera.position)[1].all(1))
 
 
-def level_pose(photo: Photo) -> Array:
+def level_pose(photo: PosedPhoto) -> Array:
     """The x, y, z, yaw and pitch of the camera without roll that looks where the photo does."""
     _, down, forward = photo.rotation
     steepness = np.clip((-forward[2] - 0.82) / 0.16, 0, 1)  # straight down, the heading is the picture's top
@@ -61,7 +61,7 @@ def level_pose(photo: Photo) -> Array:
     return np.array([*photo.camera.position, *np.degrees(angles)])
 
 
-def sampling(photo: Photo, camera: Camera) -> tuple[float, float]:
+def sampling(photo: PosedPhoto, camera: Camera) -> tuple[float, float]:
     """The fewest and the most stored pixels along one pixel of a view. Below 1, the view is an enlargement."""
     grid = _GRID * (camera.width, camera.height)
     here, right, below = (_sources(photo, camera, grid + step) for step in ((0, 0), (1, 0), (0, 1)))
@@ -70,13 +70,13 @@ def sampling(photo: Photo, camera: Camera) -> tuple[float, float]:
     return (float(lengths.min()), float(lengths.max())) if len(lengths) else (1.0, 1.0)
 
 
-def level_view(photo: Photo, camera: Camera) -> Image.Image:
+def level_view(photo: PosedPhoto, camera: Camera) -> Image.Image:
     """The anti-aliased RGB picture that a pinhole camera at the photo's position would take. See `covers` first."""
     wanted_px = max(photo.camera.width, photo.camera.height) * _reduction(photo, camera)
     return Image.fromarray(warped(photo, stored_pixels(photo.path, math.ceil(wanted_px)), camera))
 
 
-def warped(photo: Photo, pixels: Array, camera: Camera) -> Array:
+def warped(photo: PosedPhoto, pixels: Array, camera: Camera) -> Array:
     """`level_view` of an array, such as a video's frame, that holds the whole photo at any size."""
     import cv2
 
@@ -114,17 +114,17 @@ def _cell_centres(length: int) -> Array:
     return (np.arange(-1, math.ceil(length / _CELL_PX) + 1) + 0.5) * _CELL_PX
 
 
-def _reduction(photo: Photo, camera: Camera) -> float:
+def _reduction(photo: PosedPhoto, camera: Camera) -> float:
     """The share of its size at which the photo still has enough pixels for a sharp view."""
     return min(1.0, 1.5 / sampling(photo, camera)[0])
 
 
-def _sources(photo: Photo, camera: Camera, pixels: Array) -> Array:
+def _sources(photo: PosedPhoto, camera: Camera, pixels: Array) -> Array:
     """The stored pixels that these pixels of a view show."""
     to_photo = photo.rotation @ np.linalg.inv(camera.projection())
     return photo.lens.pixels(pixels @ to_photo[:, :2].T + to_photo[:, 2])
 
 
-def _is_inside(photo: Photo, pixels: Array) -> Array:
+def _is_inside(photo: PosedPhoto, pixels: Array) -> Array:
     far_corner = photo.camera.width + _ROUNDING_PX, photo.camera.height + _ROUNDING_PX
     return np.asarray(((pixels >= -_ROUNDING_PX) & (pixels <= far_corner)).all(-1))

@@ -1,4 +1,4 @@
-"""`dualcog score`, `dualcog report` and `dualcog audit`."""
+"""`dualcog score`, `dualcog report`, `dualcog audit` and `dualcog leaderboard`."""
 
 import json
 from pathlib import Path
@@ -49,30 +49,38 @@ def score(
         typer.Option("--refly", help="Fly each mission's logged actions again, and check that they lead the same way."),
     ] = False,
     join: Join = None,
+    official: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Also write the runs here, in the official runner's layout.")
+    ] = None,
 ) -> None:
     """Score finished runs again, without a model.
 
     Example: dualcog score logs/ --json
     """
-    from dualcog_tasks._io.files import naming_interruption
+    from dualcog_tasks._io.files import check_writable, naming_interruption
 
     _prepare(items, runs)
+    if official:
+        check_writable(official)
     with naming_interruption(items):
+        from dualcog_tasks.analysis.people import pooled_people
         from dualcog_tasks.analysis.rescoring import SCORES_FORMAT
         from dualcog_tasks.analysis.terminal import print_flights, print_scores, say
 
         scored, flown = _read(runs, data, box_format, join, refly=refly)
         if items:
             _write_items(items, scored, flown)
+        if official:
+            from dualcog_tasks.analysis.official_layout import write_official
+
+            for note in write_official(scored, official):
+                say(note, stderr=True)
+    people = [pool.to_json() for pool in pooled_people(scored)]
     summaries = [*(run.to_json() for run in scored), *(pilot.to_json() for pilot in flown)]
     if as_json:
-        print(
-            json.dumps(
-                summaries[0] if len(summaries) == 1 else {"format": SCORES_FORMAT, "runs": summaries},
-                indent=2,
-            )
-        )
-    for summary in summaries:
+        several = {"format": SCORES_FORMAT, "runs": summaries} | ({"people": people} if people else {})
+        print(json.dumps(summaries[0] if len(summaries) == 1 else several, indent=2))
+    for summary in (*people, *summaries):
         if not as_json:
             (print_flights if "missions" in summary else print_scores)(summary)
         for warning in summary["warnings"]:
@@ -87,20 +95,25 @@ def report(
     out: ReportPath = Path("report.html"),
     box_format: BoxFormat = None,
     join: Join = None,
+    paper: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Also write LaTeX tables, PDF figures and reproduce.md here.")
+    ] = None,
 ) -> None:
     """Write one self-contained HTML page that explains and compares runs.
 
-    Example: dualcog report logs/instant logs/thinking --out report.html
+    Example: dualcog report logs/instant logs/thinking --out report.html --paper paper
     """
-    from dualcog_tasks._io.files import naming_interruption
+    from dualcog_tasks._io.files import check_writable, naming_interruption
 
     _prepare(out, runs)
+    if paper:
+        check_writable(paper)
     with naming_interruption(out):
         from dualcog_tasks.analysis.report.page import write_report
         from dualcog_tasks.analysis.terminal import say
 
         scored, flown = _read(runs, data, box_format, join)
-        written, notes = write_report(scored, out, flown)
+        written, notes = write_report(scored, out, flown, paper)
     for note in notes:
         say(f"note: {note}", stderr=True)
     say(f"Wrote {', '.join(map(str, written))}")
@@ -130,16 +143,35 @@ def audit(
         print_audit(result)
 
 
+def leaderboard(as_json: AsJson = False) -> None:
+    """Print the scores that the benchmark's authors have published.
+
+    Example: dualcog leaderboard
+    """
+    from dualcog_tasks.analysis.published import published_json
+    from dualcog_tasks.analysis.terminal import print_leaderboard
+
+    if as_json:
+        print(json.dumps(published_json(), indent=2))
+    else:
+        print_leaderboard(published_json())
+
+
 def _read(
     runs: list[Path], data: str | None, box_format: str | None, join: list[str] | None, *, refly: bool = False
 ) -> tuple[list["ScoredRun"], list["FlightRun"]]:
     """Read and score the paths, as runs of questions and runs of missions. It refuses an unknown `--join` setting."""
-    from dualcog_tasks.analysis.flights.runs import read_flight_runs
     from dualcog_tasks.analysis.rescoring import score_runs
+    from dualcog_tasks.analysis.runs.finding import files_in
+    from dualcog_tasks.analysis.runs.host_logs import is_mission_log
     from dualcog_tasks.analysis.runs.joining import JOIN_ALL
 
     asked = [name.strip().lower().replace("-", "_") for listed in join or () for name in listed.split(",")]
-    flown, others = read_flight_runs(runs, refly=refly, join=asked)
+    flown, others = list["FlightRun"](), runs
+    if refly or any(is_mission_log(file) for run in runs for file in files_in(run)):  # their code is slow to import
+        from dualcog_tasks.analysis.flights.runs import read_flight_runs
+
+        flown, others = read_flight_runs(runs, refly=refly, join=asked)
     scored = score_runs(others, data, box_format, asked)
     identities = [*(run.identity for run in scored), *(pilot.identity for pilot in flown)]
     known = {name for identity in identities for name in identity.names() if ":" not in name}

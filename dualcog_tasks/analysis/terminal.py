@@ -1,21 +1,23 @@
 """Scores and audits as text for a terminal."""
 
 import re
+from statistics import stdev
 from typing import Any
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from dualcog_tasks.missions.families import family_metrics
-
 # Control characters, except the tab and the newline.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_SHOWN = ("mode", "video", "frames", "fps", "prompt", "shots", "image_size", "subset")
 
 
-def console(stderr: bool = False) -> Console:
+def console(stderr: bool = False, least_width: int = 0) -> Console:
     """A console that prints text as it is, without Rich's markup, highlighting or emoji."""
-    return Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+    screen = Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+    screen.width = max(screen.width, least_width)  # a table that is too narrow would cut its numbers
+    return screen
 
 
 def say(text: str, stderr: bool = False) -> None:
@@ -34,7 +36,8 @@ def percent(value: float | None, stderr: float | None = None) -> str:
 
 def print_scores(run: dict[str, Any]) -> None:
     """Print a run of questions, as `ScoredRun.to_json` gives it: a table of scores, and each task's notes."""
-    say(f"{run['name']}: percent ± standard error (clustered by landmark), protocol {run['protocol']}")
+    spread = "between people" if "people" in run else "clustered by landmark"
+    say(f"{run['name']}: percent ± standard error ({spread}), protocol {run['protocol']}")
     table = Table("task", "metric", "official", "n", "diagnostic", "n", "grounded", box=box.SIMPLE_HEAD, pad_edge=False)
     for task, entry in run["tasks"].items():
         grounded = [percent(entry["grounded"], entry["stderr"]["grounded"])]
@@ -46,22 +49,45 @@ def print_scores(run: dict[str, Any]) -> None:
                 cells += [percent(entry[reading][metric], entry["stderr"][reading][metric])]
                 cells += [str(entry["denominators"][reading][metric])]
             table.add_row(task if index == 0 else "", metric, *cells, *grounded[index : index + 1])
-    Console(markup=False, highlight=False, width=max(console().width, 110)).print(table)
+    console(least_width=110).print(table)
     for task, entry in run["tasks"].items():
         counts = ", ".join(f"{n} {status}" for status, n in entry["replies"].items() if status != "parsed")
         settings = entry["settings"]
-        shown = [f"{name}={settings[name]}" for name in ("mode", "video", "frames") if settings.get(name)]
+        shown = [f"{name}={settings[name]}" for name in _SHOWN if settings.get(name)]
         shown += [f"thought in {settings['thought']} of {entry['n']}"] if settings.get("mode_observed") else []
         say(f"{task}: {entry['n']} replies{' (PARTIAL)' if entry['partial'] else ''}: {counts}")
         say(f"  data {entry['data']}, digest {entry['digest']}" + "".join(f", {setting}" for setting in shown))
         if "consistency" in entry:
             say(f"  consistency across rotations: {percent(entry['consistency'], entry['stderr']['consistency'])}")
+        for name, epochs in entry.get("epochs", {}).items():
+            if len(epochs) > 1:
+                values = ", ".join(map(percent, epochs.values()))
+                say(f"  {name} by epoch: {values} (standard deviation {percent(stdev(epochs.values()))})")
         for note in entry["notes"]:
             say(f"  {note}")
 
 
+def print_leaderboard(published: dict[str, Any]) -> None:
+    """Print the published scores, as `published_json` gives them: a table for each medium."""
+    for medium in ("image", "video"):
+        models = published[medium]
+        columns = [(task, metric) for task, metrics in next(iter(models.values())).items() for metric in metrics]
+        table = Table("\n\nmodel", box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+        for place, (task, metric) in enumerate(columns):
+            top, _, rest = (task * (place == 0 or columns[place - 1][0] != task)).partition("_")
+            table.add_column(f"{top}\n{rest}\n{metric}", justify="right")
+        for name, scores in models.items():
+            table.add_row(
+                name, *("-" if (v := scores[task][metric]) is None else percent(v) for task, metric in columns)
+            )
+        say(f"{medium.title()} tasks: official scores in percent, sorted by mean accuracy")
+        console(least_width=170).print(table)
+    say(published["source"])
+
+
 def print_flights(run: dict[str, Any]) -> None:
     """Print a run of missions, as `FlightRun.to_json` gives it: a table by family, and the counts of failures."""
+    from dualcog_tasks.missions.families import family_metrics  # slow to import
 
     def shown(found: dict[str, Any] | None) -> str:
         interval = found and found["interval"]
@@ -73,7 +99,7 @@ def print_flights(run: dict[str, Any]) -> None:
     table = Table("family", "n", *names, box=box.SIMPLE_HEAD, pad_edge=False)
     for family, entry in (*run["missions"]["families"].items(), ("all", run["missions"])):
         table.add_row(_CONTROL.sub("?", family), str(entry["n"]), *(shown(entry["metrics"][name]) for name in names))
-    Console(markup=False, highlight=False, width=max(console().width, 120)).print(table)
+    console(least_width=120).print(table)
     for family, entry in run["missions"]["families"].items():
         if own := [f"{name} {shown(found)}" for name in family_metrics() if (found := entry["metrics"][name])]:
             say(f"{family}: {', '.join(own)}")

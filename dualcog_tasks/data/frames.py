@@ -3,6 +3,7 @@
 import hashlib
 import io
 import zipfile
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -31,63 +32,76 @@ def sampled_indices(total: int, count: int) -> list[int]:
     return [int(index) for index in np.linspace(0, total - 1, min(count, total)).round()]
 
 
-def _cached(clip_sha256: str, count: int) -> Path:
+def _cached(clip_sha256: str, sampling: tuple[object, ...]) -> Path:
     """Return the cache file of a clip's frames. Its name depends on every setting and library that shapes them."""
-    key = cache_key(clip_sha256, count, encoding_inputs(), av.__version__, av.library_versions, _CODE)
+    key = cache_key(clip_sha256, sampling, encoding_inputs(), av.__version__, av.library_versions, _CODE)
     return cache_dir("frames") / f"{key}.zip"
 
 
-def cached_frames(clip_sha256: str, count: int) -> list[Frame]:
-    """Return the frames that `sample_frames` has cached for this clip and count, or an empty list."""
-    with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(_cached(clip_sha256, count)) as archive:
+def cached_frames(
+    clip_sha256: str, count: int | None, *, fps: float | None = None, longest: int | None = None
+) -> list[Frame]:
+    """Return the frames that `sample_frames` has cached for this clip and these settings, or an empty list."""
+    with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(_cached(clip_sha256, (count, fps, longest))) as archive:
         return [Frame(float(name.removesuffix(".jpg")), archive.read(name)) for name in archive.namelist()]
     return []
 
 
-def sample_frames(clip: bytes, count: int) -> list[Frame]:
-    """Return `count` frames from the first to the last, or every frame of a shorter clip.
+def sample_frames(
+    clip: bytes, count: int | None, *, fps: float | None = None, longest: int | None = None
+) -> list[Frame]:
+    """Return `count` frames from the first to the last or, with `fps`, that many for each second. None comes twice.
 
-    The whole clip is decoded, so a corrupt one is refused. The result is cached, because decoding takes far longer than
-    building a request.
+    `longest` limits their longest side. The whole clip is decoded, so a corrupt one is refused. The result is cached,
+    because decoding takes far longer than building a request.
     """
     clip_sha256 = hashlib.sha256(clip).hexdigest()
-    if frames := cached_frames(clip_sha256, count):
+    if frames := cached_frames(clip_sha256, count, fps=fps, longest=longest):
         return frames
     try:
-        frames = _decode(clip, count)
+        times_s = _frame_times_s(clip)
+        wanted = _indices_at_rate(times_s, fps) if fps else sampled_indices(len(times_s), count or DEFAULT_FRAMES)
+        frames = _decode(clip, set(wanted), longest)
     except av.FFmpegError as error:
         raise InputError(f"corrupt video ({error.strerror})") from error
+    if len(frames) < len(set(wanted)):
+        raise InputError(f"corrupt video (not all of its {len(times_s)} frames decode)")
     # A full or read-only cache must not turn into failed items.
-    with suppress(OSError), atomic_file(_cached(clip_sha256, count)) as file, zipfile.ZipFile(file, "w") as archive:
+    path = _cached(clip_sha256, (count, fps, longest))
+    with suppress(OSError), atomic_file(path) as file, zipfile.ZipFile(file, "w") as archive:
         for frame in frames:
             archive.writestr(f"{frame.time_s!r}.jpg", frame.jpeg)
     return frames
 
 
-def _frame_count(clip: bytes) -> int:
-    """Count a clip's frames without decoding them, and refuse a clip that is cut short or too large."""
+def _indices_at_rate(times_s: Sequence[float], fps: float) -> list[int]:
+    """Return the index of the frame that is nearest to each multiple of 1 / `fps`, from 0 to the last frame."""
+    since_first = np.array(times_s) - times_s[0]
+    due = np.arange(0, since_first[-1] + 1e-6, 1 / fps)
+    return [int(index) for index in np.searchsorted((since_first[:-1] + since_first[1:]) / 2, due)]
+
+
+def _frame_times_s(clip: bytes) -> list[float]:
+    """Return the times of a clip's frames without decoding them, and refuse a clip that is cut short or too large."""
     with av.open(io.BytesIO(clip), "r") as container:
         if not container.streams.video:
             raise InputError("corrupt video (no video stream)")
         stream = container.streams.video[0]
         check_pixels((stream.width, stream.height))
-        packets = [(packet.is_discard, packet.is_corrupt) for packet in container.demux(stream) if packet.size]
-        if not packets or len(packets) < stream.frames or any(corrupt for _, corrupt in packets):
+        packets = [(p.pts or 0, p.is_discard, p.is_corrupt) for p in container.demux(stream) if p.size]
+        if not packets or len(packets) < stream.frames or any(corrupt for *_, corrupt in packets):
             raise InputError(f"corrupt video (it ends after {len(packets)} of {stream.frames} frames)")
-    return sum(not discarded for discarded, _ in packets)
+        tick_s = float(stream.time_base or 0)
+    return sorted(ticks * tick_s for ticks, discarded, _ in packets if not discarded)
 
 
-def _decode(clip: bytes, count: int) -> list[Frame]:
-    total = _frame_count(clip)
-    wanted = set(sampled_indices(total, count))
+def _decode(clip: bytes, wanted: Collection[int], longest: int | None) -> list[Frame]:
     with av.open(io.BytesIO(clip), "r") as container:
         stream = container.streams.video[0]
         stream.codec_context.options = {"err_detect": "explode"}  # else damage is silently painted over
         frames = [
-            Frame(frame.time, encode_image(frame.to_image()))  # type: ignore[no-untyped-call]
+            Frame(frame.time, encode_image(frame.to_image(), longest))  # type: ignore[no-untyped-call]
             for index, frame in enumerate(container.decode(stream))
             if index in wanted
         ]
-    if len(frames) < len(wanted):
-        raise InputError(f"corrupt video (not all of its {total} frames decode)")
     return [Frame(round(frame.time_s - frames[0].time_s, 6), frame.jpeg) for frame in frames]

@@ -99,7 +99,10 @@ class Item:
 
 @dataclass(frozen=True, slots=True)
 class Media:
-    """An item's JPEG images, the reference first, and the MP4 clip of a video task. These exact bytes are sent."""
+    """An item's images, the reference first, and the MP4 clip of a video task.
+
+    The images are the very JPEGs that are sent, except in a full-size import, which keeps the larger originals.
+    """
 
     images: tuple[bytes, ...] = ()
     video: bytes | None = None

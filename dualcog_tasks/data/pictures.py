@@ -24,9 +24,10 @@ def encoding_inputs() -> tuple[object, ...]:
     return MAX_SIZE, JPEG_QUALITY, RESAMPLING, PIL.__version__, features.version("libjpeg_turbo"), _CODE
 
 
-def sent_size(size: Size) -> Size:
-    """Return the size at which an image is sent: scaled down to fit MAX_SIZE, and never scaled up."""
-    scale = min(MAX_SIZE[0] / size[0], MAX_SIZE[1] / size[1], 1)
+def sent_size(size: Size, longest: int | None = None) -> Size:
+    """Return the size at which an image is sent: scaled down to fit MAX_SIZE or the `longest` side, and never up."""
+    width, height = (longest, longest) if longest else MAX_SIZE
+    scale = min(width / size[0], height / size[1], 1)
     return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
 
 
@@ -36,14 +37,29 @@ def check_pixels(size: Size) -> None:
         raise InputError(f"is {size[0]}x{size[1]}, over the limit of {MAX_PIXELS:,} pixels")
 
 
-def encode_image(image: Image.Image) -> bytes:
-    """Return the JPEG that is sent: shrunk to fit MAX_SIZE, without padding or cropping, so that boxes stay true."""
+def encode_image(image: Image.Image, longest: int | None = None) -> bytes:
+    """Return the JPEG that is sent: shrunk to `sent_size`, without padding or cropping, so that boxes stay true."""
     image = image.convert("RGB")
-    if (size := sent_size(image.size)) != image.size:
+    if (size := sent_size(image.size, longest)) != image.size:
         image = image.resize(size, RESAMPLING)
     jpeg = io.BytesIO()
     image.save(jpeg, "JPEG", quality=JPEG_QUALITY)
     return jpeg.getvalue()
+
+
+def as_sent(stored: bytes, longest: int | None = None) -> bytes:
+    """Return the JPEG that is sent for a dataset's image. Most are stored just so, and are not encoded again."""
+    image = Image.open(io.BytesIO(stored))
+    return (
+        stored
+        if image.size == sent_size(image.size) == sent_size(image.size, longest)
+        else encode_image(image, longest)
+    )
+
+
+def is_full_size(size: Size) -> bool:
+    """Whether an image is larger than the protocol sends it."""
+    return sent_size(size) != size
 
 
 def encode_image_file(path: Path) -> Path:

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from pydantic import TypeAdapter
 
 from dualcog_tasks._io.documents import YAML_ERRORS, located, read_limited, text_and_encoding, yaml_reader
@@ -15,7 +14,7 @@ from dualcog_tasks._io.limits import MAX_CARD_BYTES
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.tasks import TASKS
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 CARD = "README.md"
 
 
@@ -47,6 +46,7 @@ class Card:
     scenes: tuple[str, ...]
     shards: tuple[Shard, ...]
     tables: tuple[str, ...] = ()  # files that are no items, such as a build's landmarks
+    full_size: bool = False  # some images are larger than the protocol sends them; from format 3 on
 
     @property
     def paths(self) -> list[str]:
@@ -67,6 +67,8 @@ def card_body(
     origin: Origin, counts: dict[str, int], scenes: int, digest: str | None, tables: Sequence[str] = ()
 ) -> str:
     """Return the Markdown of a card, from the template for its origin. `counts` has the items of each task."""
+    from jinja2 import Environment, PackageLoader, StrictUndefined  # reading a card does not need it
+
     loader = PackageLoader("dualcog_tasks.datasets", "cards")
     templates = Environment(loader=loader, undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
     template = templates.get_template(f"{origin.kind}.md.jinja")
@@ -90,8 +92,10 @@ def render_card(card: Card) -> str:
     """Return the whole README.md, with one `datasets` config for each task and one for all."""
     tasks = [task for task in TASKS if any(shard.task == task for shard in card.shards)]
     configs = [_config(card, "all", tasks) | {"default": True}, *(_config(card, task, [task]) for task in tasks)]
-    version = FORMAT_VERSION if card.shares_files else 1  # the lowest that will do, so that older releases can read it
-    facts = {"format": version, **_CARD_TYPE.dump_python(card, mode="json")}
+    # The lowest that will do, so that older releases can read it.
+    version = 3 if card.full_size else 2 if card.shares_files else 1
+    unset = set() if card.full_size else {"full_size"}
+    facts = {"format": version, **_CARD_TYPE.dump_python(card, mode="json", exclude=unset)}
     counts = {task: sum(shard.items for shard in card.shards if shard.task == task) for task in tasks}
     body = card_body(card.origin, counts, len(card.scenes), card.digest, card.tables)
     return front_matter(card.origin, configs=configs, dualcog=facts) + body

@@ -17,6 +17,9 @@ def import_(
     ] = None,
     revision: Annotated[str | None, typer.Option(help="Another revision of `official`.")] = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace a dataset of another origin.")] = False,
+    full_size: Annotated[
+        bool, typer.Option("--full-size", help="Keep the pictures at full size, for the option image_size.")
+    ] = False,
 ) -> None:
     """Turn the official release into a Hugging Face dataset.
 
@@ -28,7 +31,7 @@ def import_(
     with naming_interruption(out):
         from dualcog_tasks.datasets.importer import import_release
 
-        card = import_release(source, out, tasks=tasks, revision=revision, overwrite=overwrite)
+        card = import_release(source, out, tasks=tasks, revision=revision, overwrite=overwrite, full_size=full_size)
     kept = sum(shard.items for shard in card.shards if tasks and shard.task not in tasks)
     written = sum(shard.items for shard in card.shards) - kept
     beside = f", beside its {kept} of other tasks" if kept else ""

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Collection, Sequence
+from functools import partial
 from pathlib import Path
 
 from dualcog_tasks._io.documents import located, read_limited
@@ -10,7 +11,7 @@ from dualcog_tasks._io.limits import MAX_CLIP_BYTES
 from dualcog_tasks._io.parallel import map_with_progress
 from dualcog_tasks.data.frames import DEFAULT_FRAMES, sample_frames
 from dualcog_tasks.data.item import Item, Media
-from dualcog_tasks.data.pictures import encode_image_file
+from dualcog_tasks.data.pictures import encode_image_file, image_size, is_full_size
 from dualcog_tasks.datasets.card import Card, Origin
 from dualcog_tasks.datasets.manifest import Entry
 from dualcog_tasks.datasets.official import ReleaseSource, open_source
@@ -25,11 +26,18 @@ MediaFiles = dict[str, list[tuple[str, Path]]]
 
 
 def import_release(
-    source: str, out: Path, *, tasks: Collection[str] = (), revision: str | None = None, overwrite: bool = False
+    source: str,
+    out: Path,
+    *,
+    tasks: Collection[str] = (),
+    revision: str | None = None,
+    overwrite: bool = False,
+    full_size: bool = False,
 ) -> Card:
     """Convert a release into a dataset in `out`, and return its card.
 
-    With `tasks`, only those are imported, and the other tasks already in `out` are kept.
+    With `tasks`, only those are imported, and the other tasks already in `out` are kept. With `full_size`, images
+    that the protocol would shrink are stored as they are.
     """
     if unknown := [task for task in tasks if task not in TASKS]:
         raise InputError(*(f"unknown task {task!r}; choose from {', '.join(TASKS)}" for task in unknown))
@@ -49,7 +57,8 @@ def import_release(
         if not overwrite:
             problems += foreign
         keep = bool(tasks) and not foreign
-        card = import_entries(opened, entries, opened.media(entries, problems), out, problems, keep_other_tasks=keep)
+        files = opened.media(entries, problems)
+        card = import_entries(opened, entries, files, out, problems, keep_other_tasks=keep, full_size=full_size)
     for task, count in counts.items():
         if source == "official" and count != RELEASE_ITEMS_PER_TASK:
             logger.warning("%s has %d items; the paper's release has %d.", task, count, RELEASE_ITEMS_PER_TASK)
@@ -64,6 +73,7 @@ def import_entries(
     problems: Problems,
     *,
     keep_other_tasks: bool = False,
+    full_size: bool = False,
 ) -> Card:
     """Check and convert every media file, and write the dataset. Nothing is written if there is any problem."""
     problems.extend(
@@ -76,7 +86,7 @@ def import_entries(
     }
     # Items that lack one file are still checked for damage in the others.
     every_job = [job for item_jobs in jobs.values() for job in item_jobs if job[0]]
-    ready = map_with_progress(_prepare, every_job, "Converting media", problems)
+    ready = map_with_progress(partial(_prepare, full_size=full_size), every_job, "Converting media", problems)
     problems.check()
 
     def media(item: Item) -> Media:
@@ -87,12 +97,13 @@ def import_entries(
     return write_dataset(out, {"test": items}, media, Origin("import", source.name), keep_other_tasks=keep_other_tasks)
 
 
-def _prepare(job: tuple[str, Path, bool]) -> Path:
-    """Check one media file, and return the file to store: an image's encoded copy, or the clip itself."""
+def _prepare(job: tuple[str, Path, bool], full_size: bool) -> Path:
+    """Check one media file, and return the file to store: an image's encoded copy, or the file itself."""
     name, path, is_clip = job
     with located(name):
         if not is_clip:
-            return encode_image_file(path)
+            encoded = encode_image_file(path)  # which also checks it
+            return path if full_size and is_full_size(image_size(path.read_bytes())) else encoded
         if not path.is_file():
             raise InputError("missing file")
         sample_frames(read_limited(path, MAX_CLIP_BYTES, "a clip"), DEFAULT_FRAMES)

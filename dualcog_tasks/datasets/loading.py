@@ -2,19 +2,17 @@
 
 import os
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from dualcog_tasks._io.files import cache_dir, cache_key
-from dualcog_tasks.data.item import Item, Media
-from dualcog_tasks.data.pictures import encoding_inputs
+from dualcog_tasks.data.item import Item, Media, Size
+from dualcog_tasks.data.pictures import encoding_inputs, sent_size
 from dualcog_tasks.datasets import rows
 from dualcog_tasks.datasets.archives import pieces_of
 from dualcog_tasks.datasets.card import CARD, FORMAT_VERSION, Card, read_card
 from dualcog_tasks.datasets.hub import OFFICIAL_REPO, OFFICIAL_REVISION, HubFiles
-from dualcog_tasks.datasets.importer import MediaFiles, import_entries
-from dualcog_tasks.datasets.official import open_source
 from dualcog_tasks.datasets.quizzed import KEPT_FOLDER
 from dualcog_tasks.datasets.reader import StoredDataset
 from dualcog_tasks.errors import InputError, Problems
@@ -39,6 +37,7 @@ class Data:
     items: Sequence[Item]
     _stored: StoredDataset | None = None
     digest: str | None = None  # of the whole dataset, where a card gives it
+    _full_sizes: Mapping[str, tuple[Size, ...]] = field(default_factory=dict)  # as stored, in a full-size import
 
     @property
     def warnings(self) -> list[str]:
@@ -48,11 +47,22 @@ class Data:
         sample = "This is the built-in sample, a few generated items. Its scores are not the leaderboard's."
         return [f"{sample} {_HOW_TO_IMPORT}"] if self.name == "sample" else []
 
+    def stored_sizes(self, item: Item) -> tuple[Size, ...]:
+        return self._full_sizes.get(item.id, item.question.image_sizes)
+
+    def items_at(self, longest: int | None) -> Sequence[Item]:
+        """The items, with their images' sizes as they are sent if no side may exceed `longest`."""
+        return [_sized(item, self.stored_sizes(item), longest) for item in self.items] if longest else self.items
+
     def media(self, item: Item, *, video: bool = True) -> Media:
         """Return an item's images and, unless `video` is false, its clip."""
         if self._stored is None:
             raise InputError(f"{self.name}: was loaded without its media")
         return self._stored.media(item, video=video)
+
+
+def _sized(item: Item, stored: Sequence[Size], longest: int | None) -> Item:
+    return replace(item, question=replace(item.question, image_sizes=tuple(sent_size(s, longest) for s in stored)))
 
 
 def data_name(data: str | None = None) -> str:
@@ -74,17 +84,22 @@ def data_name(data: str | None = None) -> str:
 
 
 def load_data(
-    data: str | None = None, tasks: Collection[str] = TASKS, *, media: bool = True, select: Select = list
+    data: str | None = None,
+    tasks: Collection[str] = TASKS,
+    *,
+    media: bool = True,
+    select: Select = list,
+    split: str = "test",
 ) -> Data:
-    """Load the test items of `tasks` from a dataset, a Hub id, or a release in the official layout.
+    """Load the items of `tasks` from a dataset, a Hub id, or a release in the official layout.
 
     `select` is given all those items, and returns the ones to keep. With `media`, every image and clip is checked
     first, so that a run does not fail halfway.
     """
     name = data_name(data)
-    if found := find_dataset(name, tasks, "test"):
-        return _load_stored(name, *found, tasks, "test", media, select)
-    return _load_release(name, tasks, media, select)
+    if found := find_dataset(name, tasks, split):
+        return _load_stored(name, *found, tasks, split, media, select)
+    return _load_release(name, tasks, media, select) if split == "test" else Data(name, [])
 
 
 def load_in_parts(name: str, tasks: Collection[str], split: str, *, media: bool = True) -> Iterator[Data]:
@@ -123,7 +138,9 @@ def _load_stored(
     if media:
         stored.check_media(items or stored.items, problems)
     problems.check()
-    return Data(name, items, stored, card.digest)
+    sizes = {item.id: item.question.image_sizes for item in items if card.full_size}
+    items = [_sized(item, sizes[item.id], None) for item in items] if sizes else items
+    return Data(name, items, stored, card.digest, sizes)
 
 
 def _selected(items: Sequence[Item], select: Select, problems: Problems) -> Sequence[Item]:
@@ -156,6 +173,9 @@ def _load_release(name: str, tasks: Collection[str], media: bool, select: Select
 
     It is imported again whenever its files, the selected items or the encoding of images change.
     """
+    from dualcog_tasks.datasets.importer import import_entries  # slow to import, and a dataset needs neither
+    from dualcog_tasks.datasets.official import open_source
+
     problems = Problems()
     with open_source(name) as source:
         entries = source.entries(tasks, problems)
@@ -181,7 +201,7 @@ def _load_release(name: str, tasks: Collection[str], media: bool, select: Select
     return Data(name, stored.items, stored)
 
 
-def _file_states(source: Path, files: MediaFiles | None) -> list[object]:
+def _file_states(source: Path, files: Mapping[str, list[tuple[str, Path]]] | None) -> list[object]:
     """Return the size and time of each media file, or without `files` of each piece of the archive at `source`.
 
     An archive cannot change file by file, so it need not be unpacked to tell.

@@ -18,6 +18,7 @@ from dualcog_tasks.tasks import TASKS
 
 MEDIA_COLUMNS = ["images", "video"]
 _LABELS = ("id", "scene", "landmark", "category", "difficulty", "pair")
+_IN_ORDER = json.JSONEncoder(sort_keys=True)
 _FACTORS = TypeAdapter(dict[str, bool | int | float | str], config=ConfigDict(strict=True))
 
 
@@ -59,6 +60,16 @@ def with_media_facts(item: Item, media: Media) -> Item:
 
 def item_to_row(item: Item) -> dict[str, Any]:
     """Return an item's columns, all but the media."""
+    return _question_and_answer(item) | {
+        "image_sizes": [list(size) for size in item.question.image_sizes],
+        "media_sha256": item.media_sha256,
+        "video_sha256": item.video_sha256,
+        "factors": _factors_to_text(item),
+    }
+
+
+def _question_and_answer(item: Item) -> dict[str, Any]:
+    """Return the columns that the first half of a digest is made of."""
     question = item.question
     return {
         **{name: getattr(item, name) for name in ("task", *_LABELS)},
@@ -68,10 +79,6 @@ def item_to_row(item: Item) -> dict[str, Any]:
         "options": [{"id": option.id, "label": option.label} for option in question.options],
         "answer": item.answer.to_text(),
         "reference_box": list(item.reference_box) if item.reference_box else None,
-        "image_sizes": [list(size) for size in question.image_sizes],
-        "media_sha256": item.media_sha256,
-        "video_sha256": item.video_sha256,
-        "factors": _factors_to_text(item),
     }
 
 
@@ -109,8 +116,10 @@ def _factors_to_text(item: Item) -> str:
 
 def _factors_from_text(text: str | None, item_id: str) -> Factors:
     """Return the factors in a row's JSON text, or raise an InputError that names the item."""
+    if text is None or text == "{}":
+        return {}
     try:
-        factors = _FACTORS.validate_json("{}" if text is None else text)
+        factors = _FACTORS.validate_json(text)
         unfit = [
             name for name, value in factors.items() if not (isinstance(value, str) or abs(value) <= float_info.max)
         ]
@@ -142,11 +151,9 @@ def digest(items: Iterable[Item]) -> str:
     """
     texts, media, has_media = hashlib.sha256(), hashlib.sha256(), True
     for item in sorted(items, key=lambda item: item.id):
-        row = item_to_row(item)
-        del row["image_sizes"], row["video_sha256"], row["factors"]
         has_media &= bool(item.media_sha256)
-        media.update(row.pop("media_sha256").encode())
-        texts.update(json.dumps(row, sort_keys=True).encode())
+        media.update(item.media_sha256.encode())
+        texts.update(_IN_ORDER.encode(_question_and_answer(item)).encode())
     return texts.hexdigest()[:12] + (f"-{media.hexdigest()[:8]}" if has_media else "")
 
 

@@ -19,6 +19,7 @@ from filelock import FileLock
 from dualcog_tasks._io.files import atomic_files
 from dualcog_tasks._io.progress import tracked
 from dualcog_tasks.data.item import Item, Media
+from dualcog_tasks.data.pictures import is_full_size
 from dualcog_tasks.datasets import rows
 from dualcog_tasks.datasets.card import CARD, Card, Origin, Shard, read_card, render_card
 from dualcog_tasks.datasets.quizzed import keep_for_quizzes
@@ -128,7 +129,8 @@ def _write(
     shards = [Shard(path, task, split, count) for (split, task, path), count in counts.items()]
     shards.sort(key=lambda shard: (list(splits).index(shard.split), list(TASKS).index(shard.task)))
     writers = {f"data/{name}/{name}-{digest}-00000.parquet": write for name, write in tables.items()}
-    card = Card(origin, digest, tuple(sorted({item.scene for item in items})), tuple(shards), tuple(writers))
+    full_size = any(is_full_size(size) for item in items for size in item.question.image_sizes)
+    card = Card(origin, digest, tuple(sorted({item.scene for item in items})), tuple(shards), tuple(writers), full_size)
     # All are renamed at the end: without a card, `datasets` would load the shards so far as if they were all.
     with atomic_files() as open_file:
         for (_, path), runs in tracked(files.items(), "Writing"):

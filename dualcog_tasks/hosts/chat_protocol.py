@@ -36,7 +36,10 @@ def chat_messages(request: Request, prefill: str) -> list[dict[str, Any]]:
     """A request as chat messages. A `prefill` becomes the start of the assistant's reply."""
     return [
         {"role": "system", "content": request.system},
-        {"role": "user", "content": [content_part(part) for part in request.parts]},
+        *(
+            {"role": role, "content": [content_part(part) for part in parts] if role == "user" else parts[0]}
+            for role, parts in request.turns()
+        ),
         *([{"role": "assistant", "content": prefill}] if prefill else []),
     ]
 

@@ -114,6 +114,9 @@ class ImageTask(Task):
         (x1, x2), (y1, y2) = (sorted(round(rng.uniform(0, 1), 3) for _ in range(2)) for _ in range(2))
         return Answer(option_ids=(option.id,), box=(x1, y1, x2, y2))
 
+    def chance(self, item: Item) -> Row:
+        return {"acc": (len(item.answer.option_ids) == 1) / len(item.question.options)}
+
     def is_whole(self, answer: Answer, *, says_unseen: bool = False) -> bool:
         return bool(answer.option_ids and (answer.box or says_unseen))
 

@@ -13,9 +13,10 @@ from dualcog_sim.geometry import Array, Point
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.missions.actions import Action
 from dualcog_tasks.missions.mission import FORMAT, Briefing, compass_deg
+from dualcog_tasks.run.log_keys import MISSIONS_KEY
 from dualcog_tasks.scorers.reply import Reply
 
-FLIGHT_KEY, SETTINGS_KEY = "dualcog_flight", "dualcog_missions"
+FLIGHT_KEY, SETTINGS_KEY = "dualcog_flight", MISSIONS_KEY
 """Where a log keeps a sample's record, and the run's options."""
 FRAME_SIZE = 640, 480
 Pose = tuple[float, float, float, float, float]

@@ -15,6 +15,14 @@ _FEWEST_BOXES = 4
 _SCALE_REPAIRS = ("box_pixels", "box_thousandths", "box_percent")
 
 
+def score_notes(
+    scores: Sequence[ItemScore], official: Mapping[str, Estimate | None], diagnostic: Mapping[str, Estimate | None]
+) -> list[str]:
+    """All notes on one task's scores, given its metrics by both readings."""
+    notes = [formatting_note(scores, official, diagnostic), box_format_hint(scores), *unread_notes(scores)]
+    return [note for note in notes if note]
+
+
 def formatting_note(
     scores: Sequence[ItemScore],
     official: Mapping[str, Estimate | None],

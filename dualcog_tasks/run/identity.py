@@ -16,8 +16,10 @@ Member = TypeVar("Member")
 
 _WITHOUT_BEARING = {
     # Bookkeeping, scoring, and what is known only afterwards. The switch that was sent stands for `switches`.
-    *("format", "package", "box_format", "log_media", "switches", "asked", "task", "digest", "dataset"),
-    *("mode_applied", "mode_note", "mode_caveat", "mode_observed", "thought"),
+    *("format", "package", "host_version", "box_format", "log_media", "switches", "asked", "task", "digest"),
+    *("dataset", "mode_applied", "mode_note", "mode_caveat", "mode_observed", "thought"),
+    # The digests in `prompt` and `examples` stand for these.
+    *("prompt_template", "shots_data"),
     # How requests are scheduled, retried and cached
     *("max_retries", "timeout", "attempt_timeout", "stream_idle_timeout", "client_timeout", "retry_backoff_s"),
     *("max_connections", "adaptive_connections", "num_concurrent", "num_cpus", "stream", "httpx_trust_env"),
@@ -27,9 +29,9 @@ _WITHOUT_BEARING = {
 }
 # Names of secrets ("api_key") and of settings that only tune concurrency ("adaptive_max_concurrency").
 _SECRET_OR_TUNING = re.compile(r"(^|_)(key|token)$|secret|password|^adaptive_", re.IGNORECASE)
-OF_CLIPS = ("video", "frames", "frame_spacing")
+OF_CLIPS = ("video", "frames", "fps", "frame_spacing")
 """The settings that only the video tasks have."""
-_DERIVED = ("server", "switch", "frame_spacing", "weights")
+_DERIVED = ("server", "switch", "frame_spacing", "images", "weights")
 """Settings that usually follow from others. A run's name shows them only if nothing else tells two runs apart."""
 _LONGEST_VALUE = 32
 

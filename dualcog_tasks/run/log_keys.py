@@ -3,8 +3,11 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+RECORD_FORMAT = 2
+"""The version of what the hosts store under the key "dualcog"."""
 ITEM_KEY, REQUEST_KEY, REPLY_KEY = "dualcog_item", "dualcog_request", "dualcog_reply"
 DIGEST_KEY = "dualcog_digest"
+MISSIONS_KEY = "dualcog_missions"  # of the log itself: the settings of a run of missions
 
 
 def request_in(samples: Iterable[Mapping[str, Any]]) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import pybase64
 from PIL import Image
@@ -11,6 +12,7 @@ from dualcog_tasks.data.frames import Frame
 from dualcog_tasks.data.item import Media, Question
 from dualcog_tasks.tasks import TASKS
 
+Role = Literal["user", "assistant"]
 _REFERENCE_CAPTION = "Reference image (not a frame of the video):"
 
 
@@ -45,11 +47,22 @@ class File:
 
 @dataclass(frozen=True, slots=True)
 class Request:
-    """A system message and the parts of one user message, the question's text first."""
+    """A system message and the parts of one user message, the question's text first.
+
+    Each of its `examples` goes between the two, as a user's message and the assistant's answer to it.
+    """
 
     system: str
     parts: tuple[str | File, ...]
     frame_times_s: tuple[float, ...] = ()
+    examples: tuple[tuple["Request", str], ...] = ()
+
+    def turns(self) -> list[tuple[Role, tuple[str | File, ...]]]:
+        """The role and the parts of each message after the system's."""
+        turns: list[tuple[Role, tuple[str | File, ...]]] = []
+        for example, answer in self.examples:
+            turns += [("user", example.parts), ("assistant", (answer,))]
+        return [*turns, ("user", self.parts)]
 
     def as_one_text(self) -> str:
         """All its text, with the frames' times in place of captions, for models that take a plain list of files."""
@@ -66,7 +79,8 @@ class Request:
     def pixels(self) -> int:
         """The total pixels of all its pictures. The frames of a clip have one size, so only the first is opened."""
         files, frames = self.files(), len(self.frame_times_s)
-        return (frames and frames * files[0].pixels) + sum(file.pixels for file in files[frames:])
+        own = (frames and frames * files[0].pixels) + sum(file.pixels for file in files[frames:])
+        return own + sum(example.pixels() for example, _ in self.examples)
 
 
 def build_request(question: Question, media: Media, frames: Sequence[Frame] = ()) -> Request:

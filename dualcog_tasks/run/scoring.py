@@ -52,8 +52,8 @@ class ItemScore:
         return self.status == "truncated" and "unfinished_thinking" in self.diagnostic.abstentions
 
     def to_json(self) -> dict[str, Any]:
-        official = _scored_json(self.official) if self.official else None
         """The scores as JSON. `says_unseen` and `factors` are left out where they say nothing."""
+        official = _scored_json(self.official) if self.official else None
         fields = {name: value for name in self.__slots__ if (value := getattr(self, name)) or name not in _OPTIONAL}
         return fields | {"official": official, "diagnostic": _scored_json(self.diagnostic)}
 
@@ -85,13 +85,15 @@ def _score(item: Item, reply: Reply, model: str, box_format: str) -> ItemScore:
     text = None if reply.is_too_long else reply.text
     official = None if question.open_ended else read_official(text, task.reader.official)
     diagnostic = read_diagnostic(reply, question, task.reader, model=model, box_format=box_format)
+    metrics = task.item_metrics(item, diagnostic)
+    is_alike = official and (official.answer, official.failed) == (diagnostic.answer, diagnostic.failed)
     return ItemScore(
         id=item.id,
         task=item.task,
         cluster=item.cluster,
         status=_status(reply, official or diagnostic, item, diagnostic.says_unseen),
-        official=_scored(item, official) if official else None,
-        diagnostic=_scored(item, diagnostic),
+        official=_scored(official, metrics if is_alike else task.item_metrics(item, official)) if official else None,
+        diagnostic=_scored(diagnostic, metrics),
         grounded=task.grounded(answer=diagnostic.answer, gold=item.answer),
         chosen=_chosen(item, diagnostic),
         box_numbers=diagnostic.box_numbers,
@@ -101,8 +103,7 @@ def _score(item: Item, reply: Reply, model: str, box_format: str) -> ItemScore:
     )
 
 
-def _scored(item: Item, reading: Reading) -> Scored:
-    metrics = TASKS[item.task].item_metrics(item, reading)
+def _scored(reading: Reading, metrics: Row) -> Scored:
     return Scored(reading.answer.to_json(), metrics, reading.repairs, reading.abstentions)
 
 

@@ -4,14 +4,16 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from dualcog_tasks.data.item import ROTATION_MARK
-from dualcog_tasks.run.advice import box_format_hint, formatting_note, unread_notes
+from dualcog_tasks.data.item import ROTATION_MARK, Item
+from dualcog_tasks.run.advice import score_notes
 from dualcog_tasks.run.scoring import STATUSES, ItemScore
 from dualcog_tasks.scorers.estimates import Estimate, average, estimate, mean
 from dualcog_tasks.tasks import PAPER_TASKS, TASKS
 
 ReadingName = Literal["official", "diagnostic"]
 READINGS: tuple[ReadingName, ...] = ("official", "diagnostic")
+ScoreName = Literal["official", "diagnostic", "grounded"]
+SCORES: tuple[ScoreName, ...] = (*READINGS, "grounded")
 Estimates = dict[str, Estimate | None]
 
 # Each summary column of the paper, with the tasks' metrics that it averages.
@@ -24,11 +26,25 @@ _GROUP_MEANS = {
 }
 
 
-def task_estimates(task: str, scores: Sequence[ItemScore], reading: ReadingName) -> Estimates:
-    """Each of a task's metrics over its items, by the official or the diagnostic reading."""
+def task_estimates(task: str, scores: Sequence[ItemScore], reading: ReadingName, only: str | None = None) -> Estimates:
+    """Each of a task's metrics over its items, or `only` one, by the official or the diagnostic reading."""
     scores = [score for score in _if_any_answered(scores) if getattr(score, reading)]
     rows = [(score.cluster, getattr(score, reading).metrics) for score in scores]
-    return {metric.name: estimate(metric, rows, [score.id for score in scores]) for metric in TASKS[task].metrics}
+    ids, metrics = [score.id for score in scores], TASKS[task].metrics
+    return {metric.name: estimate(metric, rows, ids) for metric in metrics if only in (None, metric.name)}
+
+
+def headline_estimate(task: str, scores: Sequence[ItemScore], name: ScoreName) -> Estimate | None:
+    """A task's main number under one of the three scores: the metric of its answer, or the grounded score."""
+    headline = TASKS[task].headline
+    return grounded_estimate(scores) if name == "grounded" else task_estimates(task, scores, name, headline)[headline]
+
+
+def chance_estimate(task: str, items: Sequence[Item]) -> Estimate | None:
+    """What random answers earn in a task's main metric. None for open questions, which have no list to guess from."""
+    spec, items = TASKS[task], [item for item in items if not item.question.open_ended]
+    metric = next(metric for metric in spec.metrics if metric.name == spec.headline)
+    return estimate(metric, [(item.cluster, spec.chance(item)) for item in items], [item.id for item in items])
 
 
 def grounded_estimate(scores: Sequence[ItemScore]) -> Estimate | None:
@@ -94,11 +110,6 @@ def summarize(task: str, scores: Sequence[ItemScore]) -> dict[str, Any]:
         return {reading: cells(estimates) for reading, estimates in readings.items()} | cells(singles)
 
     statuses = Counter(score.status for score in scores)
-    notes = [
-        formatting_note(scores, readings["official"], readings["diagnostic"]),
-        box_format_hint(scores),
-        *unread_notes(scores),
-    ]
     return {
         "n": len(scores),
         **table("value"),
@@ -108,7 +119,7 @@ def summarize(task: str, scores: Sequence[ItemScore]) -> dict[str, Any]:
         "cut_thoughts": sum(score.is_cut_thought for score in scores),
         "repairs": dict(Counter(name for score in scores for name in score.diagnostic.repairs).most_common()),
         "abstentions": dict(Counter(name for score in scores for name in score.diagnostic.abstentions).most_common()),
-        "notes": [note for note in notes if note],
+        "notes": score_notes(scores, readings["official"], readings["diagnostic"]),
     }
 
 

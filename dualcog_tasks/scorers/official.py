@@ -42,6 +42,15 @@ def gives_null_box(text: str) -> bool:
     return _outer_object(text).get("bbox_xyxy_norm", ()) is None
 
 
+def has_video_object(text: str) -> bool:
+    """Whether a video task's reply holds a JSON object that is not empty, which is the official `parse_ok`."""
+    try:
+        _video_answer(text)
+    except _BAD_VALUE:
+        return False
+    return bool(_outer_object(_inside_fence(text)))
+
+
 def options_and_intervals(text: str) -> Answer:
     """Parse a flight-behaviour reply into options with their intervals. It raises on some malformed values."""
     return Answer(events=_video_answer(text).events)

@@ -14,7 +14,8 @@ _CLOSES = (
     r"|<\|channel\|>final(?:<\|message\|>)?|assistantfinal|<channel\|>|<unused95>"
 )
 # A tag that opens or closes a thinking block, in any model family's spelling: <think>, </think>, [THINK].
-THINKING_MARK = re.compile(rf"(?P<opens>{_OPENS})|{_CLOSES}", re.IGNORECASE)
+# Looking ahead for a mark's first letters spares trying them all at each place of a long thought.
+THINKING_MARK = re.compile(rf"(?=[<◁\[]|as)(?:(?P<opens>{_OPENS})|{_CLOSES})", re.IGNORECASE)
 ANSWER_TAG = re.compile(r"<(?:final_answer|answer|conclusion)>|<\|begin_of_(?:box|solution)\|>", re.IGNORECASE)
 # A tag that closes the answer or the turn: </answer>, <|im_end|>.
 END_TOKEN = re.compile(

@@ -5,6 +5,7 @@ An option is *atomic*, a single manoeuvre, or *composite*, an inspection made of
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from random import Random
 from string import ascii_uppercase
 from typing import Any
@@ -92,6 +93,11 @@ class FlightBehavior(VideoTask):
         option, (start, end) = rng.choice(question.options), random_times(question, 2, rng)
         return Answer(events=(Event(option.id, ((start, end),)),))
 
+    def chance(self, item: Item) -> Row:
+        labels = item.question.labels
+        flown = sum(not is_composite(labels[option_id]) for option_id in item.answer.chosen_ids)
+        return {"atomic_precision": flown / len(labels), "atomic_recall": bool(flown) / len(labels)}
+
     def opened(self, item: Item) -> Item:
         # A composite's name cannot be guessed without the list, so only manoeuvres are asked for.
         options, labels = lettered(MANOEUVRES), item.question.labels
@@ -109,6 +115,7 @@ class FlightBehavior(VideoTask):
         return {"answers": [{"action": labels[e.option_id], "intervals_sec": e.intervals} for e in answer.events]}
 
 
+@lru_cache(maxsize=4096)
 def is_composite(label: str) -> bool:
     """Whether an option names a whole inspection, by the official code's test."""
     return any(word in label.lower() for word in _COMPOSITE_WORDS)

@@ -17,6 +17,7 @@ from dualcog_tasks.scorers.schema import are_intervals
 from dualcog_tasks.video.base import VideoTask, random_times
 
 _RELEASE_EXAMPLE = Answer(count=2, intervals=((0.0, 9.1), (17.7, 26.8)))
+_COUNTS_GUESSED = 5  # from 0
 
 
 class Visibility(VideoTask):
@@ -58,5 +59,8 @@ class Visibility(VideoTask):
         return sum(overlaps) / len(overlaps) * PER_EXTRA**extras
 
     def random_answer(self, question: Question, rng: Random) -> Answer:
-        times = random_times(question, 2 * rng.randrange(5), rng)
+        times = random_times(question, 2 * rng.randrange(_COUNTS_GUESSED), rng)
         return Answer(count=len(times) // 2, intervals=tuple(zip(times[::2], times[1::2], strict=True)))
+
+    def chance(self, item: Item) -> Row:
+        return {"count_acc": (item.answer.count in range(_COUNTS_GUESSED)) / _COUNTS_GUESSED}

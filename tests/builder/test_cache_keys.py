@@ -126,7 +126,10 @@ def test_a_description_is_keyed_by_model_pictures_and_sampling_and_keeps_its_sto
     def description_key(model="m", picture=b"jpeg", **config):
         with monkeypatch.context() as patch:
             patch.setattr(describing, "_CONFIG", describing._CONFIG.model_copy(update=config))
-            return describing._key(model, SimpleNamespace(files=lambda names: [picture] * len(names)))
+            entry = SimpleNamespace(
+                landmark=SimpleNamespace(sides=range(8)), files=lambda names: [picture] * len(names)
+            )
+            return describing._key(model, entry)
 
     assert description_key() == description_key(timeout=5, max_retries=0) == "a5ec132321b89c3573d600fd"
     changes = {}, {"model": "n"}, {"picture": b"other"}, {"temperature": 1}, {"max_tokens": 50}, {"top_p": 0.5}

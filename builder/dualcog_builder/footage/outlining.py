@@ -13,7 +13,7 @@ from dualcog_sim.camera import Camera, Intrinsics
 from dualcog_sim.errors import SceneError
 from dualcog_sim.footage.blob import Blob, extent_of, overlap
 from dualcog_sim.footage.footage import Footage, Subject
-from dualcog_sim.footage.photo import Outline, Photo
+from dualcog_sim.footage.photo import Outline, PosedPhoto
 from dualcog_sim.footage.shapes import (
     ROUNDING,
     blob_from_boxes,
@@ -61,7 +61,7 @@ METHODS = {
 }
 
 
-def corrections_of(landmark: NamedLandmark, photos: Sequence[Photo]) -> Corrections:
+def corrections_of(landmark: NamedLandmark, photos: Sequence[PosedPhoto]) -> Corrections:
     """The landmark's boxes in pixels. Raises `SceneError` if one names no posed photo."""
     sizes, found = {photo.name: (photo.camera.width, photo.camera.height) * 2 for photo in photos}, {}
     for typed, box in landmark.boxes:
@@ -117,7 +117,7 @@ def outlined(landmark: NamedLandmark, footage: Footage, segmenter: str | None) -
 
 
 def outlined_by_geometry(
-    thing: Thing, renderer: Renderer, photos: Sequence[Photo], boxes: Corrections
+    thing: Thing, renderer: Renderer, photos: Sequence[PosedPhoto], boxes: Corrections
 ) -> Outlined | None:
     """Outline a thing of a cloud, mesh or splat by rendering it from each photo's place.
 
@@ -146,7 +146,7 @@ def outlined_by_geometry(
     return Outlined(thing.box, Subject(hull, tuple(filter(None, outlines)), is_in_geometry=True), "geometry")
 
 
-def corrected(photo: Photo, outline: Outline | None, boxes: Corrections, hull: Array) -> Outline | None:
+def corrected(photo: PosedPhoto, outline: Outline | None, boxes: Corrections, hull: Array) -> Outline | None:
     """The outline as the user has left it: dropped, or stretched to fill the box that was drawn."""
     if photo.name not in boxes:
         return outline
@@ -183,7 +183,7 @@ def spread(
     return [outlines[row] for row in sorted(chosen)]
 
 
-def _projected(photo: Photo, hull: Array) -> Outline | None:
+def _projected(photo: PosedPhoto, hull: Array) -> Outline | None:
     """The outline of a shape, if it lies wholly inside the photo and is not tiny."""
     pixels, inside = project(photo, hull)
     if not inside.all() or np.ptp(pixels, axis=0).max() < _LEAST_PX:

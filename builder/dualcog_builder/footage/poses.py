@@ -10,7 +10,7 @@ import numpy as np
 
 from dualcog_builder.footage.pictures import Picture
 from dualcog_sim.footage.lenses import Lens
-from dualcog_sim.footage.photo import Photo
+from dualcog_sim.footage.photo import PosedPhoto
 from dualcog_sim.geometry import Array
 from dualcog_sim.scene import Points
 from dualcog_tasks.errors import InputError
@@ -40,7 +40,7 @@ class PoseFile:
     error_px: float = 0  # by which its points miss, on average
 
 
-def posed_photos(file: PoseFile, pictures: Sequence[Picture]) -> tuple[list[Photo], list[str]]:
+def posed_photos(file: PoseFile, pictures: Sequence[Picture]) -> tuple[list[PosedPhoto], list[str]]:
     """Give each picture its pose. Returns the photos in the pictures' order, and notes on what was left out."""
     poses = _by_picture(file, pictures)
     if len(poses) < min(2, len(pictures)) or not poses:
@@ -107,14 +107,14 @@ def _grouped(names: Sequence[str], key: Callable[[str], object]) -> defaultdict[
     return groups
 
 
-def _photo(path: Path, pose: GivenPose, picture: Picture) -> Photo:
+def _photo(path: Path, pose: GivenPose, picture: Picture) -> PosedPhoto:
     """The photo with its lens at the file's own size, and turned back if the solver had applied the EXIF turn."""
     lens = pose.lens if isinstance(pose.lens, Lens) else pose.lens(picture)
     is_finite = np.isfinite([*lens.parameters, *pose.position, *pose.rotation.ravel()]).all()
     if not (is_finite and min(lens.width, lens.height, *lens.intrinsics[:2]) > 0):
         raise InputError(f"{path}: the camera of {pose.name} has a number that is not finite, or a size of 0 or less")
     camera = lens.placed(pose.rotation, pose.position)
-    photo = Photo(picture.name, picture.digest, camera, lens.model, lens.parameters, picture.path, pose.observed)
+    photo = PosedPhoto(picture.name, picture.digest, camera, lens.model, lens.parameters, picture.path, pose.observed)
     if not _is_same_shape(lens, picture) and picture.other_quarters % 2:
         photo = photo.turned(-picture.other_quarters)
     if not _is_same_shape(photo.lens, picture):

@@ -14,7 +14,7 @@ from dualcog_builder.footage.poses import name_among
 from dualcog_builder.landmark_file import landmark_of, read_landmarks, save_landmark
 from dualcog_sim.errors import SceneError
 from dualcog_sim.footage.footage import Footage
-from dualcog_sim.footage.photo import Photo
+from dualcog_sim.footage.photo import PosedPhoto
 from dualcog_sim.footage.views import stored_pixels
 from dualcog_sim.places.source import NamedLandmark
 from dualcog_sim.scene import CATEGORIES
@@ -46,7 +46,7 @@ def drawing_app(footage: Footage, file: Path) -> FastAPI:
     def saved() -> dict[str, NamedLandmark]:
         return {landmark.name: landmark for landmark in (read_landmarks(file) if file.exists() else ())}
 
-    def photo_at(number: int) -> Photo:
+    def photo_at(number: int) -> PosedPhoto:
         if not 0 <= number < len(photos):
             raise HTTPException(404, "no such photo")
         return photos[number]
@@ -134,7 +134,7 @@ def _number_of(typed: str, footage: Footage) -> list[int]:
     return [names.index(name)] if name else []
 
 
-def _quarters(photo: Photo) -> int:
+def _quarters(photo: PosedPhoto) -> int:
     """The clockwise quarter turns that bring the photo nearest to level."""
     return round(photo.camera.roll_deg / 90) % 4
 

@@ -5,6 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import combinations, product
 from typing import TypeVar
 
@@ -89,8 +90,12 @@ def _best_constant_box(known: list[Item]) -> Callable[[Item], Box]:
         return lambda item: _MIDDLE
 
     def best(boxes: np.ndarray) -> np.ndarray:
-        sides = np.minimum(boxes[:, None, 2:], gold[:, 2:]) - np.maximum(boxes[:, None, :2], gold[:, :2])
-        shared = sides.clip(0).prod(-1)
+        # Axis by axis, as NumPy is slow along a last axis of two.
+        widths, heights = (
+            (np.minimum(boxes[:, None, n + 2], gold[:, n + 2]) - np.maximum(boxes[:, None, n], gold[:, n])).clip(0)
+            for n in (0, 1)
+        )
+        shared = widths * heights
         areas = (boxes[:, 2:] - boxes[:, :2]).clip(0).prod(-1)[:, None] + (gold[:, 2:] - gold[:, :2]).prod(-1)
         iou = shared / np.maximum(areas - shared, 1e-12)
         return np.asarray(boxes[((iou >= HIT) + iou).mean(1).argmax()])
@@ -139,8 +144,9 @@ def _typical_times(known: list[Item]) -> Callable[[Item], dict[str, Interval]]:
 def _best_constant_sighting(known: list[Item]) -> Callable[[Item], Answer]:
     """Learn the one count and set of intervals, as shares of the clip, that scores best on the known items."""
 
-    def fitted(shape: Answer, item: Item) -> Answer:
-        return replace(shape, intervals=_stretched(shape.intervals, duration_s(item.question)))
+    @cache
+    def fitted(shape: Answer, length_s: float) -> Answer:
+        return replace(shape, intervals=_stretched(shape.intervals, length_s))
 
     samples = known[:: max(1, len(known) // _CANDIDATES)]
     shapes = [Answer(count=1, intervals=((0.0, 1.0),))]
@@ -149,14 +155,16 @@ def _best_constant_sighting(known: list[Item]) -> Callable[[Item], Answer]:
         for item in samples
     ]
 
-    def merit(shape: Answer) -> float:
+    best, highest = shapes[0], -1.0
+    for shape in dict.fromkeys(shapes):
         alike = [item for item in known if item.answer.count == shape.count]
-        return len(alike) + sum(
-            TASKS[item.task].grounded(answer=fitted(shape, item), gold=item.answer) for item in alike
-        )
-
-    best = max(shapes, key=merit)
-    return lambda item: fitted(best, item)
+        if 2 * len(alike) > highest:  # else it could not win even with a full score on each
+            scores = (
+                TASKS[i.task].grounded(answer=fitted(shape, duration_s(i.question)), gold=i.answer) for i in alike
+            )
+            if (merit := len(alike) + sum(scores)) > highest:
+                best, highest = shape, merit
+    return lambda item: fitted(best, duration_s(item.question))
 
 
 def everything(item: Item, steps: int = 1) -> Answer:

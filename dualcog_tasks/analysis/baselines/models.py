@@ -1,11 +1,9 @@
 """The built-in models, which need no key."""
 
-import json
 import threading
 from collections.abc import Callable, Sequence
 
-from dualcog_tasks.data.answer import Answer
-from dualcog_tasks.data.item import Item, Question
+from dualcog_tasks.data.item import Item
 from dualcog_tasks.run.evaluation import Evaluation
 from dualcog_tasks.run.messages import Request
 from dualcog_tasks.tasks import TASKS
@@ -47,8 +45,5 @@ def baseline_replies(
         answers = sighted_answers(name, items, glances(items, request, [name]))
     else:
         answers = blind_answers(items) if name == "blind" else list(map(random_answer, items))
-    return {item.id: _reply_text(item.question, answer) for item, answer in zip(items, answers, strict=True)}
-
-
-def _reply_text(question: Question, answer: Answer) -> str:
-    return json.dumps(TASKS[question.task].in_words(question, answer)) if question.open_ended else answer.to_text()
+    pairs = zip(items, answers, strict=True)
+    return {item.id: TASKS[item.task].reply_text(item.question, answer) for item, answer in pairs}

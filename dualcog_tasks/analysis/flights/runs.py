@@ -1,16 +1,15 @@
 """Find the mission logs among some runs, and score their flights."""
 
-import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from dualcog_tasks._io.documents import located
 from dualcog_tasks.analysis.rescoring import SCORES_FORMAT
 from dualcog_tasks.analysis.runs import joining
 from dualcog_tasks.analysis.runs.finding import files_in
-from dualcog_tasks.analysis.runs.host_logs import UNREADABLE, read_log, request_of, time_of
+from dualcog_tasks.analysis.runs.host_logs import header_of, read_log, request_of, time_of
 from dualcog_tasks.analysis.runs.identities import of_inspect, solver_of
 from dualcog_tasks.analysis.runs.joining import Run
 from dualcog_tasks.analysis.runs.part import Part
@@ -20,9 +19,6 @@ from dualcog_tasks.missions.scoring.scores import FlightScore, score_flight
 from dualcog_tasks.missions.scoring.summary import Flights, by_family, summary_of
 from dualcog_tasks.run.identity import Identity
 from dualcog_tasks.run.observations import as_happened, flight_notes
-
-if TYPE_CHECKING:
-    from inspect_ai.log import EvalSpec
 
 _FILES, _FRAMES = ("scene", "file"), 3
 
@@ -59,6 +55,7 @@ class FlightRun:
     name: str
     identity: Identity
     joined: str | None
+    is_partial: bool = False  # its logs set out to fly more
 
     @property
     def is_reference(self) -> bool:
@@ -96,7 +93,7 @@ def read_flight_runs(
     for path in dict.fromkeys(paths):
         files = files_in(path)
         with problems.collect():
-            headers = {file: header for file in files if (header := _header(file))}
+            headers = {file: header for file in files if (header := header_of(file))}
             flown = [file for file, header in headers.items() if SETTINGS_KEY in (header.metadata or {})]
             may_have_replies = any(file not in headers or "dualcog" in (headers[file].metadata or {}) for file in files)
             others += [path] * (may_have_replies or not flown)
@@ -110,22 +107,6 @@ def read_flight_runs(
     if refly:
         _check_by_flying(runs)
     return runs, others
-
-
-def _header(path: Path) -> "EvalSpec | None":
-    """Return an Inspect log's header. Any other or damaged file gives None, for the readers of questions to report."""
-    if not path.is_file() or path.suffix not in (".eval", ".json"):
-        return None
-    if path.suffix == ".json":
-        with path.open("rb") as file:
-            if not re.search(rb'"eval":\s*\{', file.read(1024)):
-                return None
-    from inspect_ai.log import read_eval_log
-
-    try:
-        return read_eval_log(path, header_only=True).eval
-    except UNREADABLE:
-        return None
 
 
 def _read_part(file: Path) -> Part[ScoredFlight]:
@@ -167,8 +148,10 @@ def _shown(run: Run[ScoredFlight]) -> FlightRun:
     records = [flown.record for flown in run.responses.values()]
     replies = [reply for record in records for reply in replies_of(record.calls, record.error)]
     settings = as_happened(run.parts[-1].settings, replies)
-    warnings = [*run.warnings, *_missing(run), *_cautions(records), *flight_notes(settings, replies)]
-    return FlightRun(run.source, run.model, settings, run.responses, warnings, run.name, run.identity, run.joined)
+    missing = list(_missing(run))
+    warnings = [*run.warnings, *missing, *_cautions(records), *flight_notes(settings, replies)]
+    facts = run.name, run.identity, run.joined, bool(missing)
+    return FlightRun(run.source, run.model, settings, run.responses, warnings, *facts)
 
 
 def _missing(run: Run[ScoredFlight]) -> Iterator[str]:

@@ -7,13 +7,15 @@ import zlib
 from collections.abc import Sequence
 from typing import Any
 
-from dualcog_tasks.analysis.report.failures import failure_class
+from dualcog_tasks.analysis.report.failures import failure_class, is_right, what_was_chosen
 from dualcog_tasks.analysis.report.previews import Previews
+from dualcog_tasks.analysis.report.scores import is_baseline
 from dualcog_tasks.analysis.rescoring import Result, ScoredRun
 from dualcog_tasks.data.item import Item
 from dualcog_tasks.datasets.loading import Data, load_data
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.run.probes import original_id
+from dualcog_tasks.run.summary import READINGS
 from dualcog_tasks.tasks import TASKS
 
 _PLAIN_BYTES = 2_000_000
@@ -43,7 +45,8 @@ def browser_data(runs: Sequence[ScoredRun], budget_bytes: int) -> tuple[dict[str
     for chars, step in attempts[text_bytes > 4 * budget_bytes :]:
         entries = [_entry(run, place, result, chars) for run, place, result in answered if place % step == 0]
         listed = [_item(item) if place % step == 0 else None for place, (item, _) in enumerate(items)]
-        text = _embedded({"runs": [run.name for run in runs], "items": listed, "entries": entries})
+        names = {"runs": [run.name for run in runs], "baselines": list(map(is_baseline, runs))}
+        text = _embedded(names | {"items": listed, "entries": entries})
         if len(text) <= budget_bytes // 2:
             break
     if step > 1:
@@ -82,7 +85,8 @@ def _item(item: Item) -> dict[str, Any]:
 
 def _entry(run: int, place: int, result: Result, chars: int) -> dict[str, Any]:
     """What the browser shows of one run's reply to the item at `place`. The reply is cut to `chars` characters."""
-    reply, score = result.response.reply, result.score
+    reply, score, overlap = result.response.reply, result.score, TASKS[result.item.task].overlap
+    ids, count = what_was_chosen(result)
     text = f"[request failed] {reply.error}" if reply.text is None else reply.text
     if len(text) > chars:
         text = f"{text[: chars // 2]}\n[... {len(text) - chars} characters left out ...]\n{text[-chars // 2 :]}"
@@ -93,6 +97,9 @@ def _entry(run: int, place: int, result: Result, chars: int) -> dict[str, Any]:
         "status": score.status,
         "notes": [*score.diagnostic.repairs, *score.diagnostic.abstentions],
         "failure": failure_class(result) or "no failure",
+        "right": is_right(result),
+        "chose": ",".join(sorted(ids)) or count,
+        "iou": {name: _bounded(one.metrics[overlap]) for name in READINGS if (one := getattr(score, name))},
         "unseen": score.says_unseen,
         "grounded": round(score.grounded, 2),
         "official": _bounded(score.official and score.official.answer),

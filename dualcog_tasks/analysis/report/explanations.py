@@ -9,7 +9,7 @@ from dualcog_tasks.analysis.report.table import Cell, Row, Section, Table
 from dualcog_tasks.analysis.rescoring import Result, ScoredRun
 from dualcog_tasks.data.directions import DIRECTIONS
 from dualcog_tasks.data.item import Item
-from dualcog_tasks.run.summary import READINGS, grounded_estimate
+from dualcog_tasks.run.summary import READINGS
 from dualcog_tasks.scorers.diagnostic.notes import ABSTENTIONS, REPAIRS
 from dualcog_tasks.scorers.estimates import Estimate, mean, weighted_sum
 from dualcog_tasks.tasks import TASKS
@@ -62,10 +62,13 @@ def gap_section(runs: Sequence[ScoredRun]) -> Section:
     )
     for medium in ("image", "video"):
         for run in runs:
-            answered = [found for found in run.tasks.values() if grounded_estimate(found.scores)]
-            results = [r for found in answered for r in found.results if TASKS[r.item.task].medium == medium]
+            answered = [found for found in run.tasks.values() if not all(r.response.failed for r in found.results)]
+            answered = [found for found in answered if found.spec.medium == medium]
+            results = [result for found in answered for result in found.results]
             own, around = (
-                _share([(r.item, is_right(r)) for r in results if TASKS[r.item.task].state == state])
+                _share(
+                    [(r.item, is_right(r)) for found in answered if found.spec.state == state for r in found.results]
+                )
                 for state in ("self", "environment")
             )
             if own and around:
@@ -116,10 +119,7 @@ def failure_section(runs: Sequence[ScoredRun]) -> Section:
     for run in without_baselines(runs):
         for task, of_task in run.tasks.items():
             counts = Counter(map(failure_class, of_task.results))
-            shares = [
-                Cell(counts[name] / counts.total(), n=counts.total()) if counts[name] else Cell(0, text="·")
-                for name in (None, *RULES)
-            ]
+            shares = [Cell(counts[name] / counts.total(), n=counts.total()) for name in (None, *RULES)]
             table.rows.append(Row([run.name, task], shares))
             matrices.append(_confusion(f"Direction confusion: {run.name}, {task}", of_task.results))
             sightings.rows += _sighting_rows(run.name, task, of_task.results)
@@ -145,12 +145,9 @@ def _confusion(title: str, results: Sequence[Result]) -> Table:
         gold, said = (chosen_labels(result.item, answer) for answer in (result.item.answer, read_answer(result)))
         counts[min(gold, default=""), min(said) if len(said) == 1 else "none"] += 1
     answers = (*DIRECTIONS, "none")
-    table = Table(title, ["gold"], [("answered", name) for name in answers])
+    table = Table(title, ["gold"], [("answered", name) for name in answers], note="Counts of replies.")
     for gold_name in DIRECTIONS:
         if total := sum(counts[gold_name, name] for name in answers):
-            cells = [
-                Cell(counts[gold_name, name] / total, n=total, text=str(counts[gold_name, name] or "·"))
-                for name in answers
-            ]
+            cells = [Cell(counts[gold_name, name], n=total, text=str(counts[gold_name, name])) for name in answers]
             table.rows.append(Row([gold_name], cells))
     return table

@@ -1,7 +1,7 @@
 """The report's section that draws each task's scores against the factors that were measured of its items."""
 
 from bisect import bisect_left
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -13,19 +13,15 @@ from dualcog_tasks.analysis.report.table import Cell, Chart, ChartBin, Row, Sect
 from dualcog_tasks.analysis.rescoring import ScoredRun
 from dualcog_tasks.data.item import Item
 from dualcog_tasks.run.scoring import ItemScore
-from dualcog_tasks.run.summary import READINGS, grounded_estimate, task_estimates
-from dualcog_tasks.scorers import metrics
-from dualcog_tasks.scorers.estimates import estimate
-from dualcog_tasks.scorers.reply import Reading
+from dualcog_tasks.run.summary import READINGS, SCORES, chance_estimate, headline_estimate
 from dualcog_tasks.tasks import TASKS
 
 Value = float | str | bool
-_SCORES = (*READINGS, "grounded")
 _NUMBER_BINS, _MOST_CATEGORIES = 4, 8
 _GUESSES = 20  # for each item, at least
 _LEAD = (
     "Each task's main metric against what was measured of its items, with 95% intervals clustered by landmark. A point "
-    "has no interval if its landmarks all agree. Numbers are cut into bins of about equal count, and an item without "
+    "has no interval if it rests on one landmark. Numbers are cut into bins of about equal count, and an item without "
     "the factor is left out. Chance is what random answers earn on the bin's items. Factors vary together, so a slope "
     "need not be the effect of its factor."
 )
@@ -50,14 +46,14 @@ def factor_section(runs: Sequence[ScoredRun]) -> Section:
             for label, keys in groups:
                 found = [[result.score for key, result in of_run if key in keys] for of_run in keyed]
                 points = [_cells(task, scores) for scores in found]
-                chance = _chance(task, [guesses[key] for key in keys if key in guesses])
+                chance = _chance(task, [(items[key], guesses[key]) for key in keys if key in guesses])
                 chart.bins.append(ChartBin(label, [len(scores) for scores in found], points, chance))
                 table.rows += [
                     run_row(run, [Cell.count(len(scores)), *cells.values()], name, label)
                     for run, scores, cells in zip(runs, found, points, strict=True)
                     if scores
                 ]
-                table.rows.append(Row([name, label, "chance"], [Cell(), *chance.values()], "baseline"))
+                table.rows.append(Row([name, label, "chance"], [Cell(), *chance.values()], "chance"))
             if len(groups) > 1:
                 table.charts.append(chart)
             else:
@@ -74,29 +70,23 @@ def _key(item: Item) -> str:
 
 def _cells(task: str, scores: Sequence[ItemScore]) -> dict[str, Cell]:
     """The task's main metric by both readings, and the grounded score."""
-    found = [task_estimates(task, scores, reading)[TASKS[task].headline] for reading in READINGS]
-    return dict(zip(_SCORES, map(Cell.of, [*found, grounded_estimate(scores)]), strict=True))
+    return {name: Cell.of(headline_estimate(task, scores, name)) for name in SCORES}
 
 
-def _guessed(item: Item) -> metrics.Row:
-    """An item's mean values under random answers. Each option is drawn equally often, which makes accuracy exact."""
+def _guessed(item: Item) -> float:
+    """An item's mean grounded score under random answers, in which each option is drawn equally often."""
     task, question, rng = TASKS[item.task], item.question, Random(item.id)
     choices = [replace(question, options=(option,)) for option in question.options] or [question]
-    drawn: dict[str, list[float]] = defaultdict(list)
-    for choice in choices * -(-_GUESSES // len(choices)):
-        answer = task.random_answer(choice, rng)
-        row = task.item_metrics(item, Reading(answer)) | {"grounded": task.grounded(answer=answer, gold=item.answer)}
-        for name, value in row.items():
-            drawn[name] += [] if value is None else [value]
-    return {name: fmean(values) if values else None for name, values in drawn.items()}
+    drawn = choices * -(-_GUESSES // len(choices))
+    return fmean(task.grounded(answer=task.random_answer(choice, rng), gold=item.answer) for choice in drawn)
 
 
-def _chance(task: str, guesses: Sequence[metrics.Row]) -> dict[str, Cell]:
-    """What random answers earn on some items, under each score."""
-    headline = next(metric for metric in TASKS[task].metrics if metric.name == TASKS[task].headline)
-    rows = [("", row) for row in guesses]
-    found = (estimate(metric, rows) for metric in (headline, headline, metrics.Metric("grounded")))
-    return dict(zip(_SCORES, map(Cell.of, found), strict=True))
+def _chance(task: str, guesses: Sequence[tuple[Item, float]]) -> dict[str, Cell]:
+    """What random answers earn on some items, under each score. Each item comes with its `_guessed`."""
+    if not (found := chance_estimate(task, [item for item, _ in guesses])):
+        return dict.fromkeys(SCORES, Cell())
+    grounded = Cell(fmean(value for _, value in guesses), n=found.n)
+    return {**dict.fromkeys(READINGS, Cell(found.value, n=found.n)), "grounded": grounded}
 
 
 def binned(values: Mapping[str, Value]) -> list[tuple[str, set[str]]]:

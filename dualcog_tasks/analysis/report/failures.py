@@ -27,13 +27,27 @@ def read_answer(result: Result) -> Answer:
 
 def chosen_labels(item: Item, answer: Answer) -> set[str]:
     """The labels of the options that an answer chose. An option without a label gives its id."""
-    return {option.label or option.id for option in item.question.options if option.id in answer.chosen_ids}
+    return _labels(item, answer.chosen_ids)
+
+
+def _labels(item: Item, ids: set[str]) -> set[str]:
+    return {option.label or option.id for option in item.question.options if option.id in ids}
 
 
 def is_right(result: Result) -> bool:
     """Whether the option, set of options or count is right, whatever the box or the times."""
-    item, answer = result.item, read_answer(result)
-    return answer.count == item.answer.count and chosen_labels(item, answer) == chosen_labels(item, item.answer)
+    item, (ids, count) = result.item, what_was_chosen(result)
+    if count != item.answer.count:
+        return False
+    return ids == item.answer.chosen_ids or _labels(item, ids) == chosen_labels(item, item.answer)
+
+
+def what_was_chosen(result: Result) -> tuple[set[str], int | None]:
+    """The ids of the options that a reply chose, and its count, by the diagnostic reading."""
+    options, fields = result.item.question.options, result.score.diagnostic.answer or {}
+    return {options[(n - result.item.rotation) % len(options)].id for n in result.score.chosen}, fields.get(
+        "visible_count"
+    )
 
 
 def failure_class(result: Result) -> str | None:

@@ -1,15 +1,18 @@
 """The report's tables of missions."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from dualcog_tasks.analysis.flights.runs import FlightRun
 from dualcog_tasks.analysis.report.scores import headline_cells, headline_columns, tasks_of
-from dualcog_tasks.analysis.report.table import Cell, Row, Section, Table
+from dualcog_tasks.analysis.report.table import Cell, Chart, ChartBin, Row, Section, Table
+from dualcog_tasks.analysis.report.usage import cost_table
 from dualcog_tasks.analysis.rescoring import ScoredRun
 from dualcog_tasks.missions.families import family_metrics
 from dualcog_tasks.missions.scoring.scores import DEDUCTIONS
 from dualcog_tasks.missions.scoring.summary import FRACTIONS, Flights, by_family, failure_counts, mean_of
 
+_FEW_MISSIONS = 20
 _GROUPS = {
     "Outcome": (
         ("success", "progress", "total", "efficiency", "path_ratio", *family_metrics()),
@@ -34,6 +37,9 @@ def mission_section(runs: Sequence[FlightRun], answered: Sequence[ScoredRun]) ->
     runs = sorted(runs, key=lambda run: run.is_reference)
     tables = [_numbers(title, runs, *group) for title, group in _GROUPS.items()]
     tables[1:1] = [_families(runs, "success"), _families(runs, "progress"), _failures(runs)]
+    calls = [[call for flown in run.flights.values() for call in flown.record.calls] for run in runs]
+    tokens = [[(call.input_tokens, call.output_tokens) for call in of_run] for of_run in calls]
+    tables.append(cost_table([(r.name, r.model, r.identity, found) for r, found in zip(runs, tokens, strict=True)]))
     tables.append(_beside_questions(runs, answered))
     lead = "Closed-loop flights, with 95% intervals over missions. They are not comparable with MissionBench's scores."
     sets = {frozenset((key[0], flown.record.world_digest) for key, flown in run.flights.items()) for run in runs}
@@ -41,6 +47,49 @@ def mission_section(runs: Sequence[FlightRun], answered: Sequence[ScoredRun]) ->
         len(sets) > 1
     )
     return Section("Missions", lead, [table for table in tables if table.rows and table.columns], warnings)
+
+
+def mission_overview(runs: Sequence[FlightRun]) -> Section:
+    """The opening of a report of missions: how each pilot did in plain words, with one chart and one table."""
+    runs = sorted(runs, key=lambda run: run.is_reference)
+    grouped = [by_family(run.scores) | {"all": run.scores} for run in runs]
+    families = [*sorted({family for groups in grouped for family in groups} - {"all"}), "all"]
+    chart = Chart("Missions completed", "success")
+    for family in families:
+        flights = [groups.get(family, []) for groups in grouped]
+        points = [{"success": _cell(found, "success")} for found in flights]
+        chart.bins.append(ChartBin(family, list(map(len, flights)), points, {"success": Cell()}))
+    table = replace(_numbers("Overview of missions", runs, ("success", "progress", "total"), ""), charts=[chart])
+    table.note = (
+        "success is the share of missions completed, progress gives part credit, and total deducts for violations."
+    )
+    fewest = min(len({mission for mission, _ in run.scores}) for run in runs)
+    steps = [f"With {fewest} mission(s), the intervals are wide. Fly more with -T missions=N."] * (
+        fewest < _FEW_MISSIONS
+    )
+    if not any(run.is_reference for run in runs):
+        steps.append(
+            "Fly the same missions with -T pilot=random and -T pilot=expert, for chance and for the best possible."
+        )
+    findings = [
+        ("Missions flown", list(map(_outcome, runs))),
+        ("What to do next", [*steps, "Watch a failed flight under Replay."]),
+    ]
+    lead = "Closed-loop flights, in percent with 95% intervals over missions."
+    return Section("Overview", lead, [table.with_best_in_bold()], series=[run.name for run in runs], findings=findings)
+
+
+def _outcome(run: FlightRun) -> str:
+    """A sentence on how many missions a pilot completed."""
+    success, families = _cell(run.scores, "success"), ", ".join(by_family(run.scores))
+    if success.value is None:
+        return f"{run.name} has no score, as every flight failed at its first request."
+    done = sum(bool(score.numbers["success"]) for _, score in run.scores)
+    commonest = next((f" Its commonest failure was: {name}." for name in failure_counts(run.scores)), "")
+    return (
+        f"{run.name} completed {done} of {len(run.flights)} flight(s) of {families}; the true share may be "
+        f"{success.shown_interval}%.{commonest}"
+    )
 
 
 def _cell(flights: Flights, name: str) -> Cell:
@@ -52,7 +101,7 @@ def _cell(flights: Flights, name: str) -> Cell:
 
 
 def _row(run: FlightRun, cells: Sequence[Cell]) -> Row:
-    return Row([run.name], cells, "baseline" * run.is_reference)
+    return Row([run.name], list(cells), "baseline" * run.is_reference)
 
 
 def _numbers(title: str, runs: Sequence[FlightRun], names: Sequence[str], note: str) -> Table:

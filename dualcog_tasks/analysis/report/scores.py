@@ -1,26 +1,24 @@
-"""The report's sections of scores: the paper's tables, their splits, and the replies' latency and tokens."""
+"""The report's sections of scores: the paper's tables, and their splits."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from statistics import fmean, median
+from statistics import stdev
 
-from dualcog_tasks.analysis.baselines.models import BLIND_BASELINES, baseline_replies
 from dualcog_tasks.analysis.report.table import Cell, Row, Section, Table
-from dualcog_tasks.analysis.rescoring import Result, ScoredRun, TaskResults
-from dualcog_tasks.analysis.runs.part import Response
-from dualcog_tasks.run.scoring import STATUSES, ItemScore, score_reply
+from dualcog_tasks.analysis.rescoring import ScoredRun
+from dualcog_tasks.run.scoring import ItemScore
 from dualcog_tasks.run.summary import (
     READINGS,
+    SCORES,
     ReadingName,
     consistency,
     grounded_estimate,
     group_estimates,
+    headline_estimate,
     strict_estimate,
     task_estimates,
 )
 from dualcog_tasks.scorers.estimates import average
-from dualcog_tasks.scorers.reply import Reply
 from dualcog_tasks.tasks import TASKS
 
 
@@ -39,34 +37,8 @@ def tasks_of(runs: Iterable[ScoredRun]) -> list[str]:
 
 
 def run_row(run: ScoredRun, cells: Sequence[Cell], *labels: str) -> Row:
-    """A table's row for a run, labelled with `labels` and the run's name, and marked if the run is partial."""
-    partial = " (partial)" * any(of_task.missing for of_task in run.tasks.values())
-    return Row([*labels, run.name + partial], cells, "baseline" if is_baseline(run) else "")
-
-
-def with_baselines(runs: Sequence[ScoredRun]) -> list[ScoredRun]:
-    """Add each built-in model that is not among the runs, on the items that the runs answered."""
-    added = []
-    for name in BLIND_BASELINES:
-        if not any(run.model == f"dualcog/{name}" for run in runs):
-            tasks = {
-                task: _baseline_results(name, [r.tasks[task] for r in runs if task in r.tasks])
-                for task in tasks_of(runs)
-            }
-            added.append(ScoredRun(f"dualcog/{name}", f"dualcog/{name}", tasks, [], []))
-    return sorted([*runs, *added], key=is_baseline)
-
-
-def _baseline_results(name: str, others: list[TaskResults]) -> TaskResults:
-    """Score a baseline on the items of one task that the other runs answered."""
-    first = min(others, key=lambda other: other.settings.get("probe", "none") not in ("none", "blind"))
-    answered = {result.item.id for other in others for result in other.results}
-    replies = baseline_replies(name, first.items)
-    results = []
-    for item in (item for item in first.items if item.id in answered):
-        response = Response(item.id, Reply(replies[item.id]))
-        results.append(Result(item, response, score_reply(item=item, reply=response.reply)))
-    return replace(first, settings={"probe": first.settings.get("probe", "none")}, results=results)
+    """A table's row for a run, labelled with `labels` and the run's name."""
+    return Row([*labels, run.name], list(cells), "baseline" if is_baseline(run) else "person" * run.is_pooled)
 
 
 def metric_columns(tasks: Iterable[str]) -> list[tuple[str, str]]:
@@ -75,7 +47,8 @@ def metric_columns(tasks: Iterable[str]) -> list[tuple[str, str]]:
 
 def metric_cells(run: ScoredRun, tasks: Iterable[str], reading: ReadingName) -> list[Cell]:
     """A run's cells under `metric_columns(tasks)`. They are empty for a task that it does not have."""
-    return [Cell.of(found) for task in tasks for found in task_estimates(task, run.scores(task), reading).values()]
+    of_tasks = (run.tasks[t].estimates(reading) if t in run.tasks else task_estimates(t, [], reading) for t in tasks)
+    return [Cell.of(found) for estimates in of_tasks for found in estimates.values()]
 
 
 def headline_columns(tasks: Iterable[str]) -> list[tuple[str, str]]:
@@ -84,7 +57,7 @@ def headline_columns(tasks: Iterable[str]) -> list[tuple[str, str]]:
 
 def headline_cells(task: str, scores: Sequence[ItemScore]) -> list[Cell]:
     """A task's two cells under `headline_columns`: its main official metric and its grounded score."""
-    return [Cell.of(task_estimates(task, scores, "official")[TASKS[task].headline]), Cell.of(grounded_estimate(scores))]
+    return [Cell.of(headline_estimate(task, scores, name)) for name in ("official", "grounded")]
 
 
 def score_section(runs: Sequence[ScoredRun]) -> Section:
@@ -107,11 +80,11 @@ def score_section(runs: Sequence[ScoredRun]) -> Section:
         estimates += [average(estimates), *(strict_estimate(scores[tasks.index(task)]) for task in strict)]
         grounded.rows.append(run_row(run, list(map(Cell.of, estimates))))
         agreement.rows.append(run_row(run, [Cell.of(consistency(of_task)) for of_task in scores]))
-    tables += [grounded, agreement]
+    tables = [*(table.with_best_in_bold() for table in (*tables, grounded, agreement)), _epochs(runs)]
     lead = (
         "Percent, with 95% intervals clustered by landmark. Official is the benchmark's own reading and formulas. "
         "Diagnostic repairs the format and keeps the formulas. Grounded asks for the right answer with its evidence. "
-        "The dualcog/ rows never see a picture."
+        "Bold is the highest of a column. dualcog/random and dualcog/blind never see a picture."
     )
     return Section("Scores", lead, tables)
 
@@ -120,10 +93,25 @@ def _summary(runs: Sequence[ScoredRun], reading: ReadingName) -> Table:
     columns = [(name.split("_")[0], name.split("_")[1]) for name in group_estimates({})]
     table = Table(f"Summary, {reading}", ["run"], columns, note="Means of the tasks' values; each needs all its tasks.")
     for run in runs:
-        means = group_estimates(
-            {task: task_estimates(task, found.scores, reading) for task, found in run.tasks.items()}
-        )
+        means = group_estimates({task: found.estimates(reading) for task, found in run.tasks.items()})
         table.rows.append(run_row(run, [Cell.of(estimate) for estimate in means.values()]))
+    return table
+
+
+def _epochs(runs: Sequence[ScoredRun]) -> Table:
+    """The table of how far each task's main number moves from one epoch to another."""
+    columns = [("", "epochs"), *((name, part) for name in SCORES for part in ("lowest", "highest", "std. dev."))]
+    note = "Each task's main metric in each epoch, over the items that all epochs have."
+    table = Table("Spread between epochs", ["task", "run"], columns, note=note)
+    for task in tasks_of(runs):
+        for run in (run for run in runs if task in run.tasks):
+            found = [list(run.tasks[task].by_epoch(name).values()) for name in SCORES]
+            spreads = [
+                (min(values), max(values), stdev(values)) if len(values) > 1 else (None,) * 3 for values in found
+            ]
+            if len(found[-1]) > 1:
+                cells = [Cell.count(len(found[-1])), *(Cell(value) for spread in spreads for value in spread)]
+                table.rows.append(run_row(run, cells, task))
     return table
 
 
@@ -141,42 +129,5 @@ def split_section(runs: Sequence[ScoredRun]) -> Section:
             for run in runs:
                 cells = [cell for task in tasks for cell in headline_cells(task, groups[value, run.name, task])]
                 table.rows.append(run_row(run, cells, value))
-        tables.append(table)
+        tables.append(table.with_best_in_bold())
     return Section("Splits", "Each task's main official metric, and its grounded score.", tables)
-
-
-def cost_section(runs: Sequence[ScoredRun]) -> Section:
-    """The section with each run's counts of replies, latency, tokens and settings."""
-    columns = [("replies", name) for name in ("all", *STATUSES[:-1], "thought", "cut thoughts")]
-    columns += [("latency, s", "median"), ("latency, s", "mean"), ("mean tokens", "in"), ("mean tokens", "out")]
-    table = Table("Replies, latency and tokens", ["task", "run"], columns)
-    settings = Table("Data and settings", ["task", "run"], [("", name) for name in _SETTINGS])
-    for task in tasks_of(runs):
-        for run in (run for run in runs if task in run.tasks and not is_baseline(run)):
-            found = run.tasks[task]
-            latency, taken, given = (
-                [value for result in found.results if (value := getattr(result.response.reply, name)) is not None]
-                for name in ("latency_s", "input_tokens", "output_tokens")
-            )
-            cells = [Cell.count(len(found.results))]
-            cells += [Cell.count(sum(score.status == status for score in found.scores)) for status in STATUSES[:-1]]
-            cells += [
-                Cell.count(found.settings.get("thought")),
-                Cell.count(sum(s.is_cut_thought for s in found.scores)),
-            ]
-            cells += [Cell.count(centre(latency) if latency else None, 2) for centre in (median, fmean)]
-            cells += [Cell.count(fmean(tokens) if tokens else None) for tokens in (taken, given)]
-            table.rows.append(run_row(run, cells, task))
-            facts = found.settings | {"data": found.data.name.replace("\\", "/").split("/")[-1], "digest": found.digest}
-            settings.rows.append(run_row(run, [Cell(text=_text(facts.get(name))) for name in _SETTINGS], task))
-    return Section("Runs", "What was asked, and what came back.", [table, settings])
-
-
-_SETTINGS = (
-    *("data", "digest", "mode", "mode_observed", "mode_applied"),
-    *("video", "frames", "max_tokens", "temperature", "box_format"),
-)
-
-
-def _text(value: object) -> str:
-    return "" if value is None else str(value)

@@ -3,11 +3,11 @@
 import csv
 import io
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from scipy.special import stdtrit
-
+from dualcog_tasks.analysis.significance import Verdict, interval, verdicts
 from dualcog_tasks.scorers.estimates import Estimate
 
 
@@ -21,19 +21,22 @@ class Cell:
     text: str = ""
     signed: bool = False
     scale: int = 100  # the interval's ends are multiplied by this when shown
+    bold: bool = False  # the best of its column, or a significant difference
+    remark: str = ""  # shown with the value
+    detail: str = ""  # shown when the pointer rests on it
 
     @classmethod
     def of(cls, estimate: Estimate | None, *, signed: bool = False) -> "Cell":
         """The cell of an estimate, with its 95% interval. `signed` is for a difference, which may be negative."""
         if estimate is None:
             return cls()
-        interval = None
-        # If all landmarks agree the error is 0, and an interval of no width would claim a false certainty.
-        if estimate.stderr and estimate.stderr > 1e-12:
-            # Student's t, because the error itself is uncertain with few landmarks.
-            margin = float(stdtrit(len(estimate.residuals) - 1, 0.975)) * estimate.stderr
-            interval = max(-1.0 if signed else 0.0, estimate.value - margin), min(1.0, estimate.value + margin)
-        return cls(estimate.value, interval, estimate.n, signed=signed)
+        return cls(estimate.value, interval(estimate, signed=signed), estimate.n, signed=signed)
+
+    @classmethod
+    def tested(cls, gain: Estimate, verdict: Verdict) -> "Cell":
+        """The cell of a paired difference, which is bold if it is significant."""
+        detail = f"{verdict}; corrected p = {verdict.corrected_p:.2g}"
+        return replace(cls.of(gain, signed=True), bold=verdict.is_significant, detail=detail)
 
     @classmethod
     def count(cls, number: float | None, digits: int = 0) -> "Cell":
@@ -48,10 +51,11 @@ class Cell:
     def shown_interval(self) -> str:
         return " to ".join(f"{self.scale * end:,.1f}" for end in self.interval) if self.interval else ""
 
-    @property
-    def excludes_zero(self) -> bool:
-        """Whether it is a difference whose interval lies wholly on one side of zero."""
-        return self.signed and self.interval is not None and self.interval[0] * self.interval[1] > 0
+
+def tested_cells(gains: Sequence[Estimate | None]) -> list[Cell]:
+    """The cells of paired differences, whose tests are corrected for their number."""
+    found = iter(verdicts([gain for gain in gains if gain]))
+    return [Cell.tested(gain, next(found)) if gain else Cell() for gain in gains]
 
 
 @dataclass(slots=True)
@@ -59,7 +63,7 @@ class Row:
     """One row of a table. `style` is its CSS class, such as "baseline"."""
 
     labels: Sequence[str]
-    cells: Sequence[Cell]
+    cells: list[Cell]
     style: str = ""
 
 
@@ -75,7 +79,7 @@ class ChartBin:
 
 @dataclass(slots=True)
 class Chart:
-    """A metric against one factor. Only the page draws it; its numbers are in the rows of its table."""
+    """A metric against the tasks or one factor. Its numbers are in the rows of its table."""
 
     title: str
     metric: str
@@ -92,6 +96,23 @@ class Table:
     rows: list[Row] = field(default_factory=list)
     note: str = ""
     charts: list[Chart] = field(default_factory=list)
+    score: str = ""  # if set, the page shows it only while its section's switch is on this score
+
+    def with_best_in_bold(self) -> "Table":
+        """A copy in which each column's highest value is bold, among the rows that differ in their last label only.
+
+        Nothing is bold where all are equal. The rows of chance and of pooled people take no part.
+        """
+        rows, rivals = [replace(row, cells=list(row.cells)) for row in self.rows], defaultdict(list)
+        for row in rows:
+            for column, cell in enumerate(row.cells):
+                if cell.value is not None and not cell.text and row.style not in ("chance", "person"):
+                    rivals[tuple(row.labels[:-1]), column].append((float(cell.shown), row.cells))
+        for (_, column), found in rivals.items():
+            values = {value for value, _ in found}
+            for cells in (cells for value, cells in found if value == max(values) > min(values)):
+                cells[column] = replace(cells[column], bold=True)
+        return replace(self, rows=rows)
 
 
 @dataclass(slots=True)
@@ -103,6 +124,8 @@ class Section:
     tables: list[Table]
     warnings: list[str] = field(default_factory=list)
     series: Sequence[str] = ()  # the names of the runs in its tables' charts
+    findings: Sequence[tuple[str, Sequence[str]]] = ()  # headings, each with its sentences
+    first_score: str = "official"  # where the switch of its charts starts
 
 
 def _inert(text: str) -> str:
@@ -125,25 +148,33 @@ def to_csv(sections: Sequence[Section]) -> str:
     return "\ufeff" + text.getvalue()  # without the mark, Excel misreads UTF-8
 
 
-def _escaped(text: str) -> str:
+def escaped(text: str) -> str:
     """The text on one line, with the special characters of Markdown and HTML escaped."""
     text = " ".join(text.split()).replace("&", "&amp;").replace("<", "&lt;")
     return re.sub(r"([\\`*\[\]|]|\b_|_\b)", r"\\\1", text)
 
 
+def _labels_in_markdown(row: Row) -> list[str]:
+    return [f"**{escaped(label)}**" if row.style == "ours" else escaped(label) for label in row.labels]
+
+
+def _in_markdown(cell: Cell) -> str:
+    value = f"**{escaped(cell.shown)}**" if cell.bold else escaped(cell.shown)
+    return value + f" ({cell.shown_interval})" * bool(cell.interval) + f"; {cell.remark}" * bool(cell.remark)
+
+
 def to_markdown(sections: Sequence[Section]) -> str:
     lines = ["# UAV-DualCog report"]
     for section in sections:
-        lines += ["", f"## {section.title}", "", _escaped(section.lead)]
-        lines += [line for warning in section.warnings for line in ("", f"> {_escaped(warning)}")]
+        lines += ["", f"## {section.title}", "", escaped(section.lead)]
+        for heading, sentences in section.findings:
+            lines += ["", f"**{heading}**", "", *(f"- {escaped(sentence)}" for sentence in sentences)]
+        lines += [line for warning in section.warnings for line in ("", f"> {escaped(warning)}")]
         for table in section.tables:
             header = [*table.label_names, *(" ".join(column) for column in table.columns)]
             rule = ["---"] * len(table.label_names) + ["---:"] * len(table.columns)
-            body = [
-                [*row.labels, *(f"{c.shown} ({c.shown_interval})" if c.interval else c.shown for c in row.cells)]
-                for row in table.rows
-            ]
-            lines += ["", f"### {_escaped(table.title)}", ""]
-            lines += [f"| {' | '.join(map(_escaped, cells))} |" for cells in (header, rule, *body)]
-            lines += ["", _escaped(table.note)] if table.note else []
+            body = [[*_labels_in_markdown(row), *map(_in_markdown, row.cells)] for row in table.rows]
+            lines += ["", f"### {escaped(table.title)}", ""]
+            lines += [f"| {' | '.join(cells)} |" for cells in (list(map(escaped, header)), rule, *body)]
+            lines += ["", escaped(table.note)] if table.note else []
     return "\n".join(lines) + "\n"

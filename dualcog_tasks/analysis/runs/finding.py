@@ -14,6 +14,8 @@ from dualcog_tasks.analysis.runs.quiz_file import is_quiz_file, read_quiz_parts
 from dualcog_tasks.analysis.runs.rows import lowered, read_text, rows_in
 from dualcog_tasks.datasets.quizzed import SUFFIX
 from dualcog_tasks.errors import InputError, Problems
+from dualcog_tasks.run.identity import marks as setting_marks
+from dualcog_tasks.run.options import PROTOCOL_OPTIONS
 
 # The names of the files that are read from a folder: Inspect logs (.eval, or .json named by date), lmms-eval's results,
 # the official responses, and quizzes.
@@ -81,10 +83,13 @@ def _read_file(path: Path) -> list[Part[Response]]:
 
 
 def _base_name(run: Run[Response]) -> tuple[str, list[str]]:
-    """A run's model or file name, and the marks that its name always shows, such as "thinking"."""
+    """A run's label, or else its model or file name with the marks that it always shows, such as "thinking"."""
     identity = run.identity
+    if (label := identity.get("label")) and "label" not in run.pooled:
+        return label, []
     marks = ["thinking"] * (identity.get("mode") == "thinking" and "mode" not in run.pooled)
     marks += [f"probe={probe}"] if (probe := identity.get("probe")) not in (None, "none") else []
     marks += ["video=native"] * any(p.settings.get("video") == "native" and "task" in p.settings for p in run.parts)
+    marks += setting_marks(identity, [name for name in (*PROTOCOL_OPTIONS, "subset") if name not in run.pooled])
     marks += ["unfinished"] if (quiz := run.parts[0].settings.get("quiz")) and quiz["done"] < quiz["items"] else []
     return run.model or run.parts[0].path.stem, marks

@@ -1,20 +1,21 @@
-"""Read Inspect logs and lmms-eval results."""
+"""Read Inspect logs, and the results of lmms-eval and of `evaluate`."""
 
+import re
 import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dualcog_tasks._io.documents import located
-from dualcog_tasks.analysis.runs import identities
+from dualcog_tasks.analysis.runs import identities, launches
 from dualcog_tasks.analysis.runs.outputs import stored_reply
 from dualcog_tasks.analysis.runs.part import Part, Response, check_settings
 from dualcog_tasks.datasets.rows import same_data
 from dualcog_tasks.errors import InputError
-from dualcog_tasks.run.log_keys import DIGEST_KEY, REPLY_KEY, REQUEST_KEY, request_in
+from dualcog_tasks.run.log_keys import DIGEST_KEY, MISSIONS_KEY, REPLY_KEY, REQUEST_KEY, request_in
 
 if TYPE_CHECKING:
-    from inspect_ai.log import EvalLog, EvalSample
+    from inspect_ai.log import EvalLog, EvalSample, EvalSpec
 
 UNREADABLE = (ValueError, KeyError, OSError, EOFError, zipfile.BadZipFile)
 
@@ -28,6 +29,26 @@ def read_log(path: Path) -> "EvalLog":
         return read_eval_log(path, exclude_fields=unneeded)
     except UNREADABLE as error:
         raise InputError(f"{path}: not a readable Inspect log ({str(error).splitlines()[0]})") from error
+
+
+def header_of(path: Path) -> "EvalSpec | None":
+    """Return an Inspect log's header. Any other or damaged file gives None, for the readers of questions to report."""
+    if not path.is_file() or path.suffix not in (".eval", ".json"):
+        return None
+    if path.suffix == ".json":
+        with path.open("rb") as file:
+            if not re.search(rb'"eval":\s*\{', file.read(1024)):
+                return None
+    from inspect_ai.log import read_eval_log
+
+    try:
+        return read_eval_log(path, header_only=True).eval
+    except UNREADABLE:
+        return None
+
+
+def is_mission_log(path: Path) -> bool:
+    return bool((header := header_of(path)) and MISSIONS_KEY in (header.metadata or {}))
 
 
 def time_of(log: "EvalLog") -> str:
@@ -75,17 +96,20 @@ def read_inspect_log(path: Path) -> list[Part[Response]]:
         warnings.append(f"{path}: {len(ended) - len(samples)} of its replies were to other data, and were left out.")
     settings = settings | request
     identity = identities.of_inspect(log, settings)
-    return [Part(path, responses, model, settings, time_of(log), warnings, identity, log.eval.task_id)]
+    part = Part(path, responses, model, settings, time_of(log), warnings, identity, log.eval.task_id)
+    part.launch = launches.of_inspect(log, settings)
+    return [part]
 
 
 def read_lmms_results(path: Path, results: dict[str, Any]) -> list[Part[Response]]:
-    """One part for each of our tasks in lmms-eval's decoded results file."""
+    """One part for each of our tasks in a decoded results file of lmms-eval or of `evaluate`."""
     parts = []
     try:
         for stored in results.get("dualcog", {}).values():
             settings = stored["settings"]
             part = Part[Response](path, [], settings["model"], settings, path.name)
-            part.identity = identities.of_lmms(results, settings)
+            part.identity = identities.of_results(results, settings)
+            part.launch = launches.of_results(results, settings)
             for number, fields in enumerate(stored["replies"], 1):
                 with located(f"{path}, reply {number} of {settings['task']}"):
                     part.responses.append(Response(str(fields["id"]), stored_reply(fields), part.model))

@@ -9,9 +9,10 @@ from pathlib import PureWindowsPath
 from typing import TYPE_CHECKING, Any
 
 from dualcog_tasks.analysis.runs.part import Part, Response
+from dualcog_tasks.errors import Problems
 from dualcog_tasks.run import modes
 from dualcog_tasks.run.identity import OF_CLIPS, Identity, significant
-from dualcog_tasks.run.options import Options
+from dualcog_tasks.run.options import parse_options
 
 if TYPE_CHECKING:
     from inspect_ai.log import EvalLog
@@ -19,7 +20,8 @@ if TYPE_CHECKING:
 _LIMITS = ("max_tokens", "temperature")
 _OF_THE_REQUEST = ("model", "server", "base_url", "switch", "weights")
 _SETUP_STEPS, _DEFAULT_SOLVERS = ("pose_question", "take_off"), ("ask", "model_pilot", "reference_pilot")
-_LMMS_SEEDS = {"random_seed": 0, "numpy_seed": 1234, "torch_seed": 1234}
+_VIDEO_OPTIONS = ("video", "frames", "fps")
+LMMS_SEEDS = {"random_seed": 0, "numpy_seed": 1234, "torch_seed": 1234}
 
 
 def of_settings(settings: Mapping[str, Any], of_host: Mapping[str, Any], given: Mapping[str, Any]) -> Identity:
@@ -37,9 +39,12 @@ def of_settings(settings: Mapping[str, Any], of_host: Mapping[str, Any], given: 
         if name in asked:
             known[name] = None if asked[name] == usual[name] else asked[name]
     if task:
+        known |= {"fps": None} if "video" in own else {}  # so that it differs from a run with `fps`
         known |= {name: own.pop(name) for name in OF_CLIPS if name in own}
+        known |= {f"examples:{task}": own.pop("examples")} if "examples" in own else {}
         known |= {f"digest:{task}": settings["digest"], f"task_version:{task}": own.pop("task_version", None)}
-    unused = {name: str(value).lower() if name == "video" else int(value) for name, value in given.items() if value}
+    options = parse_options(given, Problems())
+    unused = {name: getattr(options, name) for name in _VIDEO_OPTIONS if name in given}
     return Identity(own | significant(of_host), known, unused)
 
 
@@ -58,7 +63,7 @@ def of_inspect(log: "EvalLog", settings: Mapping[str, Any]) -> Identity:
             "base_url": spec.model_base_url and spec.model_base_url.rstrip("/"),
             **settings,
         }
-    given = {name: spec.task_args.get(name) or getattr(Options(), name) for name in ("video", "frames")}
+    given = {name: spec.task_args.get(name) for name in _VIDEO_OPTIONS}
     return of_settings(settings, of_host, given if "task" in settings else {})
 
 
@@ -73,21 +78,25 @@ def solver_of(log: "EvalLog") -> str:
     return "" if names == "generate" else names
 
 
-def of_lmms(results: Mapping[str, Any], settings: Mapping[str, Any]) -> Identity:
-    """The identity of one task in lmms-eval's results, with its generation and model arguments and its seeds."""
+def of_results(results: Mapping[str, Any], settings: Mapping[str, Any]) -> Identity:
+    """The identity of one task in a results file, with lmms-eval's generation and model arguments and its seeds."""
+    if "call" in results:  # nothing tells whether two calls of `evaluate` had the same weights
+        identity = of_settings(settings, {"host": "python"}, {})
+        return replace(identity, where_known={**identity.where_known, "call:id": str(results["call"])})
     config = results.get("config") or {}
-    generation = _pairs(config.get("gen_kwargs"))
-    arguments = _pairs(config.get("model_args"))
+    generation = argument_pairs(config.get("gen_kwargs"))
+    arguments = argument_pairs(config.get("model_args"))
     of_host = {
         "host": "lmms-eval",
         "service": config.get("model"),
         "force_simple": (config.get("resolved_cli_args") or {}).get("force_simple") or None,
-        **{name: config[name] for name, usual in _LMMS_SEEDS.items() if config.get(name, usual) != usual},
+        **{name: config[name] for name, usual in LMMS_SEEDS.items() if config.get(name, usual) != usual},
         **{name: value for name, value in generation.items() if name not in ("max_new_tokens", "temperature")},
         **_arguments({name: value for name, value in arguments.items() if value != settings["model"]}),
     }
     others = [stored["settings"] for stored in results["dualcog"].values()]
-    given = {name: other[name] for other in others for name in ("video", "frames") if other.get(name)}
+    given = {name: other[name] for other in others for name in _VIDEO_OPTIONS if other.get(name)}
+    given = {"fps": None} | given if given else {}
     return of_settings({"base_url": arguments.get("base_url"), **settings}, of_host, given)
 
 
@@ -95,7 +104,7 @@ def _arguments(arguments: Mapping[str, Any]) -> dict[str, Any]:
     return significant({name: value for name, value in arguments.items() if name != "base_url"})
 
 
-def _pairs(listed: Any) -> dict[str, Any]:
+def argument_pairs(listed: Any) -> dict[str, Any]:
     """Parse lmms-eval's `a=1,b=2` into a dict."""
     if isinstance(listed, Mapping):
         return dict(listed)

@@ -126,6 +126,13 @@ def _pooled(runs: Sequence[Run[AttemptT]]) -> Run[AttemptT]:
     return pool
 
 
+def distinct_tail(path: Path, others: Collection[Path]) -> Path:
+    """The fewest last parts of a path that tell it from the `others`."""
+    rivals = [other.parts for other in others if other != path]
+    tails = (path.parts[-count:] for count in range(1, len(path.parts)))
+    return Path(*next((tail for tail in tails if all(rival[-len(tail) :] != tail for rival in rivals)), path.parts))
+
+
 def name_runs(runs: Sequence[Run[AttemptT]], bases: Sequence[tuple[str, list[str]]]) -> None:
     """Give each run a distinct name.
 
@@ -135,9 +142,14 @@ def name_runs(runs: Sequence[Run[AttemptT]], bases: Sequence[tuple[str, list[str
     names = []
     for run, base in zip(runs, bases, strict=True):
         alike = [other for other, its_base in zip(runs, bases, strict=True) if its_base == base]
-        settings = [name for name in differing([other.identity for other in alike]) if name not in run.pooled]
+        unnamed = (*run.pooled, "call:id", *["file"] * (not run.model))  # the path tells such runs apart more clearly
+        settings = [name for name in differing([other.identity for other in alike]) if name not in unnamed]
         listed = ", ".join([*base[1], *marks(run.identity, settings), *["joined"] * bool(run.pooled)])
         names.append(f"{base[0]} ({listed})" if listed else base[0])
-    names = [name + f" [{run.source.name}]" * (names.count(name) > 1) for name, run in zip(names, runs, strict=True)]
+    sources = {name: [run.source for other, run in zip(names, runs, strict=True) if other == name] for name in names}
+    names = [
+        name + f" [{distinct_tail(run.source, sources[name])}]" * (names.count(name) > 1)
+        for name, run in zip(names, runs, strict=True)
+    ]
     for count, (name, run) in enumerate(zip(names, runs, strict=True), 1):
         run.name = encodable(name) + f" #{names[:count].count(name)}" * (names.count(name) > 1)

@@ -34,14 +34,14 @@ def reply_in(output: Any, column: str = "output") -> Reply:
     value = output
     while isinstance(value, list) and len(value) == 1:
         (value,) = value
-    if value is None or value != value:  # pandas writes NaN for null
+    if value is None or (isinstance(value, float) and value != value):  # pandas writes NaN for null
         return Reply(None, error="null output")
     if isinstance(value, str):
         return reply_from_text(value)
     if isinstance(value, dict) and value.keys() & _ANSWER_KEYS:
         return Reply(json.dumps(value))
     if (found := _text_and_reasoning(value)) is None:
-        shown = json.dumps(output)
+        shown = json.dumps(output, default=repr)
         raise InputError(
             f'its "{column}" is no reply ({shown[:60]}{"..." * (len(shown) > 60)}); write the model\'s text as a '
             "string, a list of one, an assistant's message or a list of content parts"

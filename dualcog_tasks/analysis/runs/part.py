@@ -1,15 +1,15 @@
 """The records that a result file is read into, for questions and missions alike."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, PositiveInt, ValidationError
 
 from dualcog_tasks.errors import InputError, field_problems
-from dualcog_tasks.run.evaluation import RECORD_FORMAT
 from dualcog_tasks.run.identity import Identity
+from dualcog_tasks.run.log_keys import RECORD_FORMAT
 from dualcog_tasks.run.options import Probe
 from dualcog_tasks.run.switches import Mode
 from dualcog_tasks.scorers.diagnostic.notes import ABSTENTIONS
@@ -54,6 +54,16 @@ class Response:
         return self.reply.text is None
 
 
+@dataclass(frozen=True, slots=True)
+class Launch:
+    """How a host was started on one task: its packages' versions, and its arguments other than dualcog's options."""
+
+    host: str
+    task: str
+    versions: Mapping[str, str]
+    arguments: Sequence[str] = ()
+
+
 @dataclass(slots=True)
 class Part(Generic[AttemptT]):
     """The outcomes that one file holds under one set of settings. A run is joined from one or more parts."""
@@ -68,6 +78,7 @@ class Part(Generic[AttemptT]):
     attempt_of: str = ""  # an id that a log shares with its retries
     planned: frozenset[tuple[str, int]] = frozenset()  # the ids and epochs that a log of missions set out to fly
     status: str = ""  # how that log ended
+    launch: Launch | None = None
 
     def __post_init__(self) -> None:
         check_settings(self.path, self.settings)
@@ -101,6 +112,15 @@ class _RecordedTaskSettings(_RecordedSettings):
     dataset: str | None = None
     box_format: str = ""
     probe: Probe = "none"
+    category: Sequence[str] | None = None
+    prompt: str | None = None
+    prompt_template: str | None = None
+    label: str | None = None
+    shots: PositiveInt | None = None
+    image_size: PositiveInt | None = None
+    subset: PositiveInt | None = None
+    draw_seed: int | None = None
+    fps: float | None = None
 
 
 def check_settings(path: Path, settings: dict[str, Any]) -> None:

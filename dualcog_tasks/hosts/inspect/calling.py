@@ -42,7 +42,7 @@ logger = logging.getLogger(__name__)
 
 MARKER = "[dualcog puts the pictures here]"
 Media = Callable[[], Awaitable[Request]]
-"""Loads a request whose parts are the pictures and their captions."""
+"""Loads a request whose parts are the pictures and their captions, with any examples."""
 _Send = Callable[..., Awaitable[ModelOutput]]
 
 
@@ -194,7 +194,7 @@ def _with_format(subject: _Subject, messages: list[ChatMessage]) -> list[ChatMes
     """The messages with the system text, and with what the mode's switch adds to them."""
     switch, system = subject.setup.plan.switch, subject.system
     if not any(system in message.text for message in messages):
-        place = next((n for n, message in enumerate(messages) if message.role != "system"), len(messages))
+        place = _after_system(messages)
         messages = [*messages[:place], ChatMessageSystem(content=system), *messages[place:]]
     if switch.system_prefix:
         has_system = messages[0].role == "system"
@@ -208,10 +208,18 @@ def _with_format(subject: _Subject, messages: list[ChatMessage]) -> list[ChatMes
 async def _send_with_media(
     subject: _Subject, model: Model, messages: list[ChatMessage], send: _Send, thinks: bool
 ) -> ModelOutput:
-    """Load the sample's media, put them into the messages, and send those."""
+    """Load the sample's media and examples, put them into the messages, and send those."""
     request = await subject.media() if subject.media else Request("", ())
-    with sending(model.api, request, subject.log_media, thinks, subject.setup.record.get("weights", "")) as content:
-        return await send(_with_pictures(messages, content) if content else messages)
+    with sending(model.api, request, subject.log_media, thinks, subject.setup.record.get("weights", "")) as turns:
+        *examples, own = turns
+        messages = _with_pictures(messages, own.content_list) if own.content else messages
+        place = _after_system(messages)
+        return await send([*messages[:place], *examples, *messages[place:]])
+
+
+def _after_system(messages: list[ChatMessage]) -> int:
+    """The place that follows the leading system messages."""
+    return next((n for n, message in enumerate(messages) if message.role != "system"), len(messages))
 
 
 def _with_pictures(messages: list[ChatMessage], pictures: list[Content]) -> list[ChatMessage]:

@@ -27,12 +27,23 @@ def _define(name: str) -> Callable[..., Task]:
         scene: str | list[str] | None = None,
         log_media: bool = False,
         switches: str | None = None,
+        prompt: str | None = None,
+        shots: int | None = None,
+        shots_data: str | None = None,
+        image_size: int | None = None,
+        fps: float | None = None,
+        category: str | list[str] | None = None,
+        subset: int | None = None,
+        draw_seed: int | None = None,
+        label: str | None = None,
         **unknown: Any,  # Inspect would only warn of a mistyped option, and run with the default
     ) -> Task:
         from dualcog_tasks.hosts.inspect.task import build_task
 
         given: dict[str, Any] = {"data": data, "mode": mode, "video": video, "frames": frames, "box_format": box_format}
-        given |= {"probe": probe, "difficulty": difficulty, "scene": scene, "switches": switches}
+        given |= {"probe": probe, "difficulty": difficulty, "scene": scene, "switches": switches, "prompt": prompt}
+        given |= {"shots": shots, "shots_data": shots_data, "image_size": image_size, "fps": fps, "category": category}
+        given |= {"subset": subset, "draw_seed": draw_seed, "label": label}
         return build_task(name, given | unknown, log_media, dualcog)
 
     build.__name__ = build.__qualname__ = name

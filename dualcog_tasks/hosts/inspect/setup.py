@@ -29,13 +29,14 @@ def pose_question(evaluation: Evaluation, log_media: bool) -> Solver:
                     request = evaluation.request(item)
                 return replace(request, parts=request.parts[1:])
 
-            sees = evaluation.options.probe != "blind" and not isinstance(get_model().api, BaselineAPI)
-            system, texts = evaluation.spec.system_text(item.question), [item.question.prompt, *[MARKER] * sees]
+            is_model, question = not isinstance(get_model().api, BaselineAPI), evaluation.posed(item)
+            sees = is_model and evaluation.options.probe != "blind"
+            system, texts = evaluation.spec.system_text(question), [question.prompt, *[MARKER] * sees]
             state.messages = [
                 ChatMessageSystem(content=system),
                 ChatMessageUser(content=[ContentText(text=text) for text in texts]),
             ]
-            caller.begin(state, system, media if sees else None)
+            caller.begin(state, system, media if sees or (is_model and evaluation.options.shots) else None)
             asked.set((evaluation, item))
             return state
 

@@ -16,6 +16,8 @@ from dualcog_tasks.errors import InputError
 from dualcog_tasks.hosts.inspect.refusal import refusing
 from dualcog_tasks.hosts.inspect.running import running
 
+_OTHER_INPUTS = {"switches": "the file of `switches`", "prompt": "the file of `prompt`", "examples": "the train split"}
+
 
 def active_model() -> Model | None:
     """The model under evaluation, or None if it is not yet known, as when a task is made in Python."""
@@ -51,7 +53,7 @@ class Stopping:
             self._check_model(model)
 
     async def start_task(self, task: EvalSpec, samples: list[Sample], epochs: int) -> str:
-        """Refuse an unfit model, and the retry of a log that was made with other data or switches."""
+        """Refuse an unfit model, and the retry of a log that was made with other data or files."""
         logged = (task.metadata or {}).get(self._key, self._settings)  # eval-retry copies it from the earlier log
         running.get().trial.frames = self._settings["frames"]
         with refusing():
@@ -62,8 +64,9 @@ class Stopping:
                     f"is now {self._data} (digest {self._settings['digest']}). "
                     "Retry with the same data, in the same folder and with the same DUALCOG_DATA, or start a new run."
                 )
-            if logged.get("switches") != self._settings["switches"]:
-                raise InputError("the file of `switches` has changed since the log was made; start a new run")
+            for name, source in _OTHER_INPUTS.items():
+                if logged.get(name) != self._settings.get(name):
+                    raise InputError(f"{source} has changed since the log was made; start a new run")
         return "dualcog"
 
     async def schedule_sample(self, id: str | int, epoch: int) -> EarlyStop | None:

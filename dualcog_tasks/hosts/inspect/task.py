@@ -42,7 +42,7 @@ def build_task(name: str, options: Mapping[str, Any], log_media: object, scorer:
         logger.warning(warning)
     return Task(
         dataset=MemoryDataset(
-            [_sample(item, digest) for item in evaluation.items],
+            [_sample(item, evaluation.posed(item).prompt, digest) for item in evaluation.items],
             name="uav-dualcog",
             location=evaluation.settings["data"],
         ),
@@ -57,16 +57,14 @@ def build_task(name: str, options: Mapping[str, Any], log_media: object, scorer:
     )
 
 
-def _sample(item: Item, digest: str) -> Sample:
+def _sample(item: Item, prompt: str, digest: str) -> Sample:
     # With the item in the log, `inspect score` needs no data. The prompt and answer are the sample's own fields.
     row = item_to_row(replace(item, question=replace(item.question, prompt="")))
     answer = row.pop("answer")
     del row["factors"]  # some tell of the answer, and a solver can read the metadata
     row |= {"open_ended": item.question.open_ended, "rotation": item.rotation}
     labels = {"scene": item.scene, "landmark": item.cluster, "difficulty": item.difficulty}
-    return Sample(
-        id=item.id, input=item.question.prompt, target=answer, metadata=labels | {ITEM_KEY: row, DIGEST_KEY: digest}
-    )
+    return Sample(id=item.id, input=prompt, target=answer, metadata=labels | {ITEM_KEY: row, DIGEST_KEY: digest})
 
 
 def asked_to_log_images() -> bool:

@@ -10,11 +10,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import asdict, dataclass, replace
-from itertools import takewhile
+from itertools import count, takewhile
 from typing import Any
 
 from inspect_ai.model import (
     ChatMessage,
+    ChatMessageAssistant,
+    ChatMessageUser,
     Content,
     ContentImage,
     ContentReasoning,
@@ -55,27 +57,37 @@ _call: ContextVar[_Call | None] = ContextVar("dualcog_call", default=None)
 
 
 @contextmanager
-def sending(api: ModelAPI, request: Request, log_media: bool, thinks: bool, weights: str) -> Iterator[list[Content]]:
-    """Yield the request's parts as Inspect content, with placeholders for its files.
+def sending(
+    api: ModelAPI, request: Request, log_media: bool, thinks: bool, weights: str
+) -> Iterator[list[ChatMessage]]:
+    """Yield the request's turns as Inspect's messages, with placeholders for its files.
 
     Calls to `api` inside the block send the real files. With `log_media`, pictures get no placeholder, so they are
     logged.
     """
     _wrap_generate(api)
     files: dict[str, File] = {}
-    content: list[Content] = []
-    for number, part in enumerate(request.parts, 1):
+    numbers = count(1)
+
+    def content(part: str | File) -> Content:
+        number = next(numbers)
         if isinstance(part, str) or (log_media and not part.is_video):
-            content.append(as_content(part))
-        else:
-            # The checksum keeps Inspect's --cache from serving the reply to another picture, or of other weights.
-            checksum = zlib.crc32(part.content, zlib.crc32(weights.encode()))
-            placeholder = f"[part {number}: {part.mime}, {len(part.content)} bytes, crc {checksum:08x}]"
-            files[placeholder] = part
-            content.append(ContentText(text=placeholder))
+            return as_content(part)
+        # The checksum keeps Inspect's --cache from serving the reply to another picture, or of other weights.
+        checksum = zlib.crc32(part.content, zlib.crc32(weights.encode()))
+        placeholder = f"[part {number}: {part.mime}, {len(part.content)} bytes, crc {checksum:08x}]"
+        files[placeholder] = part
+        return ContentText(text=placeholder)
+
+    turns: list[ChatMessage] = [
+        ChatMessageUser(content=list(map(content, parts)))
+        if role == "user"
+        else ChatMessageAssistant(content=str(parts[0]))
+        for role, parts in request.turns()
+    ]
     token = _call.set(_Call(files, request.pixels(), thinks))
     try:
-        yield content
+        yield turns
     finally:
         _call.reset(token)
         files.clear()  # tasks that Inspect started meanwhile hold a copy of the context

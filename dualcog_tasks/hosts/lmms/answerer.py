@@ -7,7 +7,7 @@ from typing import Any
 
 from lmms_eval.api.instance import Instance, unwrap_generation_output
 
-from dualcog_tasks.data.item import Item
+from dualcog_tasks.data.item import Item, Question
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.run.evaluation import Evaluation
 from dualcog_tasks.run.messages import Request
@@ -30,6 +30,10 @@ class Query:
     preface: str  # what the mode and the user put before the system prompt
     generation: Mapping[str, Any]  # the task's generation_kwargs, with the user's merged in
     keep: Callable[[Reply], None]  # caches an answer at once
+
+    @property
+    def question(self) -> Question:
+        return self.evaluation.posed(self.item)
 
     def request(self) -> Request:
         """Build the item's request, with the preface before its system prompt."""

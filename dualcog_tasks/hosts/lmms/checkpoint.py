@@ -11,7 +11,7 @@ from dualcog_tasks.errors import InputError
 from dualcog_tasks.hosts.checkpoint import Checkpoint, Sampling
 from dualcog_tasks.hosts.lmms.answerer import Answerer, Query
 from dualcog_tasks.hosts.lmms.baseline import BuiltIn
-from dualcog_tasks.hosts.lmms.files import as_messages
+from dualcog_tasks.hosts.messages import as_messages
 from dualcog_tasks.run.servers import Server
 from dualcog_tasks.scorers.reply import Reply
 
@@ -58,7 +58,7 @@ class _InProcess(Answerer):
         size, replies = self._checkpoint.batch_size, list[Reply]()
         for start in tracked(range(0, len(queries), size), "Asking the model"):
             batch = queries[start : start + size]
-            conversations = [as_messages(query.request(), source_key="image") for query in batch]
+            conversations = [as_messages(query.request(), source_key=None) for query in batch]
             replies += self._checkpoint.replies(conversations, _sampling(batch[0]))
             for query, reply in zip(batch, replies[start:], strict=True):
                 query.keep(reply)

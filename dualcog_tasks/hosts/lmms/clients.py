@@ -18,8 +18,8 @@ from typing import Any
 
 from dualcog_tasks.hosts.chat_protocol import chat_messages, make_reply, reply_from_completion, with_request
 from dualcog_tasks.hosts.lmms.answerer import Answerer, Query, generate
-from dualcog_tasks.hosts.lmms.files import clip_path
 from dualcog_tasks.hosts.lmms.replies import is_packed, pack, unpack
+from dualcog_tasks.hosts.messages import clip_path
 from dualcog_tasks.hosts.patching import replaces
 from dualcog_tasks.hosts.templates import text_part
 from dualcog_tasks.run import modes
@@ -201,11 +201,16 @@ class _Gemini(ApiAnswerer):
                     changes["thinking_config"] = ThinkingConfig(thinking_budget=budget, include_thoughts=budget > 0)
                 elif effort:
                     changes["thinking_config"] = ThinkingConfig(thinking_level=effort.upper(), include_thoughts=True)
-                content = Content(role="user", parts=[part_of(part) for part in attempt.request.parts])
+                turns = [
+                    Content(role="user" if role == "user" else "model", parts=list(map(part_of, parts)))
+                    for role, parts in attempt.request.turns()
+                ]
                 config = config.model_copy(update=changes)
-                response = client.models.generate_content(model=model, contents=[content], config=config)
+                response = client.models.generate_content(model=model, contents=turns, config=config)
                 usage = response.usage_metadata
-                tokens = (usage.prompt_token_count, usage.candidates_token_count) if usage else (None, None)
+                # Thoughts are counted apart here, but they are billed as output, as everywhere else.
+                written = usage and (usage.candidates_token_count or 0) + (usage.thoughts_token_count or 0)
+                tokens = (usage.prompt_token_count, written) if usage else (None, None)
                 attempt.answered(_gemini_reply(response), dict(config), tokens)
             return SimpleNamespace(text=attempt.text, usage_metadata=usage)
 
@@ -270,16 +275,16 @@ def _wrap_claude() -> None:
 
 def _claude_request(name: str, attempt: _Attempt) -> dict[str, Any]:
     """The arguments of `Messages.create` for an attempt. They hold no temperature, which Anthropic's API refuses."""
-    content = [
-        text_part(part)
-        if isinstance(part, str)
-        else {"type": "image", "source": {"type": "base64", "media_type": part.mime, "data": part.base64()}}
-        for part in attempt.request.parts
-    ]
+
+    def block(part: str | File) -> dict[str, Any]:
+        if isinstance(part, str):
+            return text_part(part)
+        return {"type": "image", "source": {"type": "base64", "media_type": part.mime, "data": part.base64()}}
+
     request: dict[str, Any] = {
         "model": name,
         "system": attempt.request.system,
-        "messages": [{"role": "user", "content": content}],
+        "messages": [{"role": role, "content": list(map(block, parts))} for role, parts in attempt.request.turns()],
     }
     effort = attempt.effort
     takes_budget = re.search(r"claude-3|claude-\w+-4(-[015]\b|-\d{8}|$)", name)

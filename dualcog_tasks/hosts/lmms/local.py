@@ -21,7 +21,7 @@ from dualcog_tasks.errors import InputError
 from dualcog_tasks.hosts.chat_protocol import with_request
 from dualcog_tasks.hosts.lmms.answerer import Answerer, Query, generate
 from dualcog_tasks.hosts.lmms.engines import Input, Seen, engine_of
-from dualcog_tasks.hosts.lmms.files import as_messages, visual
+from dualcog_tasks.hosts.messages import as_messages, visual
 from dualcog_tasks.hosts.templates import with_system_inline
 from dualcog_tasks.run.failures import IN_PROCESS, reply_from_text
 from dualcog_tasks.run.messages import File, Request
@@ -50,7 +50,9 @@ class LocalAnswerer(Answerer):
 
     def check(self, query: Query) -> None:
         request = query.request()
-        if self._engine.can_rehearse:
+        if request.examples and self._model.is_simple:
+            fault: str | None = "takes a single message, so it has no place for the examples of `shots`"
+        elif self._engine.can_rehearse:
             fault = self._fault(query, request)
         else:
             is_hosts = type(self._model).__module__.startswith("lmms_eval.")
@@ -80,6 +82,8 @@ class LocalAnswerer(Answerer):
         times = [f"{round(time_s, 2)} s" for time_s in request.frame_times_s]
         if not all(_holds(given, text) for text in (str(request.parts[0]), *times)):
             return "drops a part of the question"
+        if request.examples and not self._gets_examples(query, request, given):
+            return "drops a part of the examples"
         pictures = [n for n, part in enumerate(request.parts) if isinstance(part, File) and not part.is_video]
         for place in dict.fromkeys(pictures[:1] + pictures[len(pictures) // 2 :][:1] + pictures[-1:]):
             changed = self._rehearse(query, _with_negative(request, place))
@@ -89,6 +93,17 @@ class LocalAnswerer(Answerer):
         return (
             "does not tell the model the clip's times" if query.evaluation.sends_native_video and not is_timed else None
         )
+
+    def _gets_examples(self, query: Query, request: Request, given: Input) -> bool:
+        """Whether the examples' answers reach the network, and the last picture of the first example."""
+        (first, answer), *rest = request.examples
+        if not all(_holds(given, text) for _, text in request.examples):
+            return False
+        if not first.files():
+            return True
+        examples = ((_with_negative(first, len(first.parts) - 1), answer), *rest)
+        changed = self._rehearse(query, replace(request, examples=examples))
+        return isinstance(changed, Input) and changed.digest != given.digest
 
     def _rehearse(self, query: Query, request: Request) -> Input | str:
         """Let the class prepare the request without generating. Returns the network's input, or what went wrong."""
@@ -102,9 +117,7 @@ class LocalAnswerer(Answerer):
 
     def ask(self, queries: Sequence[Query], *, is_last: bool) -> list[Reply]:
         replies: list[Reply] = []
-        for _, group in groupby(
-            queries, lambda query: self._place == "attribute" and query.item.question.system_prompt
-        ):
+        for _, group in groupby(queries, lambda query: self._place == "attribute" and query.question.system_prompt):
             alike = list(group)
             try:
                 outputs, seen = self._generate(alike)
@@ -131,9 +144,7 @@ class LocalAnswerer(Answerer):
         changes = {"_strip_thinking": lambda text: text, "max_new_tokens": plan.max_tokens}
         changes |= {"enable_thinking": switches["enable_thinking"]} if "enable_thinking" in switches else {}
         if self._place == "attribute":
-            changes["system_prompt"] = queries[0].preface + queries[0].evaluation.spec.system_text(
-                queries[0].item.question
-            )
+            changes["system_prompt"] = queries[0].preface + queries[0].evaluation.spec.system_text(queries[0].question)
 
         def content(place: int) -> list[Any]:
             request = rehearsed or queries[place].request()
@@ -145,7 +156,7 @@ class LocalAnswerer(Answerer):
             ]
             return self._engine.template.fit(placed) if self._engine.template else placed
 
-        texts = [self._one_text(query) if is_simple else query.item.question.prompt for query in queries]
+        texts = [self._one_text(query) if is_simple else query.question.prompt for query in queries]
         with self._engine.watched(switches, rehearse=rehearsed is not None) as seen, ExitStack() as stack:
             for name in filter(partial(hasattr, self._model), changes):  # for our requests only
                 stack.enter_context(patch.object(self._model, name, changes[name]))

@@ -6,6 +6,7 @@ import shlex
 import sqlite3
 import sys
 from collections.abc import Iterator
+from importlib.metadata import version
 from typing import Any
 from unittest.mock import patch
 
@@ -112,6 +113,7 @@ def _fill_in(results: dict[str, Any], tasks: dict[str, DualCogTask]) -> list[str
             del row[key]
         replies = [Reply(**record["reply"]) for record in task.records]
         settings = as_happened(task.evaluation.settings | task.request_record, replies)
+        settings["host_version"] = version("lmms_eval")
         warnings += [f"{name}: {note}" for note in (settings["mode_note"], *request_notes(settings, replies)) if note]
         numbers = flatten(summary) | {"mode_applied": int(settings["mode_applied"])}
         row |= {f"{metric},none": value for metric, value in numbers.items()}

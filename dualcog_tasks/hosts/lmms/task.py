@@ -10,10 +10,11 @@ from lmms_eval.api.task import ConfigurableTask
 
 from dualcog_tasks.data.item import Item
 from dualcog_tasks.errors import InputError
-from dualcog_tasks.hosts.lmms.files import as_messages, visual
 from dualcog_tasks.hosts.lmms.replies import unpack
+from dualcog_tasks.hosts.messages import as_messages, visual
 from dualcog_tasks.run import modes
-from dualcog_tasks.run.evaluation import RECORD_FORMAT, Evaluation
+from dualcog_tasks.run.evaluation import Evaluation
+from dualcog_tasks.run.log_keys import RECORD_FORMAT
 from dualcog_tasks.run.options import options_in_environment
 from dualcog_tasks.run.scoring import ItemScore, score_reply
 from dualcog_tasks.run.summary import summarize
@@ -81,7 +82,7 @@ class DualCogTask(ConfigurableTask):  # type: ignore[misc]
         """
         if self.problems or not self.request_record:  # the base class tries this before there is a model
             return ""
-        question, weights = self.item(doc).question, self.request_record.get("weights")
+        question, weights = self.evaluation.posed(self.item(doc)), self.request_record.get("weights")
         return f"{question.system_prompt}\n\n{question.prompt}" + (f"\n\n[weights {weights}]" if weights else "")
 
     def doc_to_target(self, doc: Doc) -> str:

@@ -13,10 +13,9 @@ from dualcog_tasks.datasets.quizzed import kept_versions
 from dualcog_tasks.datasets.rows import digest
 from dualcog_tasks.errors import InputError, Problems
 from dualcog_tasks.pages.quiz.subset import draw_subset
-from dualcog_tasks.run.evaluation import Evaluation
+from dualcog_tasks.run.evaluation import Evaluation, evaluations_of, named_tasks
 from dualcog_tasks.run.messages import Request
 from dualcog_tasks.run.options import parse_options
-from dualcog_tasks.tasks import TASKS
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,15 +41,13 @@ def draw_quiz(
     """
     problems = Problems()
     data = parse_options(options, problems).data
-    named = [task.strip() for listed in tasks for task in listed.split(",")]
-    problems += [f"--task {t}: no such task; choose from {', '.join(TASKS)}" for t in named if t not in TASKS]
+    named = named_tasks(tasks, problems, "--task ")
     if not name.strip() or not name.isprintable() or name.startswith("dualcog/"):
         problems.append(f"--name {name!r}: must be printable text that does not start with dualcog/")
     problems.check()
     if began and (kept := _kept_version(data, began)):
         data, options = kept, {**options, "data": kept}
-    named = named or _tasks_in(data)
-    evaluations = {task: Evaluation(task, options) for task in TASKS if task in named}
+    evaluations = evaluations_of(named, options)
     items = draw_subset([item for found in evaluations.values() for item in found.items], count, seed)
     plan = Plan(
         quiz_id=secrets.token_hex(8),
@@ -73,13 +70,6 @@ def _kept_version(data: str | None, plan: Plan) -> str | None:
             if {task: digest(item for item in items if item.task == task) for task in plan.tasks} == plan.digests:
                 return folder
     return None
-
-
-def _tasks_in(data: str | None) -> list[str]:
-    loaded = load_data(data, media=False)
-    if not loaded.items:
-        raise InputError(f"{loaded.name}: has no test items")
-    return list({item.task for item in loaded.items})
 
 
 def _task_plan(evaluation: Evaluation, items: Sequence[Item]) -> TaskPlan:

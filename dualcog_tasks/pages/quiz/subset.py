@@ -1,11 +1,11 @@
 """Choose a quiz's items. Related ones are avoided, because a person remembers earlier items and a model does not."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Sequence
 from itertools import cycle
 
 from dualcog_tasks.data.item import Item
+from dualcog_tasks.run.drawing import seeded_key
 
 
 def draw_subset(items: Sequence[Item], count: int, seed: int) -> list[Item]:
@@ -15,13 +15,13 @@ def draw_subset(items: Sequence[Item], count: int, seed: int) -> list[Item]:
     those already drawn. Ties go to the least used landmark, and then to a seeded random order.
     """
     by_task: dict[str, list[Item]] = {}
-    for item in sorted(items, key=lambda item: _sort_key(seed, item.id)):
+    for item in sorted(items, key=lambda item: seeded_key(seed, item.id)):
         by_task.setdefault(item.task, []).append(item)
     links = {item.id: _links(item) for item in items}
     used_links: set[tuple[str, str]] = set()
     landmarks: Counter[str] = Counter()
     drawn: list[Item] = []
-    turns = cycle(sorted(by_task, key=lambda task: _sort_key(seed, task)))
+    turns = cycle(sorted(by_task, key=lambda task: seeded_key(seed, task)))
     while len(drawn) < min(count, len(items)):
         if left := by_task[next(turns)]:
             costs = [(len(links[item.id] & used_links), landmarks[item.cluster]) for item in left]
@@ -29,11 +29,6 @@ def draw_subset(items: Sequence[Item], count: int, seed: int) -> list[Item]:
             used_links |= links[item.id]
             landmarks[item.cluster] += 1
     return drawn
-
-
-def _sort_key(seed: int, name: str) -> bytes:
-    """Return a key for a seeded random order. A hash is the same in every version, and for any order of the rows."""
-    return hashlib.sha256(f"{seed}/{name}".encode()).digest()
 
 
 def _links(item: Item) -> set[tuple[str, str]]:

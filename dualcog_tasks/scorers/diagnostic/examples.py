@@ -18,6 +18,8 @@ def prompt_examples(question: Question, reader: Reader) -> tuple[Answer, ...]:
 
 @lru_cache(maxsize=256)
 def _examples_in(prompt: str, parse: Callable[[str], Answer]) -> tuple[Answer, ...]:
+    if "{" not in prompt:
+        return ()
     spans = [span for span in json_spans(prompt) if not span.repaired]
     answers = (read_official(prompt[span.start : span.end], parse).answer for span in spans)
     # An example without numbers, such as a count of 0, is also a fair answer.

@@ -16,7 +16,7 @@ from dualcog_builder.planning.framing import camera_at
 from dualcog_builder.planning.quality import are_frames_poor
 from dualcog_builder.tracks.manoeuvres import Manoeuvre, manoeuvres_of
 from dualcog_builder.tracks.track import Track
-from dualcog_sim.footage.photo import Photo
+from dualcog_sim.footage.photo import PosedPhoto
 from dualcog_sim.footage.shapes import sight_of, thinned, unhidden_share
 from dualcog_sim.footage.views import covers, level_pose
 from dualcog_sim.geometry import Array
@@ -91,7 +91,7 @@ def level_video(world: LoadedWorld, clip_size: Size) -> LevelVideo:
     photos, (width, height), first = video.photos_at(times_s), clip_size, video.frames[0].camera
     size = width, min(height, 4 * round(width * first.height / first.width / 4))
 
-    def fills(photo: Photo, fov_deg: float) -> bool:
+    def fills(photo: PosedPhoto, fov_deg: float) -> bool:
         return covers(photo, replace(camera_at(level_pose(photo), size), fov_deg=fov_deg))
 
     some = video.frames[:: 1 + len(video.frames) // 100]

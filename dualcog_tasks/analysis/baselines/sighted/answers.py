@@ -8,7 +8,7 @@ import numpy as np
 from dualcog_tasks._io.parallel import map_with_progress
 from dualcog_tasks.analysis.baselines.guesses import blind_answers
 from dualcog_tasks.analysis.baselines.sighted.choosing import chosen_answers
-from dualcog_tasks.analysis.baselines.sighted.clips import Track, tracks_of
+from dualcog_tasks.analysis.baselines.sighted.clips import Sightings, tracks_of
 from dualcog_tasks.analysis.baselines.sighted.manoeuvres import manoeuvre_answers
 from dualcog_tasks.analysis.baselines.sighted.pixels import Palette, Pixels, shrunk
 from dualcog_tasks.analysis.baselines.sighted.stills import Regions, regions_of
@@ -28,7 +28,7 @@ class Glance:
     """What the baselines keep of an item's pictures or of its clip, by the baseline's name."""
 
     regions: dict[str, list[Regions]] = field(default_factory=dict)
-    tracks: dict[str, Track] = field(default_factory=dict)
+    tracks: dict[str, Sightings] = field(default_factory=dict)
     thumbnails: Pixels = field(default_factory=lambda: np.zeros(0, np.uint8))  # of a clip's frames, 8 x 6 pixels each
 
 

@@ -24,7 +24,7 @@ _ROWS, _COLUMNS = HEIGHT // _POOL, WIDTH // _POOL
 
 
 @dataclass(frozen=True, slots=True)
-class Track:
+class Sightings:
     """One row of cues for each frame of a clip. The first cue of `presence` is a guess at how plain the object is."""
 
     times_s: Floats
@@ -32,7 +32,7 @@ class Track:
     motion: Floats
 
 
-def tracks_of(times_s: Sequence[float], rgb: Pixels, palette: Palette) -> tuple[Track, Track]:
+def tracks_of(times_s: Sequence[float], rgb: Pixels, palette: Palette) -> tuple[Sightings, Sightings]:
     """Follow the palette's colours through the frames, and also whatever is most salient."""
     # One light serves the whole clip, so the frames are binned as one tall picture.
     bins = colour_bins(rgb.reshape(-1, WIDTH, 3)).reshape(-1, len(rgb), HEIGHT, WIDTH)
@@ -48,7 +48,9 @@ def tracks_of(times_s: Sequence[float], rgb: Pixels, palette: Palette) -> tuple[
     for maps, known in ((matches, palette), (standing_out, None)):
         strengths, places = _peaks(maps)
         columns = [strengths, places] + ([_mixes(known, bins, places)] if known else [])
-        tracks.append(Track(times, np.hstack(columns, dtype=np.float32), np.hstack([places, view], dtype=np.float32)))
+        tracks.append(
+            Sightings(times, np.hstack(columns, dtype=np.float32), np.hstack([places, view], dtype=np.float32))
+        )
     return tracks[0], tracks[1]
 
 
@@ -116,12 +118,12 @@ def in_context(cues: Floats) -> Floats:
     return np.hstack([cues, padded[:-2], padded[2:]])
 
 
-def frame_edges_s(track: Track) -> Floats:
+def frame_edges_s(track: Sightings) -> Floats:
     """The times at which one frame gives way to the next, with the clip's start and end."""
     times = track.times_s
     return np.concatenate([times[:1], (times[1:] + times[:-1]) / 2, times[-1:]])
 
 
-def are_within(track: Track, intervals: Sequence[tuple[float, float]]) -> np.ndarray:
+def are_within(track: Sightings, intervals: Sequence[tuple[float, float]]) -> np.ndarray:
     """Whether each frame lies in one of the intervals."""
     return np.array([any(start - 0.01 <= time <= end + 0.01 for start, end in intervals) for time in track.times_s])

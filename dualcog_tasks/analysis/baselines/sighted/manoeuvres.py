@@ -7,7 +7,7 @@ import numpy as np
 from scipy import ndimage
 
 from dualcog_tasks.analysis.baselines.guesses import blind_answers
-from dualcog_tasks.analysis.baselines.sighted.clips import Track, are_within, frame_edges_s, in_context
+from dualcog_tasks.analysis.baselines.sighted.clips import Sightings, are_within, frame_edges_s, in_context
 from dualcog_tasks.analysis.baselines.sighted.learning import forest, predicted
 from dualcog_tasks.analysis.baselines.sighted.pixels import Floats
 from dualcog_tasks.analysis.baselines.text_model import folds, option_odds, telling_words
@@ -18,7 +18,7 @@ from dualcog_tasks.video.flight_behavior import is_composite
 _FEWEST_TO_LEARN = 4  # items; with fewer, the blind answer is given
 
 
-def manoeuvre_answers(items: Sequence[Item], tracks: Sequence[Track]) -> list[Answer]:
+def manoeuvre_answers(items: Sequence[Item], tracks: Sequence[Sightings]) -> list[Answer]:
     """Learn from other landmarks' clips how manoeuvres look, and answer each item from its frames."""
     answers, text_odds, rows = [Answer()] * len(items), option_odds(items), [_frame_rows(track) for track in tracks]
     words = _option_words(items)
@@ -57,7 +57,7 @@ def _option_words(items: Sequence[Item]) -> list[Floats]:
     return np.split(np.array(table, np.float32), np.cumsum([len(item.question.options) for item in items])[:-1])
 
 
-def _words_flown(item: Item, track: Track, words: Floats) -> Floats:
+def _words_flown(item: Item, track: Sightings, words: Floats) -> Floats:
     """For each frame, the words of the options that were being flown."""
     flown, places = np.zeros((len(track.times_s), words.shape[1]), np.float32), list(item.question.labels)
     for event in item.answer.events:
@@ -66,7 +66,7 @@ def _words_flown(item: Item, track: Track, words: Floats) -> Floats:
     return flown
 
 
-def _frame_rows(track: Track) -> Floats:
+def _frame_rows(track: Sightings) -> Floats:
     """A row of features for each frame: its motion, the motion and trends around it, and its place in the clip."""
     motion = np.hstack([track.motion, track.presence[:, :1] / (track.presence[:, 0].max() + 1e-6)])
     around = ndimage.uniform_filter1d(motion, 5, axis=0)
@@ -77,7 +77,7 @@ def _frame_rows(track: Track) -> Floats:
     return np.hstack([motion, np.abs(motion), np.roll(motion, -1, 0), around, after - before, unrest, *place])
 
 
-def _outline(item: Item, track: Track) -> Floats:
+def _outline(item: Item, track: Sightings) -> Floats:
     """One row that tells how many options are to be chosen: the question's form, and the clip's length."""
     options, prompt = item.question.options, item.question.prompt
     composites = sum(is_composite(option.label) for option in options)
@@ -93,7 +93,7 @@ def _fits(odds: np.ndarray, words: Floats) -> np.ndarray:
     return np.asarray(np.log(flying / (1 - flying)) + 0.15 * (likelihood - best) + 0.7)
 
 
-def _answer(item: Item, track: Track, fits: np.ndarray, count: int, has_composite: bool) -> Answer:
+def _answer(item: Item, track: Sightings, fits: np.ndarray, count: int, has_composite: bool) -> Answer:
     """The `count` manoeuvres that fit the frames best, and the composite that fits best while they are flown."""
     options, edges_s = item.question.options, frame_edges_s(track)
     atomic = [place for place, option in enumerate(options) if not is_composite(option.label)]

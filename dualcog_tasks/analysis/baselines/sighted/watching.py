@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dualcog_tasks.analysis.baselines.sighted.clips import Track, are_within, frame_edges_s, in_context
+from dualcog_tasks.analysis.baselines.sighted.clips import Sightings, are_within, frame_edges_s, in_context
 from dualcog_tasks.analysis.baselines.sighted.learning import forest, predicted
 from dualcog_tasks.analysis.baselines.sighted.pixels import Floats
 from dualcog_tasks.analysis.baselines.text_model import folds
@@ -14,7 +14,7 @@ from dualcog_tasks.data.item import Item
 _SURE, _LIKELY = 0.62, 0.45
 
 
-def sighting_answers(items: Sequence[Item], tracks: Sequence[Track]) -> list[Answer]:
+def sighting_answers(items: Sequence[Item], tracks: Sequence[Sightings]) -> list[Answer]:
     """Learn from other landmarks' clips which frames show the landmark, and answer each item from its frames."""
     rows, answers = [_frame_rows(track) for track in tracks], dict[int, Answer]()
     seen = [are_within(track, item.answer.intervals) for item, track in zip(items, tracks, strict=True)]
@@ -28,7 +28,7 @@ def sighting_answers(items: Sequence[Item], tracks: Sequence[Track]) -> list[Ans
     return [answers[n] for n in range(len(items))]
 
 
-def _frame_rows(track: Track) -> Floats:
+def _frame_rows(track: Sightings) -> Floats:
     """A row of features for each frame. The first is the object's plainness, as a share of the most in this clip."""
     cues = track.presence
     low, high = np.percentile(cues, (10, 90), axis=0)
@@ -36,7 +36,7 @@ def _frame_rows(track: Track) -> Floats:
     return np.hstack([in_context(shares[:, :2]), shares[:, 2:], cues, track.motion[:, 5:10]])
 
 
-def _sightings(track: Track, odds: np.ndarray) -> Answer:
+def _sightings(track: Sightings, odds: np.ndarray) -> Answer:
     """The runs of likely frames that hold a sure one. Two thresholds keep a doubtful frame from changing the count."""
     changes, edges_s = np.flatnonzero(np.diff(odds > _LIKELY, prepend=False, append=False)), frame_edges_s(track)
     runs = [(first, after) for first, after in changes.reshape(-1, 2) if odds[first:after].max() > _SURE]

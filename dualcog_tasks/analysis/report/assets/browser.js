@@ -15,7 +15,7 @@ function make(tag, properties = {}, ...children) {
   return element;
 }
 
-const { runs, items, entries } = await load("item-data");
+const { runs, baselines, items, entries } = await load("item-data");
 const previews = await load("preview-data");
 const percent = (fraction) => `${100 * fraction}%`;
 const tag = (text) => make("span", { className: "tag" }, text);
@@ -78,6 +78,12 @@ function timeline(entry, video) {
   return chart;
 }
 
+function overlap({ item, iou: { official, diagnostic } }) {
+  if (diagnostic == null) return null;
+  const name = "bbox_xyxy_norm" in (items[item].gold ?? {}) ? "IoU" : "temporal IoU";
+  return `${name} ${diagnostic.toFixed(2)}${official == null || official === diagnostic ? "" : ` (official ${official.toFixed(2)})`}`;
+}
+
 function card(entry) {
   const item = items[entry.item];
   const preview = previews.items[entry.item];
@@ -99,7 +105,7 @@ function card(entry) {
   const unseen = [["gold", item.unseen], ["diagnostic", entry.unseen]].filter(([, says]) => says);
   const outOfView = unseen.length ? make("p", { className: "note" }, "No box, as the landmark is out of view: ", unseen.map(([name]) => key(name))) : null;
   const factors = item.factors.length ? make("p", { className: "note" }, item.factors.map(factor).join(" · ")) : null;
-  const facts = [runs[entry.run], item.difficulty, `grounded ${entry.grounded}`, entry.failure].filter(Boolean);
+  const facts = [runs[entry.run], item.difficulty, overlap(entry), `grounded ${entry.grounded}`, entry.failure].filter(Boolean);
   return make(
     "article",
     {},
@@ -109,7 +115,19 @@ function card(entry) {
   );
 }
 
+const repliesTo = Map.groupBy(entries, (entry) => entry.item);
+const differ = (replies) => replies.some((a) => replies.some((b) => a.run !== b.run && a.chose !== b.chose));
+
+// How the runs fared together on an item. Baselines count only in a report of nothing else.
+function outcomes(replies) {
+  const models = baselines.every(Boolean) ? replies : replies.filter((entry) => !baselines[entry.run]);
+  const right = models.filter((entry) => entry.right).length;
+  return models.length ? [right === 0 && "all wrong", right === models.length && "all right", differ(models) && "runs disagree"] : [];
+}
+
+const together = new Map([...repliesTo].map(([item, replies]) => [item, outcomes(replies)]));
 const facets = {
+  outcome: (entry) => together.get(entry.item),
   run: (entry) => [runs[entry.run]],
   task: (entry) => [items[entry.item].task],
   failure: (entry) => [entry.failure],
@@ -129,11 +147,21 @@ function showMore() {
   more.hidden = cards.childElementCount >= matches.length;
 }
 
+// Whether the reply is one of two runs' that answered its item differently.
+function isDisputed(entry, names) {
+  const ofPair = (reply) => names.includes(runs[reply.run]);
+  return ofPair(entry) && differ(repliesTo.get(entry.item).filter(ofPair));
+}
+
 function filter() {
-  const wanted = Object.entries(facets).filter(([name]) => form.elements[name].value);
+  const { run, versus } = form.elements;
+  versus.disabled = !run.value;
+  const pair = run.value && versus.value ? [run.value, versus.value] : null;
+  const wanted = Object.entries(facets).filter(([name]) => form.elements[name].value && !(pair && name === "run"));
   const words = form.elements.search.value.toLowerCase();
   matches = entries.filter(
     (entry) =>
+      (!pair || isDisputed(entry, pair)) &&
       wanted.every(([name, values]) => values(entry).includes(form.elements[name].value)) &&
       (!words || `${items[entry.item].id} ${entry.reply}`.toLowerCase().includes(words)),
   );
@@ -144,12 +172,26 @@ function filter() {
 
 // Items with pictures first, and the runs' replies to one item side by side.
 entries.sort((a, b) => (b.item in previews.items) - (a.item in previews.items) || a.item - b.item);
+const select = (label, name, none, choices) =>
+  make("label", {}, label, make("select", { name }, new Option(none, ""), choices.map((value) => new Option(value, value))));
 for (const [name, values] of Object.entries(facets)) {
-  const choices = [...new Set(entries.flatMap(values))].filter(Boolean).sort();
-  form.append(make("label", {}, name, make("select", { name }, new Option("all", ""), choices.map((value) => new Option(value, value)))));
+  const always = name === "outcome" ? ["all wrong", "all right", runs.length > 1 && "runs disagree"] : [];
+  form.append(select(name, name, "all", [...new Set([...always, ...entries.flatMap(values)])].filter(Boolean).sort()));
+  if (name === "run") form.append(Object.assign(select("disagrees with", "versus", "–", runs), { hidden: runs.length < 2 }));
 }
 form.append(make("label", {}, "id or reply", make("input", { name: "search", type: "search" })));
-form.addEventListener("input", filter);
+
+// The filters are kept in the address's query, which the links to sections leave alone.
+for (const [name, value] of new URLSearchParams(location.search)) {
+  const field = form.elements.namedItem(name);
+  if (field && (!field.options || [...field.options].some((option) => option.value === value))) field.value = value;
+}
+form.addEventListener("input", () => {
+  filter();
+  const query = new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
+  history.replaceState(null, "", `${location.pathname}${query.size ? `?${query}` : ""}#items`);
+});
 form.addEventListener("submit", (event) => event.preventDefault());
 more.addEventListener("click", showMore);
 filter();
+if (location.hash === "#items") document.getElementById("items").scrollIntoView(); // the page was too short until now
