@@ -1,6 +1,7 @@
 import gc
 import os
 import shutil
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -8,11 +9,14 @@ import pytest
 from hypothesis import settings
 from inspect_ai.model._model import active_model_context_var
 
+from dualcog_tasks.datasets.card import Origin
 from dualcog_tasks.datasets.importer import import_release
 from dualcog_tasks.datasets.loading import load_data
+from dualcog_tasks.datasets.rows import with_media_facts
+from dualcog_tasks.datasets.writer import write_dataset
 from tests.support.checkpoints import write_checkpoint
 from tests.support.hosts import in_inspect, in_lmms  # noqa: F401
-from tests.support.release import write_release
+from tests.support.release import jpeg, write_release
 from tests.support.server import ModelServer
 from tests.support.speed import quicken_inspect
 
@@ -76,6 +80,23 @@ def dataset(pristine_release, tmp_path_factory):
 @pytest.fixture(scope="session")
 def data(dataset):
     return load_data(str(dataset))
+
+
+@pytest.fixture(scope="session")
+def with_train(data, tmp_path_factory):
+    """The test dataset, with a copy of its items as a train split. So half of those show an item's own landmark."""
+    out, originals = tmp_path_factory.mktemp("work") / "with-train", {item.id: item for item in data.items}
+
+    def media(item):
+        found = data.media(originals[item.id.removeprefix("train_")])
+        return (
+            replace(found, images=(*found.images[:-1], jpeg((9, 9, 9), (640, 480)))) if "train_" in item.id else found
+        )
+
+    train = [replace(item, id=f"train_{item.id}", video_sha256="") for item in data.items]
+    train = [replace(with_media_facts(item, media(item)), video_sha256="") for item in train]
+    write_dataset(out, {"test": data.items, "train": train}, media, Origin("import", "test"))
+    return out
 
 
 @pytest.fixture(scope="session")

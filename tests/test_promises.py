@@ -36,6 +36,8 @@ CALLABLES = [
     "scorers.scoring:score_reply",
     "scorers.summary:summarize",
     "hosts.lmms:register",
+    "hosts.function:evaluate",
+    "hosts.function:Results",
     *(f"hosts.inspect.registry:{name}" for name in (*TASKS, "mission", "dualcog", "flight")),
     *(f"hosts.inspect.missions.cockpit:{name}" for name in "cockpit_of Cockpit.look Cockpit.ask Cockpit.act".split()),
     "missions.prompts:system_prompt",

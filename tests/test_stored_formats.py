@@ -216,3 +216,13 @@ def test_of_two_logs_of_one_second_the_one_that_ended_later_counts_whatever_its_
     assert [flown.record.world_digest for flown in flights.flights.values()] == ["later"]
     (answers,) = read_runs([stored / "inspect"])
     assert answers.responses[sample.id, 1].reply.text == "later"
+
+
+def test_a_full_size_import_and_a_saved_experiment_on_it_open():
+    v4 = V1.with_name("v4")
+    (run,) = score_runs([v4 / "python"], str(v4 / "import"))
+    found = run.tasks["rel_position"]
+    assert (run.name, found.missing, found.settings["prompt_template"]) == ("frozen", [], "Look. {{ question }}")
+    assert [(one.item.question.image_sizes[0], one.score.grounded) for one in run.results] == [((700, 525), 1)]
+    data = load_data(str(v4 / "import"))
+    assert data.items[0].question.image_sizes[0] == (640, 480) and data.stored_sizes(data.items[0])[0] == (800, 600)

@@ -34,7 +34,7 @@ _VIDEO_BUCKETS = {
     ),
     "env_visibility_reasoning": (
         ("count_acc", "f1_50", "mtiou"),
-        ("count_exact_acc", "segment_f1@0.5", "mean_best_tIoU"),
+        ("main_metric", "segment_f1@0.5", "mean_best_tIoU"),
     ),
 }
 Row = dict[str, Any]

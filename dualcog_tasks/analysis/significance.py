@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr, stdtrit
 
+from dualcog_tasks.analysis.runs.part import counted
 from dualcog_tasks.scorers.estimates import Estimate
 
 LEVEL = 0.05
@@ -69,7 +70,7 @@ class Verdict:
 
     def __str__(self) -> str:
         if self.has_too_few:
-            return f"too few items to tell: {self.landmarks} landmark(s), and the test needs {self.needed}"
+            return f"too few items to tell: {counted(self.landmarks, 'landmark')}, and the test needs {self.needed}"
         return "significant" if self.is_significant else "not significant"
 
 

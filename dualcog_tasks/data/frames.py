@@ -67,8 +67,8 @@ def sample_frames(
     if len(frames) < len(set(wanted)):
         raise InputError(f"corrupt video (not all of its {len(times_s)} frames decode)")
     # A full or read-only cache must not turn into failed items.
-    path = _cached(clip_sha256, (count, fps, longest))
-    with suppress(OSError), atomic_file(path) as file, zipfile.ZipFile(file, "w") as archive:
+    sampling = count, fps, longest
+    with suppress(OSError), atomic_file(_cached(clip_sha256, sampling)) as file, zipfile.ZipFile(file, "w") as archive:
         for frame in frames:
             archive.writestr(f"{frame.time_s!r}.jpg", frame.jpeg)
     return frames

@@ -71,7 +71,8 @@ class PromptTemplate:
                 frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == "<template>"
             ]
             line = f", line {self._template.get_corresponding_lineno(lines[-1] or 1)}" if lines else ""
-            raise InputError(f"{self._place}{line}: {error} (for {item.id})") from error
+            cause = str(error).replace(f"{__name__}._Options object", "options")
+            raise InputError(f"{self._place}{line}: {cause} (for {item.id})") from error
         prompt, system = str(module).strip(), str(getattr(module, "system", question.system_prompt))
         if not prompt or not system.strip():
             raise InputError(f"{self._place}: gives an empty {'system prompt' if prompt else 'question'} for {item.id}")

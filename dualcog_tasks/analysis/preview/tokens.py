@@ -26,7 +26,7 @@ def _tiles(base: int, each: int) -> TokenRule:
 
 
 def _patches(side: int, factor: float = 1, most: int = 16384) -> TokenRule:
-    words = f"{factor:g} token(s) for each patch of {side} pixels"
+    words = f"{factor:g} token{'s' * (factor != 1)} for each patch of {side} pixels"
     return TokenRule(lambda size: ceil(factor * min(most, ceil(size[0] / side) * ceil(size[1] / side))), words)
 
 

@@ -9,6 +9,7 @@ from dualcog_tasks.analysis.published import HUMANS, SOURCE, mean_accuracy, publ
 from dualcog_tasks.analysis.report.scores import is_baseline, metric_cells, metric_columns, tasks_of, without_baselines
 from dualcog_tasks.analysis.report.table import Cell, Row, Section, Table, tested_cells
 from dualcog_tasks.analysis.rescoring import ScoredRun
+from dualcog_tasks.analysis.runs.part import counted
 from dualcog_tasks.analysis.significance import landmarks_needed, verdicts
 from dualcog_tasks.datasets.rows import same_data
 from dualcog_tasks.run.identity import is_derived, shown
@@ -93,7 +94,8 @@ def too_few_note(gains: Sequence[Estimate | None]) -> str:
     landmarks = [len(gain.parts) for gain in gains if gain]
     if not landmarks or max(landmarks) >= (needed := landmarks_needed(len(landmarks))):
         return ""
-    return f"Too few items to tell: {len(landmarks)} test(s) need {needed} landmarks, and these have {max(landmarks)}."
+    tests = counted(len(landmarks), "test")
+    return f"Too few items to tell: for {tests} it takes {needed} landmarks, not {max(landmarks)}."
 
 
 def _unlike(a: ScoredRun, b: ScoredRun) -> Iterator[str]:
@@ -164,7 +166,7 @@ def leaderboard_section(runs: Sequence[ScoredRun]) -> Section:
     if not tables:
         lead = (
             "Shown only for a full run of all image tasks, or of both video tasks with video=native, on the "
-            "official data. The command `dualcog leaderboard` prints the published scores alone."
+            "official data. The command dualcog leaderboard prints the published scores alone."
         )
     reasons = [f"{name}: {'; '.join(dict.fromkeys(found))}." for name, found in left_out.items() if found]
     return Section(

@@ -8,6 +8,7 @@ from dualcog_tasks.analysis.report.scores import headline_cells, headline_column
 from dualcog_tasks.analysis.report.table import Cell, Chart, ChartBin, Row, Section, Table
 from dualcog_tasks.analysis.report.usage import cost_table
 from dualcog_tasks.analysis.rescoring import ScoredRun
+from dualcog_tasks.analysis.runs.part import counted
 from dualcog_tasks.missions.families import family_metrics
 from dualcog_tasks.missions.scoring.scores import DEDUCTIONS
 from dualcog_tasks.missions.scoring.summary import FRACTIONS, Flights, by_family, failure_counts, mean_of
@@ -64,7 +65,7 @@ def mission_overview(runs: Sequence[FlightRun]) -> Section:
         "success is the share of missions completed, progress gives part credit, and total deducts for violations."
     )
     fewest = min(len({mission for mission, _ in run.scores}) for run in runs)
-    steps = [f"With {fewest} mission(s), the intervals are wide. Fly more with -T missions=N."] * (
+    steps = [f"With {counted(fewest, 'mission')}, the intervals are wide. Fly more with -T missions=N."] * (
         fewest < _FEW_MISSIONS
     )
     if not any(run.is_reference for run in runs):
@@ -87,7 +88,7 @@ def _outcome(run: FlightRun) -> str:
     done = sum(bool(score.numbers["success"]) for _, score in run.scores)
     commonest = next((f" Its commonest failure was: {name}." for name in failure_counts(run.scores)), "")
     return (
-        f"{run.name} completed {done} of {len(run.flights)} flight(s) of {families}; the true share may be "
+        f"{run.name} completed {done} of {counted(len(run.flights), 'flight')} of {families}; the true share may be "
         f"{success.shown_interval}%.{commonest}"
     )
 

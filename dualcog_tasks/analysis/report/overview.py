@@ -7,6 +7,7 @@ from pathlib import PureWindowsPath
 from dualcog_tasks.analysis.report.scores import run_row, tasks_of
 from dualcog_tasks.analysis.report.table import Cell, Chart, ChartBin, Row, Section, Table
 from dualcog_tasks.analysis.rescoring import ScoredRun, TaskResults
+from dualcog_tasks.analysis.runs.part import counted
 from dualcog_tasks.analysis.significance import verdicts
 from dualcog_tasks.run.summary import SCORES, ScoreName, chance_estimate
 from dualcog_tasks.scorers.estimates import Estimate, average, difference
@@ -61,7 +62,11 @@ def _chart(runs: Sequence[ScoredRun], tasks: Sequence[str], chance: dict[str, Es
         points = [{str(name): Cell.of(_mean(run, of_bin, name)) for name in SCORES} for run in runs]
         counts = [sum(len(run.scores(task)) for task in of_bin) for run in runs]
         level = Cell(found.value) if (found := chance[label]) else Cell()
-        chart.bins.append(ChartBin(label, counts, points, {"official": level, "diagnostic": level, "grounded": Cell()}))
+        chart.bins.append(
+            ChartBin(
+                label.replace("_", " "), counts, points, {"official": level, "diagnostic": level, "grounded": Cell()}
+            )
+        )
     return chart
 
 
@@ -118,9 +123,8 @@ def _what_ran(run: ScoredRun) -> str:
     tasks = f"{len(run.tasks)} tasks" if len(run.tasks) > 1 else next(iter(run.tasks))
     items = len({result.item.id for result in run.results})
     repeats = f", in {len(run.results):,} replies" * (len(run.results) > items)
-    return (
-        f"{run.name} was asked {items:,} item(s) of {tasks}, about {_landmarks(run):,} landmark(s) of {data}{repeats}."
-    )
+    landmarks = counted(_landmarks(run), "landmark")
+    return f"{run.name} was asked {counted(items, 'item')} of {tasks}, about {landmarks} of {data}{repeats}."
 
 
 def _standing(run: ScoredRun, blind: ScoredRun) -> Iterator[str]:
@@ -160,7 +164,8 @@ def _against_chance(run: ScoredRun, tasks: Sequence[str], score: ScoreName, chan
     assert gain
     (verdict,) = verdicts([gain])
     if verdict.has_too_few:
-        return f"That is too few items to tell: with {verdict.landmarks} landmark(s), even 100% on a task can be noise."
+        landmarks = counted(verdict.landmarks, "landmark")
+        return f"That is too few items to tell: with {landmarks}, even 100% on a task can be noise."
     if verdict.is_significant:
         return f"That is significantly {'above' if gain.value > 0 else 'below'} chance."
     return "The difference is within the noise."
@@ -170,15 +175,15 @@ def _next_steps(runs: Sequence[ScoredRun]) -> Iterator[str]:
     statuses = [result.score.status for run in runs for result in run.results]
     found = [of_task for run in runs for of_task in run.tasks.values()]
     if failed := statuses.count("failed"):
-        yield f"Repeat the {failed:,} failed request(s), which count as wrong. The run's last lines give the command."
+        yield f"Repeat the {counted(failed, 'failed request')}, as a failure counts as a wrong answer."
     if cut := statuses.count("truncated"):
         yield f"Raise the token limit: it cut off {cut:,} of the replies."
     if all(run.model.startswith("dualcog/") for run in runs):
-        yield "These are built-in baselines. Run a real model, as with `dualcog demo --model NAME`."
+        yield "These are built-in baselines. Run a real model, as in: dualcog demo --model NAME"
     if any(of_task.data.name == "sample" for of_task in found):
-        yield "The sample is only for trying things out. Get data with `dualcog import official` or `dualcog build`."
+        yield "The sample is only for trying things out. Get data with: dualcog import official (or dualcog build)"
     elif (fewest := min(map(_landmarks, runs))) < FEW_LANDMARKS:
-        yield f"Run more items: {fewest} landmark(s) give only a rough picture, and the paper has 512."
+        yield f"Run more items: {counted(fewest, 'landmark')} can give only a rough picture. The paper has 512."
     elif any(of_task.missing and "quiz" not in of_task.settings for of_task in found):
         yield "Finish the runs that are marked as partial, or quote them as such."
-    yield "Read some wrong answers under Items. For LaTeX tables and figures, add `--paper DIR` to `dualcog report`."
+    yield "Read some wrong answers under Items. For LaTeX tables and figures, give dualcog report the flag --paper DIR."

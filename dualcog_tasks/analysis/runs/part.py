@@ -140,6 +140,11 @@ def encodable(name: str) -> str:
     return name.encode(errors="backslashreplace").decode()
 
 
+def counted(number: int, noun: str) -> str:
+    """A number with its noun, such as "1 item" or "1,024 items"."""
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def some(names: list[str], shown: int = 3) -> str:
     """The first few names as a text, such as "a, b, c and 4 more"."""
     return ", ".join(names[:shown]) + (f" and {len(names) - shown} more" if len(names) > shown else "")

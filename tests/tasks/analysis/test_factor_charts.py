@@ -75,11 +75,11 @@ def test_the_page_draws_each_factor_under_each_score_and_exports_the_numbers(fil
     assert float(values["m / landmark_direction / out of view", "a box"][0]) == pytest.approx(1 / 6)
     assert values["m / landmark_direction / in view", "null"] == ("1.0", "2")
     with chromium() as browser, visiting(browser, (tmp_path / "r.html").as_uri()) as tab:
-        assert tab.locator(".chart b").all_inner_texts() == ["distance_m", "in_view", MARKUP]
-        assert "m is joined from 2 files: 0.jsonl, 1.jsonl." in tab.text_content("details.warning")
+        assert tab.locator(".charts .chart b").all_inner_texts() == ["distance_m", "in_view", MARKUP]
+        assert "m is joined from 2 files: 0.jsonl, 1.jsonl." in tab.text_content("#warnings")
         for name, share in (("official", 0.5), ("grounded", 0)):
             tab.check(f"[name=score][value={name}]")
-            column = tab.locator(".bin:has-text('true') .column:visible")
+            column = tab.locator(".charts .bin:has-text('true') .column:visible")
             area, point = column.bounding_box(), column.locator("i").bounding_box()
             assert 1 - (point["y"] + point["height"] / 2 - area["y"]) / area["height"] == pytest.approx(share, abs=0.02)
         assert tab.locator("article:has-text('d7') .note .key").all_inner_texts() == ["gold"]

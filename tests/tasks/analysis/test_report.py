@@ -51,14 +51,14 @@ def test_the_tables_hold_the_right_numbers_and_no_formula(report):
     bad = "=<b>bad</b> (partial)"
     assert float(values["Summary, official", f"'{bad}", "image", "bbox50"]) == 0.5
     assert float(values["Summary, diagnostic", f"'{bad}", "image", "bbox50"]) == 0.75
-    assert float(values["Differences, image tasks, official", "'=<b>bad</b> minus good", "rel_position", "miou"]) == -1
+    assert float(values["Differences, image tasks, official", f"'{bad} minus good", "rel_position", "miou"]) == -1
     assert float(values["Self-state against environment-state", f"image / {bad}", "right", "gap"]) == 0.5
     assert float(values["Self-state against environment-state", f"image / {bad}", "pairs", "both right"]) == 0.5
-    assert float(values["Failure classes, as a share of items", "'=<b>bad</b> / landmark_direction", "", "format"]) == 1
+    assert float(values["Failure classes, as a share of items", f"'{bad} / landmark_direction", "", "format"]) == 1
     assert {("Grounded", name, "", "mean") for name in ("dualcog/blind (partial)", "dualcog/blind")} & values.keys()
     assert not [text for row in rows for text in row.values() if text.startswith(("=", "@", "+"))]
     markdown = report.with_name("report.tables.md").read_text()
-    assert "| good | 100.0 | 100.0 |" in markdown and "<b>" not in markdown
+    assert "| good | **100.0** (15.8 to 100.0) | **100.0** (15.8 to 100.0) |" in markdown and "<b>" not in markdown
 
 
 @pytest.fixture

@@ -34,6 +34,16 @@ def ask(in_lmms):
     return call
 
 
+def test_a_chat_class_gets_the_examples_and_a_simple_one_is_refused(ask, checkpoint, with_train, monkeypatch):
+    options, folder = {"data": with_train, "shots": 1}, checkpoint("qwen3_vl")
+    seen = watch_processor(monkeypatch, folder)
+    ask("qwen3_vl", folder, arguments=SMALL, options=options)
+    text, pictures = seen[-1]
+    assert (len(pictures), text.count("<|im_start|>user"), text.count('assistant\n{"answer_option_id"')) == (4, 2, 1)
+    with pytest.raises(SystemExit, match="no place for the examples"):
+        ask("qwen3_vl", checkpoint("qwen3_vl"), arguments=SMALL, options=options, force_simple=True)
+
+
 @pytest.fixture
 def onevision(checkpoint, tmp_path):
     """LLaVA-OneVision-1.5 brings its own code, and has Qwen2-VL's processor."""

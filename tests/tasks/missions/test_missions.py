@@ -281,7 +281,7 @@ def test_the_replay_works_in_a_browser_beside_question_scores(flying, tmp_path):
         [tmp_path / "logs", write_predictions(tmp_path / "tiny.jsonl", replies, "tiny")], out=tmp_path / "r.html"
     )
     tables = (tmp_path / "r.tables.md").read_text()
-    assert re.search(r"\| tiny \(errand.yaml\) \| tiny \| 0.0 \(.*?\) \| 50.0 \| 100.0 \| 100.0 \|", tables)
+    assert re.search(r"\| tiny \(errand.yaml\) \| tiny \| 0.0 \(.*?\) \| 50.0 \| 100.0 \(.*?\) \| 100.0 ", tables)
     with chromium() as browser, visiting(browser, (tmp_path / "r.html").as_uri()) as tab:
         assert tab.locator("#flight .crash").count() == tab.locator("#flight .photo").count() == 1
         before = tab.get_attribute("#flight .frame img", "src"), tab.get_attribute("#flight .drone", "transform")

@@ -42,7 +42,7 @@ def _cell(cell: Cell) -> str:
     value = rf"\textbf{{{value}}}" if cell.bold else value
     if cell.interval and (cell.signed or cell.text == ""):
         low, high = (f"{cell.scale * end:.1f}".replace("-", "$-$") for end in cell.interval)
-        return rf"{value}\dualcogci{{{low}}}{{{high}}}"
+        return rf"\dualcogci{{{value}}}{{{low}}}{{{high}}}"
     return value
 
 
@@ -88,10 +88,10 @@ def to_latex(table: Table, name: str) -> str:
     lines = [
         HEADER,
         _NEEDS,
-        *[r"% To hide the 95% intervals, put \newcommand{\dualcogci}[2]{} before this file."] * has_intervals,
-        r"\providecommand{\dualcogci}[2]{\,{\tiny[#1,\,#2]}}",
+        *[r"% To hide the 95% intervals, put \newcommand{\dualcogci}[3]{#1} before this file."] * has_intervals,
+        r"\providecommand{\dualcogci}[3]{\begin{tabular}[t]{@{}c@{}}#1\\[-1ex]{\tiny[#2,\,#3]}\end{tabular}}",
         r"\begin{table*}[t]",
-        r"\centering",
+        r"\centering\setlength{\tabcolsep}{4pt}",
         rf"\caption{{{escaped(' '.join(filter(None, caption)))}}}",
         rf"\label{{tab:{name}}}",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",

@@ -19,6 +19,7 @@ from dualcog_tasks.errors import InputError
 from dualcog_tasks.run.options import NAMES, Options
 from dualcog_tasks.tasks import PROTOCOL
 
+_OF_A_BUILD = ("seed", "recipe", "quality", "version", "code")
 _PATHS = ("data", "shots_data", "file")
 _ELSEWHERE = ("prompt_template", "format", "package", "host_version", "protocol", "task", "digest", "asked", "quiz")
 
@@ -80,7 +81,7 @@ def _origin(name: str) -> Iterator[str]:
     """Yield a line on how a dataset was made, if its card is at hand."""
     with suppress(InputError):
         if Path(name).is_absolute() and (card := read_card(Path(name))):
-            details = {key: value for key, value in card.origin.details.items() if isinstance(value, str | int | float)}
+            details = {key: value for key, value in card.origin.details.items() if key in _OF_A_BUILD}
             facts = {
                 "digest": card.digest,
                 "made by": f"dualcog {card.origin.kind}",
