@@ -28,7 +28,8 @@ from dualcog_builder.landmarks.table import LandmarkTable
 from dualcog_builder.planning.candidates import Candidate
 from dualcog_builder.settings import QUALITIES, Settings
 from dualcog_sim.render.renderer import Renderer
-from dualcog_tasks.data.frames import DEFAULT_FRAMES, sampled_indices
+from dualcog_tasks.data.frames import sampled_indices
+from dualcog_tasks.data.item import DEFAULT_FRAMES
 from dualcog_tasks.datasets.loading import load_data
 
 HERE = Path(__file__).parents[1]

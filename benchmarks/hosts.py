@@ -12,7 +12,7 @@ from pathlib import Path
 
 from benchmarks.bare import write_bare_task
 from benchmarks.workload import instant_server, write_workload
-from dualcog_tasks.data.frames import DEFAULT_FRAMES
+from dualcog_tasks.data.item import DEFAULT_FRAMES
 from dualcog_tasks.tasks import TASKS
 
 

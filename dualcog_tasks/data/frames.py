@@ -12,10 +12,10 @@ import av
 import numpy as np
 
 from dualcog_tasks._io.files import atomic_file, cache_dir, cache_key
+from dualcog_tasks.data.item import DEFAULT_FRAMES
 from dualcog_tasks.data.pictures import check_pixels, encode_image, encoding_inputs
 from dualcog_tasks.errors import InputError
 
-DEFAULT_FRAMES = 32
 _CODE = cache_key(Path(__file__).read_bytes())
 
 

@@ -7,6 +7,8 @@ from string import ascii_uppercase
 from dualcog_tasks.data.answer import Answer, Box
 from dualcog_tasks.errors import InputError
 
+DEFAULT_FRAMES = 32
+"""How many frames of a clip a model is sent."""
 ROTATION_MARK = "#rotation"
 """Joins an item's id and its rotation."""
 NULL_BOX = "give null as its box"

@@ -9,8 +9,8 @@ from dualcog_tasks._io.documents import located, read_limited
 from dualcog_tasks._io.files import check_writable, clear_cache_leftovers
 from dualcog_tasks._io.limits import MAX_CLIP_BYTES
 from dualcog_tasks._io.parallel import map_with_progress
-from dualcog_tasks.data.frames import DEFAULT_FRAMES, sample_frames
-from dualcog_tasks.data.item import Item, Media
+from dualcog_tasks.data.frames import sample_frames
+from dualcog_tasks.data.item import DEFAULT_FRAMES, Item, Media
 from dualcog_tasks.data.pictures import encode_image_file, image_size, is_full_size
 from dualcog_tasks.datasets.card import Card, Origin
 from dualcog_tasks.datasets.manifest import Entry

@@ -54,6 +54,15 @@ class Data:
         """The items, with their images' sizes as they are sent if no side may exceed `longest`."""
         return [_sized(item, self.stored_sizes(item), longest) for item in self.items] if longest else self.items
 
+    def with_media(self, task: str) -> "Data":
+        """One task's items with their media checked, which are loaded again only if they must be."""
+        if self._stored is None:
+            return load_data(self.name, [task])
+        items, problems = [item for item in self.items if item.task == task], Problems()
+        self._stored.check_media(items, problems)
+        problems.check()
+        return replace(self, items=items)
+
     def media(self, item: Item, *, video: bool = True) -> Media:
         """Return an item's images and, unless `video` is false, its clip."""
         if self._stored is None:

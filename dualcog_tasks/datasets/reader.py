@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 
 import pyarrow as pa
@@ -16,6 +17,8 @@ from dualcog_tasks.datasets.card import Card
 from dualcog_tasks.errors import InputError, Problems
 from dualcog_tasks.tasks import TASKS
 
+_KEPT_GROUPS = 12  # of about a megabyte each
+
 
 class StoredDataset:
     """The items of `tasks` and `splits` in a dataset's folder. Damaged files and rows go to `problems`."""
@@ -26,7 +29,8 @@ class StoredDataset:
         self.items: list[Item] = []
         self._files: dict[Path, pq.ParquetFile] = {}  # kept open, so that a re-import cannot disturb a run
         self._places: dict[str, tuple[Path, int, int]] = {}
-        self._last_group: tuple[object, pa.Table] = None, None
+        # A report reads pictures out of order. Groups with clips are large, and are read in order.
+        self._groups = {False: lru_cache(_KEPT_GROUPS)(self._read_group), True: lru_cache(1)(self._read_group)}
         self._lock = threading.Lock()
         for shard in card.shards:
             if shard.task in tasks and shard.split in splits:
@@ -36,12 +40,12 @@ class StoredDataset:
     def media(self, item: Item, *, video: bool = True) -> Media:
         """Read an item's images and, unless `video` is false, its clip. Threads may call this at once."""
         path, group, row = self._places[item.id]
-        columns = rows.MEDIA_COLUMNS if video and TASKS[item.task].medium == "video" else rows.MEDIA_COLUMNS[:1]
+        with_clip = video and TASKS[item.task].medium == "video"
         with self._lock, _naming_damage(path):
-            if self._last_group[0] != (path, group, columns):
-                table = self._files[path].read_row_group(group, columns, use_threads=False)
-                self._last_group = (path, group, columns), table
-            return rows.media_from_row(self._last_group[1].slice(row, 1).to_pylist()[0])
+            return rows.media_from_row(self._groups[with_clip](path, group, with_clip).slice(row, 1).to_pylist()[0])
+
+    def _read_group(self, path: Path, group: int, with_clips: bool) -> pa.Table:
+        return self._files[path].read_row_group(group, rows.MEDIA_COLUMNS[: 1 + with_clips], use_threads=False)
 
     def check_media(self, items: Sequence[Item], problems: Problems) -> None:
         """Compare the media in these items' data files with their checksums, and add damage to `problems`.

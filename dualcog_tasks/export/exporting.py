@@ -14,8 +14,7 @@ from typing import Any
 from dualcog_tasks._io.documents import located
 from dualcog_tasks._io.files import check_writable
 from dualcog_tasks._io.progress import progress
-from dualcog_tasks.data.frames import DEFAULT_FRAMES
-from dualcog_tasks.data.item import Item
+from dualcog_tasks.data.item import DEFAULT_FRAMES, Item
 from dualcog_tasks.datasets import rows
 from dualcog_tasks.datasets.loading import data_name, find_dataset, load_in_parts
 from dualcog_tasks.errors import InputError

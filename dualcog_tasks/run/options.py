@@ -7,8 +7,7 @@ from dataclasses import dataclass, fields
 from fnmatch import fnmatchcase
 from typing import Any, Literal, get_args
 
-from dualcog_tasks.data.frames import DEFAULT_FRAMES
-from dualcog_tasks.data.item import Item
+from dualcog_tasks.data.item import DEFAULT_FRAMES, Item
 from dualcog_tasks.errors import InputError, Problems
 from dualcog_tasks.run.drawing import draw_items
 from dualcog_tasks.run.modes import Mode

@@ -1,6 +1,7 @@
 """Tell a reply's thinking from its answer, and whether the thinking ever finished."""
 
 import re
+from collections.abc import Iterator
 
 from dualcog_tasks.scorers.reply import Reply
 
@@ -14,8 +15,8 @@ _CLOSES = (
     r"|<\|channel\|>final(?:<\|message\|>)?|assistantfinal|<channel\|>|<unused95>"
 )
 # A tag that opens or closes a thinking block, in any model family's spelling: <think>, </think>, [THINK].
-# Looking ahead for a mark's first letters spares trying them all at each place of a long thought.
-THINKING_MARK = re.compile(rf"(?=[<◁\[]|as)(?:(?P<opens>{_OPENS})|{_CLOSES})", re.IGNORECASE)
+THINKING_MARK = re.compile(rf"(?P<opens>{_OPENS})|{_CLOSES}", re.IGNORECASE)
+_MARK_START = re.compile(r"[<◁\[]")
 ANSWER_TAG = re.compile(r"<(?:final_answer|answer|conclusion)>|<\|begin_of_(?:box|solution)\|>", re.IGNORECASE)
 # A tag that closes the answer or the turn: </answer>, <|im_end|>.
 END_TOKEN = re.compile(
@@ -41,11 +42,23 @@ _DANGLING = re.compile(r"[a-z]{2},? (?:the|an?|of|and|or|but|with|that|which|bec
 _MID_SENTENCE = re.compile(r"(?:[^\W\d]+\s+){3}[a-z]+,?\s*\Z")
 
 
+def _marks(text: str) -> Iterator[re.Match[str]]:
+    """Yield what `THINKING_MARK.finditer` does. A search for a mark's first sign skips a long thought much faster."""
+    if "assistantfinal" in text.lower():  # the one mark without a sign
+        yield from THINKING_MARK.finditer(text)
+        return
+    end = 0
+    for start in _MARK_START.finditer(text):
+        if start.start() >= end and (mark := THINKING_MARK.match(text, start.start())):
+            end = mark.end()
+            yield mark
+
+
 def split_thinking(text: str) -> tuple[str, bool]:
     """The text outside thinking blocks, and whether the last block was left open."""
     outside: list[str] = []
     position, thinking = 0, False
-    for mark in THINKING_MARK.finditer(text):
+    for mark in _marks(text):
         if mark["opens"] and not thinking:
             outside.append(text[position : mark.start()])
         elif not mark["opens"] and not thinking:
@@ -64,7 +77,7 @@ def shows_thinking(reply: Reply) -> bool:
     if reply.reasoned or (reply.from_reasoning and not reply.truncated):
         return True
     text, position, thinking = reply.text or "", 0, None
-    for mark in THINKING_MARK.finditer(text):
+    for mark in _marks(text):
         # Text before a first mark that closes is thinking too: the chat template opened the block.
         if (thinking or (thinking is None and not mark["opens"])) and text[position : mark.start()].strip():
             return True
@@ -74,7 +87,7 @@ def shows_thinking(reply: Reply) -> bool:
 
 def leaves_thinking_open(text: str) -> bool:
     """Whether the last thinking tag in the text opens a block."""
-    marks = list(THINKING_MARK.finditer(text))
+    marks = list(_marks(text))
     return bool(marks and marks[-1]["opens"])
 
 

@@ -10,8 +10,7 @@ from dualcog_tasks.analysis.baselines import guesses
 from dualcog_tasks.analysis.baselines.models import SIGHTED_BASELINES
 from dualcog_tasks.analysis.baselines.sighted.answers import Glance, glances, sighted_answers
 from dualcog_tasks.data.answer import Answer
-from dualcog_tasks.data.frames import DEFAULT_FRAMES
-from dualcog_tasks.data.item import Item
+from dualcog_tasks.data.item import DEFAULT_FRAMES, Item
 from dualcog_tasks.datasets.loading import Data, load_data
 from dualcog_tasks.datasets.rows import digest
 from dualcog_tasks.errors import InputError

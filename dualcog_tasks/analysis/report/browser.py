@@ -12,7 +12,7 @@ from dualcog_tasks.analysis.report.previews import Previews
 from dualcog_tasks.analysis.report.scores import is_baseline
 from dualcog_tasks.analysis.rescoring import Result, ScoredRun
 from dualcog_tasks.data.item import Item
-from dualcog_tasks.datasets.loading import Data, load_data
+from dualcog_tasks.datasets.loading import Data
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.run.probes import original_id
 from dualcog_tasks.run.summary import READINGS
@@ -65,7 +65,7 @@ def _embedded(value: object) -> str:
     """`script_json` or, if that is large, the JSON string of its gzip in base64."""
     text = script_json(value)
     packed = len(text) >= _PLAIN_BYTES
-    return f'"{base64.b64encode(gzip.compress(text.encode(), 6, mtime=0)).decode()}"' if packed else text
+    return f'"{base64.b64encode(gzip.compress(text.encode(), 4, mtime=0)).decode()}"' if packed else text
 
 
 def _item(item: Item) -> dict[str, Any]:
@@ -137,9 +137,9 @@ def _previews(items: dict[int, tuple[Item, Data]], budget_bytes: int, notes: lis
 
 
 def _with_media(data: Data, task: str, notes: list[str]) -> tuple[Data, dict[str, Item]] | None:
-    """Load a task's data again with its media, and index its items by id. If that fails, add a note and give None."""
+    """A task's data with its media, and its items by id. If the media are missing, add a note and give None."""
     try:
-        loaded = load_data(data.name, [task])
+        loaded = data.with_media(task)
     except InputError as error:
         notes.append(f"{task} is shown without pictures: {error.problems[0]}")
         return None

@@ -167,7 +167,8 @@ def _against_chance(run: ScoredRun, tasks: Sequence[str], score: ScoreName, chan
         landmarks = counted(verdict.landmarks, "landmark")
         return f"That is too few items to tell: with {landmarks}, even 100% on a task can be noise."
     if verdict.is_significant:
-        return f"That is significantly {'above' if gain.value > 0 else 'below'} chance."
+        below = "below chance, which usually means that many of its replies could not be read"
+        return f"That is significantly {'above chance' if gain.value > 0 else below}."
     return "The difference is within the noise."
 
 

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -28,6 +29,7 @@ _LISTS_WITHOUT_A_LIST = re.compile(r":\s*+(\[[^\[\]{}]*+\](?:\s*+,\s*+\[[^\[\]{}
 _STRAY_QUOTE = re.compile(r'(\[[\d.,\s]++)"(?=\])')
 # A number or a string at the very end of the text, which may be incomplete.
 _UNFINISHED_END = re.compile(r'(?:[\d.:-]{1,40}|(?<=[:,\[{])\s*+"[^"]*+)\Z')
+_SHORT_CHARS = 2000  # no string in it is too long for `_TOKENS`
 # json-repair takes more than linear time on long or deep input. Real answers are far inside these limits.
 _MAX_REPAIR_CHARS, _MAX_REPAIR_DEPTH, _MAX_REPAIRS, _MAX_SPANS = 3000, 12, 8, 250
 
@@ -63,6 +65,9 @@ _DECODER = json.JSONDecoder(object_pairs_hook=_split_at_repeated_keys)
 
 def json_spans(text: str) -> list[Span]:
     """Find and decode every outermost object, or list of objects, in order. Broken JSON is repaired if it can be."""
+    if text.startswith("{") and text.endswith("}") and len(text) < _SHORT_CHARS and "```" not in text:
+        with suppress(ValueError):  # most replies are one sound object, which needs no search
+            return [Span(0, len(text), decode_json(text, MAX_REPLY_DEPTH, _DECODER), False, False)]
     spans = []
     decoded: dict[str, tuple[Any, bool, bool]] = {}
     repairs = 0

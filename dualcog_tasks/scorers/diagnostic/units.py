@@ -76,7 +76,9 @@ def units_in_fields(value: Any) -> Units:
 
 
 def _unit_labels(value: Any, depth: int) -> Iterator[str]:
-    for key, inner in value.items() if isinstance(value, dict) else (("", entry) for entry in value or ()):
+    # A list's entries have no key, so only those that nest can hold a label.
+    nested = () if isinstance(value, dict) else [("", one) for one in value or () if isinstance(one, (dict, list))]
+    for key, inner in value.items() if isinstance(value, dict) else nested:
         if isinstance(inner, str | int) and UNIT_KEY.search(key):
             yield str(inner)[:80]
         elif isinstance(inner, list) and len(inner) == 2 and re.fullmatch(r"(?:image|img).?size|resolution", key):

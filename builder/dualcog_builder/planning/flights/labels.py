@@ -12,7 +12,8 @@ from dualcog_builder.planning.flights import sightings
 from dualcog_builder.planning.views import can_be_named, look_alikes_in
 from dualcog_sim.camera import Camera
 from dualcog_sim.render.renderer import Sight
-from dualcog_tasks.data.frames import DEFAULT_FRAMES, sampled_indices
+from dualcog_tasks.data.frames import sampled_indices
+from dualcog_tasks.data.item import DEFAULT_FRAMES
 
 _LEAST_OCCLUDED_S = 0.5
 _FOLLOWED_SHARE = 0.75

@@ -10,8 +10,8 @@ from dualcog_builder.planning.framing import from_camera, in_picture
 from dualcog_sim.camera import focal_length_px
 from dualcog_sim.geometry import Array, OrientedBox
 from dualcog_sim.render.renderer import Sight
-from dualcog_tasks.data.frames import DEFAULT_FRAMES, sampled_indices
-from dualcog_tasks.data.item import Size
+from dualcog_tasks.data.frames import sampled_indices
+from dualcog_tasks.data.item import DEFAULT_FRAMES, Size
 
 FrameRange = tuple[int, int]
 """The first and the last frame."""

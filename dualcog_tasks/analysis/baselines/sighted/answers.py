@@ -14,8 +14,8 @@ from dualcog_tasks.analysis.baselines.sighted.pixels import Palette, Pixels, shr
 from dualcog_tasks.analysis.baselines.sighted.stills import Regions, regions_of
 from dualcog_tasks.analysis.baselines.sighted.watching import sighting_answers
 from dualcog_tasks.data.answer import Answer, Box
-from dualcog_tasks.data.frames import DEFAULT_FRAMES, Frame, sample_frames, sampled_indices
-from dualcog_tasks.data.item import Item
+from dualcog_tasks.data.frames import Frame, sample_frames, sampled_indices
+from dualcog_tasks.data.item import DEFAULT_FRAMES, Item
 from dualcog_tasks.errors import Problems
 from dualcog_tasks.run.messages import Request
 from dualcog_tasks.tasks import TASKS
