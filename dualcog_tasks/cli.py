@@ -11,6 +11,7 @@ from dualcog_builder import commands as builder
 from dualcog_builder.scan.command import scan
 from dualcog_sim.errors import SceneError
 from dualcog_tasks.analysis import commands as analysis
+from dualcog_tasks.analysis.flights.command import plan
 from dualcog_tasks.analysis.preview import commands as preview
 from dualcog_tasks.datasets import commands as data
 from dualcog_tasks.errors import InputError
@@ -33,6 +34,7 @@ app.command()(builder.review)
 app.command()(scan)
 app.command()(pages.quiz)
 app.command()(missions.missions)
+app.command()(plan)
 app.command()(analysis.score)
 app.command()(analysis.report)
 app.command()(analysis.audit)

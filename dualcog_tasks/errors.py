@@ -38,7 +38,7 @@ def naming_errors(place: str) -> Iterator[None]:
         raise InputError(f"{place}: {' '.join(str(error).split())[:500] or type(error).__name__}") from error
 
 
-_SIM = ("numba", "distributed", "laspy", "trimesh", "mapbox_earcut", "msgpack", "gymnasium")
+_SIM = ("numba", "distributed", "laspy", "trimesh", "mapbox_earcut", "msgpack", "gymnasium", "pettingzoo", "ruckig")
 
 
 def require_sim(what: str) -> None:

@@ -50,6 +50,16 @@ def _balloon(m: Model) -> None:
     m.box(across(0.6), across(0.6), (0, 0.6), GREY)
 
 
+@cache
+def drone_mesh(colour: str) -> Mesh:
+    """The mesh of a quadcopter that is a metre across, around its middle."""
+    m = Model()
+    m.box(across(0.24), across(0.18), across(0.14), MAIN)
+    for x in (-0.3, 0.3):
+        m.box((x - 0.2, x + 0.2), (0.1, 0.5), (0.08, 0.16), MAIN if x > 0 else DARK, mirror=True)
+    return repainted(m.mesh(), COLOURS[colour])
+
+
 _DRAWINGS: dict[Shape, Callable[[Model], None]] = {
     **{"marker": _marker, "pad": _pad, "crates": _crates},
     **{"cabin": _cabin, "truck": _truck, "balloon": _balloon},

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from dualcog_tasks._io.files import naming_interruption
+from dualcog_tasks.errors import InputError, require_sim
 from dualcog_tasks.export.folder import FormatName
 
 
@@ -25,6 +26,10 @@ def export(
     ] = None,
     allow_test: Annotated[bool, typer.Option("--allow-test", help="Write a test split, knowingly.")] = False,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an export of other data.")] = False,
+    missions: Annotated[int | None, typer.Option(min=1, help="Write so many of the expert's flights instead.")] = None,
+    options: Annotated[
+        list[str] | None, typer.Option("-T", metavar="NAME=VALUE", help="With --missions, an option of the task.")
+    ] = None,
 ) -> None:
     """Write a train split, with the very messages of evaluation, for TRL, LLaMA-Factory or ms-swift.
 
@@ -34,6 +39,19 @@ def export(
 
     out = out or Path(f"dualcog-{format_}")
     tasks = [name.strip() for names in task or () for name in names.split(",")]
+    if missions:
+        require_sim("dualcog export --missions")
+        from dualcog_tasks.export.flights import export_flights
+
+        if data or tasks or against or allow_test or split != "train":
+            raise InputError("--missions flies in towns of its own, so it takes no dataset, split, --task or --against")
+        given = {name: value for name, _, value in (option.partition("=") for option in options or ())}
+        with naming_interruption(out):
+            record = export_flights(missions, {"frames": frames} | given, out, format_, overwrite)
+        print(f"Wrote {sum(record['items'].values())} steps in {len(record['scenes'])} town(s) to {out}.")
+        return
+    if options:
+        raise InputError("-T has no effect without --missions")
     with naming_interruption(out):
         record = export_split(
             data,

@@ -14,14 +14,14 @@ from typing import Any
 from dualcog_tasks._io.documents import located
 from dualcog_tasks._io.files import check_writable
 from dualcog_tasks._io.progress import progress
-from dualcog_tasks.data.item import DEFAULT_FRAMES, Item
+from dualcog_tasks.data.item import DEFAULT_FRAMES
 from dualcog_tasks.datasets import rows
 from dualcog_tasks.datasets.loading import data_name, find_dataset, load_in_parts
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.export import sharegpt, trl
+from dualcog_tasks.export.example import COLUMNS, Example
 from dualcog_tasks.export.folder import EXPORT_FORMAT, RECORD, FormatName, check_replaceable, replacing
 from dualcog_tasks.run.evaluation import request_for
-from dualcog_tasks.run.messages import Request
 from dualcog_tasks.tasks import RELEASE_SCENES, TASKS
 
 logger = logging.getLogger(__name__)
@@ -66,10 +66,15 @@ def export_split(
         "scenes": sorted(scenes),
         "shared_scenes": _shared_scenes(scenes, name, against),
     }
-    with replacing(out) as temporary:
-        _WRITERS[format_name](temporary, _examples(name, counts, split, frames), record)
-        (temporary / RECORD).write_text(json.dumps(record, indent=1), encoding="utf-8")
+    write_export(out, _examples(name, counts, split, frames), record)
     return record
+
+
+def write_export(out: Path, examples: Iterator[Example], record: dict[str, Any]) -> None:
+    """Replace `out` with the examples, in the record's layout, and the record."""
+    with replacing(out) as temporary:
+        _WRITERS[record["layout"]](temporary, examples, record)
+        (temporary / RECORD).write_text(json.dumps(record, indent=1), encoding="utf-8")
 
 
 def _survey(name: str, tasks: Collection[str], split: str) -> tuple[dict[str, int], set[str], str]:
@@ -118,7 +123,7 @@ def _test_scenes(name: str) -> set[str]:
     return {item.scene for part in load_in_parts(name, TASKS, "test", media=False) for item in part.items}
 
 
-def _examples(name: str, counts: dict[str, int], split: str, frames: int) -> Iterator[tuple[Item, Request]]:
+def _examples(name: str, counts: dict[str, int], split: str, frames: int) -> Iterator[Example]:
     """Yield each item with the request that evaluation would send. Threads decode the clips a little ahead."""
     with ThreadPoolExecutor(_THREADS) as pool, progress("Exporting", sum(counts.values())) as advance:
         for part in load_in_parts(name, counts, split):
@@ -127,5 +132,6 @@ def _examples(name: str, counts: dict[str, int], split: str, frames: int) -> Ite
                 requests = [pool.submit(request_for, item, part, frames) for item in items]
                 for item, request in zip(items, requests, strict=True):
                     with located(f"{name}, item {item.id}"):
-                        yield item, request.result()
+                        row = rows.item_to_row(item)
+                        yield Example(request.result(), {column: row[column] for column in COLUMNS})
                     advance()

@@ -7,9 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from dualcog_tasks.data.item import Item
 from dualcog_tasks.errors import InputError
-from dualcog_tasks.run.messages import Request
+from dualcog_tasks.export.example import Example
 
 _PLACEHOLDER = re.compile("<(?:image|video|audio|bbox|ref-object)>")
 _DATASET_INFO = {
@@ -26,25 +25,27 @@ _DATASET_INFO = {
 }
 
 
-def write(folder: Path, examples: Iterator[tuple[Item, Request]], record: dict[str, Any]) -> None:
+def write(folder: Path, examples: Iterator[Example], record: dict[str, Any]) -> None:
     """Write dualcog.jsonl, its images, and the dataset_info.json that LLaMA-Factory needs."""
     with (folder / "dualcog.jsonl").open("w", encoding="utf-8") as lines:
-        for item, request in examples:
-            print(json.dumps(_row(folder, item, request)), file=lines)
+        for example in examples:
+            print(json.dumps(_row(folder, example)), file=lines)
     (folder / "dataset_info.json").write_text(json.dumps({"dualcog": _DATASET_INFO}, indent=2), encoding="utf-8")
 
 
-def _row(folder: Path, item: Item, request: Request) -> dict[str, Any]:
-    if found := _PLACEHOLDER.search(f"{request.system} {item.question.prompt}"):
-        raise InputError(f"item {item.id}: its prompt holds {found[0]}, which these trainers take for a placeholder")
-    answer = item.answer.to_text()
+def _row(folder: Path, example: Example) -> dict[str, Any]:
+    request, (name, task, answer) = example.request, (example.columns[key] for key in ("id", "task", "answer"))
+    if found := _PLACEHOLDER.search(
+        " ".join([request.system, *(part for part in request.parts if isinstance(part, str))])
+    ):
+        raise InputError(f"item {name}: its prompt holds {found[0]}, which these trainers take for a placeholder")
     user = "".join(part if isinstance(part, str) else "<image>" for part in request.parts)
     texts = {"system": request.system, "user": user, "assistant": answer}
     return {
         "messages": [{"role": role, "content": text} for role, text in texts.items()],
         "images": [_stored(folder, file.content) for file in request.files()],
-        "id": item.id,
-        "task": item.task,
+        "id": name,
+        "task": task,
         "answer": answer,
     }
 

@@ -12,9 +12,8 @@ import pyarrow.parquet as pq
 import yaml
 from datasets import Features, Image, List, Value
 
-from dualcog_tasks.data.item import Item
-from dualcog_tasks.datasets.rows import item_to_row
-from dualcog_tasks.run.messages import File, Request
+from dualcog_tasks.export.example import Example
+from dualcog_tasks.run.messages import File
 
 _TEXT = Value("string")
 _MESSAGES = List({"role": _TEXT, "content": List({"type": _TEXT, "text": _TEXT})})
@@ -32,9 +31,9 @@ or `"grpo"` for the prompts alone. The licence of that dataset applies.
 """
 
 
-def write(folder: Path, examples: Iterator[tuple[Item, Request]], record: dict[str, Any]) -> None:
+def write(folder: Path, examples: Iterator[Example], record: dict[str, Any]) -> None:
     """Write the examples as Parquet files, with a card that defines the two configs."""
-    schema, rows, paths = Features(_FEATURES).arrow_schema, (_row(*example) for example in examples), list[str]()
+    schema, rows, paths = Features(_FEATURES).arrow_schema, map(_row, examples), list[str]()
     (folder / "data").mkdir()
     for first in rows:
         paths.append(f"data/train-{len(paths):05}.parquet")
@@ -57,9 +56,9 @@ def write(folder: Path, examples: Iterator[tuple[Item, Request]], record: dict[s
     (folder / "README.md").write_text(f"---\n{front_matter}---\n{_CARD.format(**record)}", encoding="utf-8")
 
 
-def _row(item: Item, request: Request) -> dict[str, Any]:
-    """Return an item's row. Prompt and completion are separate, so that TRL's loss covers the reply alone."""
-    columns = item_to_row(item)
+def _row(example: Example) -> dict[str, Any]:
+    """Return an example's row. Prompt and completion are separate, so that TRL's loss covers the reply alone."""
+    request, columns = example.request, example.columns
     return {
         "prompt": [_message("system", request.system), _message("user", *request.parts)],
         "completion": [_message("assistant", columns["answer"])],

@@ -16,6 +16,7 @@ def missions(
     conditions: Annotated[str | None, typer.Option(help="Such as night,wind; by default one for each.")] = None,
     scene: Annotated[Path | None, typer.Option(help="Your own scene, in place of the towns.")] = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an existing file.")] = False,
+    drones: Annotated[int | None, typer.Option(help="Write missions for a team of this size.")] = None,
 ) -> None:
     """Write seeded missions as YAML, to read or to edit. Fly them with -T file=missions.yaml.
 
@@ -32,9 +33,10 @@ def missions(
         from dualcog_tasks.missions.arena import arena_for
         from dualcog_tasks.missions.files import write_missions
         from dualcog_tasks.missions.generation import make_mission
-        from dualcog_tasks.missions.options import MissionOptions
+        from dualcog_tasks.missions.options import MissionOptions, TeamOptions
 
         given = {"family": family, "missions": count, "seed": seed, "conditions": conditions, "scene": scene}
-        specs = tracked(MissionOptions.parse(given).specs(), "Making missions")
+        options = MissionOptions.parse(given) if drones is None else TeamOptions.parse(given | {"drones": drones})
+        specs = tracked(options.specs(), "Making missions")
         write_missions(out, made := [make_mission(spec, arena_for(spec.world)) for spec in specs])
     print(f"Wrote {len(made)} missions to {out}.")

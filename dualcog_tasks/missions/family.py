@@ -14,7 +14,7 @@ from dualcog_sim.worlds.land import RIVER_HALF_WIDTH_M, ROAD_M, Land
 from dualcog_tasks.missions.fields import XY
 from dualcog_tasks.missions.goals import Goal
 from dualcog_tasks.missions.judge import GoalResult
-from dualcog_tasks.missions.mission import Prop, Start, compass_deg
+from dualcog_tasks.missions.mission import MOST_DRONES, Prop, Start, compass_deg
 from dualcog_tasks.missions.record import Record
 
 if TYPE_CHECKING:  # it needs the sim extra
@@ -24,7 +24,7 @@ _TRIES, _RIVER_TRIES = 200, 300
 _APART_M = 16  # over twice `rules.REACH_M`, so that no photograph can find two props
 _RING = np.array([(math.cos(angle), math.sin(angle)) for angle in np.arange(12) * math.pi / 6])
 _DISC = np.vstack([_RING, 0.66 * _RING, 0.33 * _RING, (0, 0)])
-_TALLEST_LANDMARK_M = 35
+_TALLEST_LANDMARK_M, _START_RING_M = 35, 11
 _COMPASS_POINTS = ("east", "north-east", "north", "north-west", "west", "south-west", "south", "south-east")
 
 
@@ -36,6 +36,7 @@ class MissionLayout:
     goals: tuple[Goal, ...]
     hint: str = ""  # follows the sentences that state the goals
     props: tuple[Prop, ...] = ()
+    other_starts: tuple[Start, ...] = ()  # of a team's family: enough for the largest team
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +55,8 @@ class Family:
     """The condition of its missions when the user lists none. With None, they cycle through all that they can have."""
     metrics: Mapping[str, Callable[[Record, Sequence[GoalResult]], float | None]] = field(default_factory=dict)
     """Its own metrics, each from 0 to 1. One called `score` takes the place of `progress` in `total`."""
+    least_drones: int = 0
+    """For a family of teams, the fewest drones that can do the job."""
 
 
 class NoRoom(Exception):
@@ -124,6 +127,31 @@ class Site:
             raise NoRoom
         yaw_deg = self.rng.uniform(0, 360) if facing is None else bearing_deg(spot, facing)
         return Start(at=(*xy(spot), round(z, 1)), heading_deg=round(compass_deg(yaw_deg)), tilt_deg=tilt_deg)
+
+    def starts_around(self, first: Start) -> tuple[Start, ...]:
+        """Return starts for the rest of the largest team, in a ring around the first and facing outwards."""
+        bearings = [360 * 3 * number / (MOST_DRONES - 1) % 360 for number in range(MOST_DRONES - 1)]
+        spots = [first.at[:2] + _START_RING_M * unit_vector(bearing) for bearing in bearings]
+        if max(self.top_m(spot, 4) for spot in spots) > first.at[2] - 4:
+            raise NoRoom
+        return tuple(
+            Start(at=(*xy(spot), first.at[2]), heading_deg=round(compass_deg(bearing)), tilt_deg=first.tilt_deg)
+            for spot, bearing in zip(spots, bearings, strict=True)
+        )
+
+    def open_spots(self, middle: Array, count: int, least_m: float, most_m: float, room_m: float = 4) -> list[Array]:
+        """Draw places on open ground around `middle`, so far apart that no photograph can find two."""
+        spots: list[Array] = []
+
+        def fits(spot: Array) -> bool:
+            return all(math.dist(spot, other) > _APART_M + room_m for other in spots) and self.is_open(spot, room_m)
+
+        for _ in range(count):
+            spots.append(self.near(middle, least_m, most_m, fits))
+        return spots
+
+    def marker(self, name: str, spot: Array, colour: str) -> Prop:
+        return Prop(name=name, shape="marker", colour=colour, at=(*xy(spot), self.top_m(spot, 2)))
 
     def _is_inside(self, spot: Array) -> bool:
         scene, land = self.arena.scene, self.arena.land

@@ -1,6 +1,6 @@
 """The base class and the field types of the mission schema."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -10,6 +10,11 @@ Spot = Annotated[tuple[Coordinate, ...], Field(min_length=2, max_length=3)]
 """A position as x, y and optionally z. Without z, its height follows from the surface there."""
 Text = Annotated[str, Field(min_length=1, max_length=2000)]
 Name = Annotated[str, Field(min_length=1, max_length=240)]
+
+
+def if_set(default: Any, **limits: Any) -> Any:
+    """A field that is stored only if it is not `default`, so that missions without it keep their fingerprints."""
+    return Field(default=default, exclude_if=lambda value: value == default, **limits)
 
 
 class Strict(BaseModel):

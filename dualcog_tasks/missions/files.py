@@ -15,10 +15,12 @@ from dualcog_tasks.errors import InputError, Problems
 from dualcog_tasks.missions.arena import arena_for
 from dualcog_tasks.missions.briefing import Unflyable, brief
 from dualcog_tasks.missions.mission import FORMAT, Briefing, Mission
+from dualcog_tasks.missions.options import MissionOptions
+from dualcog_tasks.missions.specs import MissionSpec
 
 
-def read_missions(path: Path) -> list[Briefing]:
-    """Read a file's missions, and place each in its world.
+def read_missions(path: Path, *, of_teams: bool | None = None) -> list[Briefing]:
+    """Read a file's missions, and place each in its world. `of_teams` says whether all must be a team's, or none.
 
     Raises `InputError` with the problems of all of them, so that the user can mend them before any flight.
     """
@@ -26,6 +28,9 @@ def read_missions(path: Path) -> list[Briefing]:
     for entry in yaml_entries(path, MAX_MISSIONS_BYTES, "a mission file"):
         with problems.collect():
             briefing = _briefed(entry)
+            if of_teams not in (None, bool(briefing.team)):
+                cause = "it has none; fly it as `mission`" if of_teams else "it has one; fly it as `team_mission`"
+                raise InputError(entry.problem(("team",), cause))
             if briefings.setdefault(briefing.id, briefing) is not briefing:
                 raise InputError(entry.problem(("id",), f"another mission is called {briefing.id!r}"))
     problems.check()
@@ -34,9 +39,28 @@ def read_missions(path: Path) -> list[Briefing]:
     return list(briefings.values())
 
 
+def chosen_missions(options: MissionOptions) -> Sequence[MissionSpec | Briefing]:
+    """Return the missions of a run, from its file or its seed, with its settings."""
+    if not options.file:
+        return options.specs()
+    missions = [
+        m.adjusted(options.flight_settings) for m in read_missions(Path(options.file), of_teams=options.of_teams)
+    ]
+    for mission in missions:
+        if mission.latency == "measured" and options.pilot != "model":
+            raise InputError(
+                f"{options.file}: {mission.id} has `latency: measured`, but no model flies it; set -T latency"
+            )
+        if options.simulator and not mission.world.is_scan:
+            raise InputError(
+                f"{options.file}: {mission.id} needs a `scene` with `is_scan: true`, to fly in a simulator"
+            )
+    return missions
+
+
 def write_missions(path: Path, missions: Sequence[Mission]) -> None:
     """Write one YAML document for each mission, without the fields that have their defaults."""
-    documents = [{"format": FORMAT} | mission.model_dump(mode="json", exclude_defaults=True) for mission in missions]
+    documents = [{"format": m.least_format} | m.model_dump(mode="json", exclude_defaults=True) for m in missions]
     text = yaml.safe_dump_all(documents, sort_keys=False, default_flow_style=None, allow_unicode=True, width=120)
     write_atomically(path, text)
 

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from dualcog_tasks.missions.fields import XY, Name, Strict, Text
+from dualcog_tasks.missions.fields import XY, Name, Strict, Text, if_set
 
 OwnSide = Literal["front", "right", "back", "left"]
 Compass = Literal["north", "east", "south", "west"]
@@ -67,6 +67,25 @@ class Inspect(Strict):
     side: OwnSide | Compass
 
 
+class TwoSides(Strict):
+    """Have two drones photograph a target, each from one of the `sides`, within `within_s` of each other."""
+
+    skill: Literal["two_sides"]
+    target: Name
+    sides: tuple[OwnSide | Compass, OwnSide | Compass]
+    within_s: float = Field(default=3, gt=0)
+
+    @model_validator(mode="after")
+    def _has_two_sides(self) -> Self:
+        if self.sides[0] == self.sides[1]:
+            raise ValueError("give two different `sides`")
+        return self
+
+    @property
+    def halves(self) -> list[Inspect]:
+        return [Inspect(skill="inspect", target=self.target, side=side) for side in self.sides]
+
+
 class LandOn(Strict):
     """Land on a target. `what` replaces its description in the instruction."""
 
@@ -77,14 +96,24 @@ class LandOn(Strict):
 
 
 class Avoid(Strict):
-    """Stay `within_m` away from a target or, without a target, have no collision."""
+    """Stay `within_m` away from a target, or from all `targets`, which `what` describes. Without any, hit nothing."""
 
     skill: Literal["avoid"]
     target: Name | None = None
     within_m: float = Field(default=15, gt=0)
+    targets: tuple[Name, ...] = if_set((), max_length=100)
+    what: Text | None = if_set(None)
+
+    @model_validator(mode="after")
+    def _has_words(self) -> Self:
+        if bool(self.targets) != bool(self.what) or (self.targets and self.target):
+            raise ValueError("give either `target`, or both `targets` and `what`")
+        return self
 
 
-Goal = Annotated[GoTo | Search | Photograph | Follow | Count | Inspect | LandOn | Avoid, Field(discriminator="skill")]
+Goal = Annotated[
+    GoTo | Search | Photograph | Follow | Count | Inspect | TwoSides | LandOn | Avoid, Field(discriminator="skill")
+]
 Goals = Annotated[tuple[Goal, ...], Field(min_length=1, max_length=50)]
 
 
@@ -92,4 +121,6 @@ def names_in(goal: Goal) -> tuple[str, ...]:
     """Return the names of the props and landmarks that a goal refers to, decoys included."""
     if isinstance(goal, Photograph | Count):
         return (*goal.targets, *goal.decoys)
+    if isinstance(goal, Avoid) and goal.targets:
+        return goal.targets
     return (goal.target,) if goal.target else ()

@@ -1,14 +1,30 @@
 """Decide from a flight's record which goals were met. It needs no world."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import product
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from dualcog_sim.geometry import Array
 from dualcog_tasks.missions import rules
-from dualcog_tasks.missions.goals import Avoid, Count, Follow, Goal, GoTo, Inspect, LandOn, Photograph, Search, names_in
+from dualcog_tasks.missions.goals import (
+    Avoid,
+    Count,
+    Follow,
+    Goal,
+    GoTo,
+    Inspect,
+    LandOn,
+    Photograph,
+    Search,
+    TwoSides,
+    names_in,
+)
+from dualcog_tasks.missions.mission import Briefing
 from dualcog_tasks.missions.record import Photo, Record, Shown, Step, camera_at
+from dualcog_tasks.missions.teamwork import collisions
 
 _APPROACH = 0.5  # the progress earned by reaching a target, if the goal asks for more than that
 _ARRIVED_M = 25
@@ -45,7 +61,7 @@ def judge_goals(record: Record) -> list[GoalResult]:
     """Return a result for each goal, with those to avoid something last.
 
     Goals are met in their order: each starts to count when the one before it was met. After a `change` only the new
-    goals count, from the step at which the pilot got them.
+    goals count, from the step at which the pilot got them. A team's goals have no order.
     """
     change = record.mission.change
     goals, since_s = record.mission.goals, 0.0
@@ -55,6 +71,8 @@ def judge_goals(record: Record) -> list[GoalResult]:
     if np.isinf(since_s):
         return [GoalResult(goal, None, 0.0) for goal in goals]
     tasks = [goal for goal in goals if not isinstance(goal, Avoid)]
+    if record.mission.team:
+        return [_TeamJudge(record, goal).result() for goal in (*tasks, *(g for g in goals if isinstance(g, Avoid)))]
     judge = _Judge(record, since_s, tasks[-1] if tasks else None)
     avoidances = [judge.avoid(goal) for goal in goals if isinstance(goal, Avoid)]
     results: list[GoalResult] = []
@@ -68,19 +86,29 @@ def judge_goals(record: Record) -> list[GoalResult]:
     return [*results, *avoidances]
 
 
+def makespan_s(results: Sequence[GoalResult]) -> float | None:
+    """Return the time at which the last goal was met, or None unless all were."""
+    if not all(result.is_met for result in results):
+        return None
+    return max(result.met_s or 0.0 for result in results if not isinstance(result.goal, Avoid))
+
+
 class _Judge:
     """The success tests of the skills. Each is the method that has the skill's name."""
 
     def __init__(self, record: Record, since_s: float, last_goal: Goal | None) -> None:
         self.record, self.mission, self.last_goal = record, record.mission, last_goal
-        self.times_s, self.poses = record.track()
+        times_s, poses = map(np.concatenate, zip(*(one.track() for one in record.team), strict=True))
+        order = np.argsort(times_s, kind="stable")
+        self.times_s, self.poses, self.tries = times_s[order], poses[order], rules.TRIES
         self.start_at(since_s)
 
     def start_at(self, since_s: float) -> None:
         """Leave out of later tests all that happened before this time."""
         later = self.times_s >= since_s
         self.since_s, self.times_s, self.poses = since_s, self.times_s[later], self.poses[later]
-        self.steps = [step for step in self.record.steps if step.time_s > since_s]
+        self.steps = [step for one in self.record.team for step in one.steps if step.time_s > since_s]
+        self.steps.sort(key=lambda step: step.time_s)
         self.photos: list[tuple[Step, Photo]] = [(step, step.photo) for step in self.steps if step.photo]
 
     def gaps_m(self, name: str) -> Array:
@@ -136,12 +164,8 @@ class _Judge:
     def follow(self, goal: Follow) -> GoalResult:
         """Test that the target was near and in the frame for enough of the time."""
         times_s = self.since_s + np.arange(0.25, goal.seconds, 0.5)
-        poses = np.column_stack([np.interp(times_s, self.times_s, column) for column in self.poses.T])
-        centers = self.mission.centers_at(goal.target, times_s)
-        in_frame = [camera_at(pose).contains(center) for pose, center in zip(poses, centers, strict=True)]
-        is_near = self.mission.distances_m(goal.target, poses[:, :3], times_s) <= goal.within_m
-        share = float((is_near & in_frame & (times_s <= self.record.time_s)).mean())
-        met_s = min(self.since_s + goal.seconds, self.record.time_s) if share >= rules.FOLLOWED_SHARE else None
+        share = float(np.any([_is_following(one, goal, times_s) for one in self.record.team], axis=0).mean())
+        met_s = min(self.since_s + goal.seconds, self.record.last_s) if share >= rules.FOLLOWED_SHARE else None
         return GoalResult(goal, met_s, min(1.0, share / rules.FOLLOWED_SHARE), self.gaps_m(goal.target))
 
     def count(self, goal: Count) -> GoalResult:
@@ -157,7 +181,7 @@ class _Judge:
         return GoalResult(goal, None, _APPROACH * share, arrived=share == 1 and report is not None)
 
     def inspect(self, goal: Inspect) -> GoalResult:
-        gaps_m, tries = self.gaps_m(goal.target), self.photos[: rules.TRIES]
+        gaps_m, tries = self.gaps_m(goal.target), self.photos[: self.tries]
         for step, photo in tries:
             if rules.is_inspection(self.mission, goal, photo, step.pose, step.time_s):
                 return GoalResult(goal, step.time_s, 1.0, gaps_m, True, pictures=[photo.shown[goal.target]])
@@ -174,11 +198,71 @@ class _Judge:
         return GoalResult(goal, None, _APPROACH * _closed(gaps_m[0], gaps_m[-1]), gaps_m)
 
     def avoid(self, goal: Avoid) -> GoalResult:
-        if goal.target:
-            is_kept = bool(self.gaps_m(goal.target).min() >= goal.within_m)
+        if names := names_in(goal):
+            is_kept = all(self.gaps_m(name).min() >= goal.within_m for name in names)
         else:
-            is_kept = not any(step.collided for step in self.record.steps)
-        return GoalResult(goal, self.record.time_s if is_kept else None, float(is_kept))
+            is_kept = not any(collisions(self.record, one).any() for one in self.record.team)
+        return GoalResult(goal, self.record.last_s if is_kept else None, float(is_kept))
+
+
+class _TeamJudge(_Judge):
+    """The test of one of a team's goals. It gets all drones' photographs, but for those that serve other goals."""
+
+    def __init__(self, record: Record, goal: Goal) -> None:
+        super().__init__(record, 0.0, None)
+        goals = self.mission.goals
+        alike = [other for other in goals if other is goal or other.skill == goal.skill == "inspect"]
+        self.goal, self.tries = goal, rules.TRIES * len(alike)
+        self.photos = [
+            (step, photo)
+            for step, photo in self.photos
+            if any(serves(self.mission, own, step) for own in alike)
+            or not any(serves(self.mission, other, step) for other in goals)
+        ]
+
+    def result(self) -> GoalResult:
+        result: GoalResult = getattr(self, self.goal.skill)(self.goal)
+        return result
+
+    def two_sides(self, goal: TwoSides) -> GoalResult:
+        """Test that two drones each photographed one of the sides, at about the same time."""
+        drone_of = {id(step): one.drone for one in self.record.team for step in one.steps}
+        tries, gaps_m = self.photos[: rules.TWO_SIDES_TRIES], self.gaps_m(goal.target)
+        taken = [[(step, photo) for step, photo in tries if serves(self.mission, half, step)] for half in goal.halves]
+        for (one, first), (other, second) in product(*taken):
+            if drone_of[id(one)] != drone_of[id(other)] and abs(one.time_s - other.time_s) <= goal.within_s:
+                pictures = [first.shown[goal.target], second.shown[goal.target]]
+                return GoalResult(goal, max(one.time_s, other.time_s), 1.0, gaps_m, True, pictures=pictures)
+        progress = _APPROACH * (_closed(gaps_m[0], gaps_m.min()) + sum(map(bool, taken))) / 2
+        return GoalResult(goal, None, progress, gaps_m, any(taken))
+
+
+def serves(mission: Briefing, goal: Goal, step: Step) -> bool:
+    """Whether a step took a photograph that a goal asks for."""
+    match goal:
+        case _ if step.photo is None:
+            return False
+        case TwoSides():
+            return any(serves(mission, half, step) for half in goal.halves)
+        case Inspect():
+            return rules.is_inspection(mission, goal, step.photo, step.pose, step.time_s)
+        case Search():
+            return rules.is_find(mission, goal.target, step.photo, step.time_s, from_above=False)
+        case Photograph():
+            return any(rules.is_find(mission, name, step.photo, step.time_s, from_above=True) for name in goal.targets)
+    return False
+
+
+def _is_following(record: Record, goal: Follow, times_s: Array) -> Array:
+    """Return at which times a drone has the target near and in its frame. In a team it must be inside its geofence."""
+    mission, (known_s, *columns) = record.mission, record.waypoints().T
+    states = np.column_stack([np.interp(times_s, known_s, column) for column in columns])
+    centers = mission.centers_at(goal.target, times_s)
+    in_frame = [camera_at(at[:5], lean=at[5:]).contains(center) for at, center in zip(states, centers, strict=True)]
+    is_near = mission.distances_m(goal.target, states[:, :3], times_s) <= goal.within_m
+    if mission.team:
+        is_near &= np.linalg.norm(states[:, :2] - mission.starts[record.drone].at[:2], axis=1) <= mission.range_m
+    return np.asarray(is_near & in_frame & (times_s <= record.time_s))
 
 
 def _closed(first_m: float, left_m: float) -> float:

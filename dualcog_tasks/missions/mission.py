@@ -1,7 +1,8 @@
 """The schema of a mission, in YAML and in a log. Positions are in the world's own coordinates, in metres."""
 
 import math
-from typing import Annotated, Literal, Self, get_args
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self, get_args
 
 import numpy as np
 from pydantic import Field, field_validator, model_validator
@@ -10,13 +11,20 @@ from dualcog_sim.geometry import Array, OrientedBox, Point, turn_about_z
 from dualcog_sim.places.source import Crop, Up
 from dualcog_sim.worlds.kinds.kind import COLOURS
 from dualcog_sim.worlds.props import Shape
-from dualcog_tasks.missions.fields import XY, Name, Spot, Strict, Text
-from dualcog_tasks.missions.goals import Compass, Goal, Goals, OwnSide
+from dualcog_tasks.missions.events import DroneFailure, Event, Wind
+from dualcog_tasks.missions.fields import XY, Name, Spot, Strict, Text, if_set
+from dualcog_tasks.missions.goals import Avoid, Compass, Goal, Goals, OwnSide
 
-FORMAT = 1
+FORMAT = 2
+"""The newest format of missions and their records. One that needs nothing of it is stored as format 1."""
+MOST_DRONES = 8
 TOWNS = 10
 """The number of towns that the missions of one seed are spread over."""
 Controls = Literal["full", "basic"]
+Control = Literal["central", "peers"]
+Dynamics = Literal["none", "inertia"]
+Latency = Annotated[float, Field(ge=0, le=600)] | Literal["measured"]
+BATTERY_WH = 23.0
 
 
 def compass_deg(angle_deg: float) -> float:
@@ -35,6 +43,7 @@ class World(Strict):
     crop: Crop | None = None
     thin: int = Field(default=1, ge=1)
     district: int = Field(default=0, ge=0)
+    is_scan: bool = if_set(False)  # of a simulator's level, so that nothing may be added to it
 
     @model_validator(mode="after")
     def _is_one_place(self) -> Self:
@@ -48,7 +57,7 @@ class Conditions(Strict):
 
     night: bool = False
     visibility_m: float = Field(default=900, ge=5)
-    wind_mps: tuple[Annotated[float, Field(ge=-3, le=3)], Annotated[float, Field(ge=-3, le=3)]] = (0, 0)
+    wind_mps: Wind = (0, 0)
     noise_m: float = Field(default=0, ge=0, le=50)
 
 
@@ -58,6 +67,15 @@ class Start(Strict):
     at: Spot
     heading_deg: float = 0
     tilt_deg: float = Field(default=-35, ge=-90, le=20)
+
+
+class Team(Strict):
+    """The drones besides the first, and how all are commanded. `radio_m` and `loss` are of peers' messages."""
+
+    starts: Annotated[tuple[Start, ...], Field(max_length=MOST_DRONES - 1)] = ()
+    control: Control = "central"
+    radio_m: float = Field(default=150, ge=0)
+    loss: float = Field(default=0.1, ge=0, le=1)
 
 
 class Budget(Strict):
@@ -137,7 +155,7 @@ class Target(Strict):
 class Mission(Strict):
     """A mission as it is written. docs/writing-missions.md describes each field."""
 
-    format: int = FORMAT
+    format: int = 1
     id: Name
     family: Name = "custom"
     world: World
@@ -146,12 +164,53 @@ class Mission(Strict):
     budget: Budget = Budget()
     controls: Controls = "full"
     ceiling_m: float = Field(default=70, gt=0)  # above the surface under the start
-    range_m: float = Field(default=250, gt=0, le=2000)  # the geofence, around the start
+    range_m: float = Field(default=250, gt=0, le=2000)  # the geofence, around each drone's start
     no_fly: tuple[Zone, ...] = ()
     props: Annotated[tuple[Prop, ...], Field(max_length=100)] = ()
     instruction: Text | None = None
     goals: Goals
     change: GoalChange | None = None
+    events: tuple[Event, ...] = if_set((), max_length=50)
+    team: Team | None = if_set(None)
+    latency: Latency = if_set(0)  # simulated seconds for each decision
+    dynamics: Dynamics = if_set("none")
+    battery_wh: float = if_set(BATTERY_WH, gt=0, le=10_000)
+    computer_w: float = if_set(0, ge=0, le=10_000)
+
+    @property
+    def starts(self) -> tuple[Start, ...]:
+        return self.start, *(self.team.starts if self.team else ())
+
+    @property
+    def has_inertia(self) -> bool:
+        return self.dynamics == "inertia"
+
+    @property
+    def fixed_latency_s(self) -> float:
+        return 0.0 if self.latency == "measured" else self.latency
+
+    @property
+    def least_format(self) -> int:
+        """The oldest format that can hold it, so that older releases read what they can fly and refuse the rest."""
+        goals = (*self.goals, *(self.change.goals if self.change else ()))
+        has_new_goal = any(isinstance(goal, Avoid) and goal.targets for goal in goals)
+        return (
+            FORMAT
+            if self.events or self.team or self.latency or self.has_inertia or has_new_goal or self.world.is_scan
+            else 1
+        )
+
+    def fails_at_s(self, drone: int) -> float:
+        """The time at which a drone, counted from 0, fails. It is infinite if it never does."""
+        failures = (event for event in self.events if isinstance(event, DroneFailure) and event.drone == drone + 1)
+        return min((event.after_s for event in failures), default=math.inf)
+
+    def adjusted(self, settings: Mapping[str, Any]) -> Self:
+        """A copy with the settings of a run, which are fields of the mission or of its team."""
+        own = {name: value for name, value in settings.items() if name not in Team.model_fields}
+        team = self.team and self.team.model_copy(update={name: settings[name] for name in settings.keys() - own})
+        changed = self.model_copy(update=own | {"team": team})
+        return changed.model_copy(update={"format": changed.least_format})
 
 
 class Briefing(Mission):

@@ -1,12 +1,15 @@
 """The record of a flight. A log stores it, and scoring needs nothing else."""
 
 import hashlib
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from operator import attrgetter, not_
+from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import TypeAdapter, ValidationError
+from pydantic import Field, TypeAdapter
+from scipy.spatial.transform import Rotation
 
 from dualcog_sim.camera import Camera
 from dualcog_sim.geometry import Array, Point
@@ -21,18 +24,35 @@ FLIGHT_KEY, SETTINGS_KEY = "dualcog_flight", MISSIONS_KEY
 FRAME_SIZE = 640, 480
 Pose = tuple[float, float, float, float, float]
 """x, y, z, yaw and pitch. The yaw is not wrapped, so that it can be interpolated."""
-Ending = Literal["", "done", "landed", "out of steps", "out of time"]
+Lean = tuple[float, float]
+"""How far the body leans forwards and to the right, in degrees."""
+Ending = Literal["", "done", "landed", "out of steps", "out of time", "out of battery", "failed"]
+_Waypoint = tuple[float, float, float, float, float, float, float, float]  # a time, a pose and a lean
+_IF_SET = Field(exclude_if=not_)
 _SAMPLE_S = 0.2
 
 
-def camera_at(pose: Pose | Array, size: tuple[int, int] = FRAME_SIZE) -> Camera:
+def camera_at(pose: Pose | Array, size: tuple[int, int] = FRAME_SIZE, lean: Lean | Array | None = None) -> Camera:
+    """Return the camera of a drone at a pose. It is fixed to the body, so it leans with that."""
     x, y, z, yaw_deg, pitch_deg = map(float, pose)
-    return Camera((x, y, z), yaw_deg, pitch_deg, *size)
+    if lean is None or not any(lean):
+        return Camera((x, y, z), yaw_deg, pitch_deg, *size)
+    # With x ahead and y to the left, a positive turn about y lowers the nose, and one about x lowers the right side.
+    body = Rotation.from_euler("ZYX", (yaw_deg, *lean), degrees=True)
+    turned = body * Rotation.from_euler("Y", -pitch_deg, degrees=True)
+    yaw_deg, down_deg, roll_deg = turned.as_euler("ZYX", degrees=True, suppress_warnings=True).round(3).tolist()
+    return Camera((x, y, z), yaw_deg, -down_deg, *size, roll_deg=roll_deg)
 
 
-def start_pose(mission: Briefing) -> Pose:
-    x, y, z = mission.start.at
-    return x, y, z, compass_deg(mission.start.heading_deg), mission.start.tilt_deg
+def photo_camera_at(mission: Briefing, pose: Pose, lean: Lean | None, size: tuple[int, int] = FRAME_SIZE) -> Camera:
+    """Return the camera of a photograph. With the basic controls, which have no tilt, it looks straight down."""
+    return camera_at((*pose[:4], -90) if mission.controls == "basic" else pose, size, lean)
+
+
+def start_pose(mission: Briefing, drone: int = 0) -> Pose:
+    start = mission.starts[drone]
+    x, y, z = start.at
+    return x, y, z, compass_deg(start.heading_deg), start.tilt_deg
 
 
 def fingerprint(mission: Briefing, world_digest: str) -> str:
@@ -98,6 +118,17 @@ class Step:
     near_miss: bool = False
     seen: tuple[str, ...] = ()  # the targets that came into a frame for the first time
     photo: Photo | None = None
+    waited_s: Annotated[float, _IF_SET] = 0.0  # for the decision, before the action began
+    via: Annotated[tuple[_Waypoint, ...], _IF_SET] = ()  # where it was on the way, unless that was straight and even
+    lean: Annotated[Lean | None, _IF_SET] = None
+    energy_wh: Annotated[float, _IF_SET] = 0.0
+    message: Annotated[str, _IF_SET] = ""
+    heard_by: Annotated[tuple[int, ...], _IF_SET] = ()
+
+    @property
+    def waypoints(self) -> list[tuple[float, ...]]:
+        """The time, pose and lean of each point on its way, the end included."""
+        return [*self.via, (self.time_s, *self.pose, *(self.lean or (0, 0)))]
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,11 +138,15 @@ class ExpertBaseline:
     success: bool
     time_s: float
     path_m: float
+    alone_s: Annotated[float | None, _IF_SET] = None  # a team's makespan with one drone only, if that succeeds
 
 
 @dataclass(slots=True)
 class Record:
-    """A mission and all that happened on one flight of it. `par`, a name of the log format, is the expert baseline."""
+    """A mission and all that happened on one flight of it. `par`, a name of the log format, is the expert baseline.
+
+    A team's record is that of its first drone, with those of the others as its `mates`. It has `par` and all `calls`.
+    """
 
     mission: Briefing
     world_digest: str
@@ -121,7 +156,22 @@ class Record:
     par: ExpertBaseline | None = None
     calls: list[ModelCall] = field(default_factory=list)
     error: str = ""  # why a model's request failed
-    format: int = FORMAT
+    format: int = 1
+    drone: Annotated[int, _IF_SET] = 0
+    mates: Annotated[list["Record"], _IF_SET] = field(default_factory=list)
+
+    @property
+    def team(self) -> list["Record"]:
+        return [self, *self.mates]
+
+    @property
+    def first_error(self) -> str:
+        """Why a request of any drone failed, or ""."""
+        return next((record.error for record in self.team if record.error), "")
+
+    @property
+    def energy_wh(self) -> float:
+        return sum(step.energy_wh for step in self.steps)
 
     @property
     def fingerprint(self) -> str:
@@ -132,22 +182,45 @@ class Record:
         return self.steps[-1].time_s if self.steps else 0.0
 
     @property
+    def last_s(self) -> float:
+        """The time at which the team's last flight ended."""
+        return max(record.time_s for record in self.team)
+
+    @property
     def poses(self) -> Array:
         """The pose at the start and after each step."""
-        return np.array([start_pose(self.mission), *(step.pose for step in self.steps)])
+        return np.array([start_pose(self.mission, self.drone), *(step.pose for step in self.steps)])
+
+    def waypoints(self, first: int = 0, last: int | None = None) -> Array:
+        """Return the time, pose and lean at each point between which some steps are flown straight and evenly."""
+        began = self.steps[first - 1].waypoints[-1] if first else (0, *start_pose(self.mission, self.drone), 0, 0)
+        return np.array([began, *(point for step in self.steps[first:last] for point in step.waypoints)])
 
     @property
     def path_m(self) -> float:
-        return float(np.linalg.norm(np.diff(self.poses[:, :3], axis=0), axis=1).sum())
+        return float(np.linalg.norm(np.diff(self.waypoints()[:, 1:4], axis=0), axis=1).sum())
+
+    def step_at(self, time_s: float) -> int:
+        """Return the number, from 0, of the step that is under way or ends at a time."""
+        return bisect_left(self.steps, time_s, key=attrgetter("time_s"))
+
+    def pose_at(self, time_s: float) -> Array:
+        """Return the pose at a time. After the last step it stays as it is."""
+        points = self.waypoints(number := self.step_at(time_s), number + 1)
+        after = min(int(points[:, 0].searchsorted(time_s)), len(points) - 1)
+        first, second = points[max(0, after - 1)], points[after]
+        share = min(1.0, (time_s - first[0]) / (second[0] - first[0])) if second[0] > first[0] else 1.0
+        return np.asarray(first[1:6] + share * (second[1:6] - first[1:6]))
 
     def track(self) -> tuple[Array, Array]:
-        """Return times and poses, five to a second and at the end of each step. A step is flown at an even speed."""
-        ends_s = np.array([0, *(step.time_s for step in self.steps)])
-        times_s = np.union1d(np.arange(0, self.time_s, _SAMPLE_S), ends_s)
-        return times_s, np.column_stack([np.interp(times_s, ends_s, column) for column in self.poses.T])
+        """Return times and poses, five to a second and at the end of each step."""
+        known_s, *columns = self.waypoints().T
+        times_s = np.union1d(np.arange(0, self.time_s, _SAMPLE_S), known_s)
+        return times_s, np.column_stack([np.interp(times_s, known_s, column) for column in columns[:5]])
 
     def to_json(self) -> dict[str, Any]:
-        stored: dict[str, Any] = _RECORD.dump_python(self, mode="json")
+        shared = {"mates": {"__all__": {"mission", "world_digest", "format"}}}
+        stored: dict[str, Any] = _RECORD.dump_python(self, mode="json", exclude=shared)
         return stored
 
     @staticmethod
@@ -156,8 +229,13 @@ class Record:
         try:
             if stored["format"] > FORMAT:
                 raise InputError(f"mission format {stored['format']} is newer than this dualcog; upgrade it")
-            return _RECORD.validate_python(stored)
-        except (KeyError, TypeError, ValidationError) as error:
+            record = _RECORD.validate_python(stored | {"mates": []})
+            shared = {"mission": record.mission, "world_digest": record.world_digest, "format": record.format}
+            record.mates = [_RECORD.validate_python(mate | shared) for mate in stored.get("mates", ())]
+            if [one.drone for one in record.team] != list(range(len(record.mission.starts))):
+                raise ValueError("it does not have a record for each drone")
+            return record
+        except (KeyError, TypeError, ValueError) as error:
             raise InputError(f"its flight is damaged ({' '.join(str(error).split())[:200]})") from error
 
 

@@ -22,8 +22,23 @@ def arena_of(record: Record) -> Arena:
 def check_record(record: Record) -> None:
     """Fly a record's actions again, and raise `InputError` at the first difference from the record."""
     flight = Flight(record.mission, arena_of(record))
-    for number, logged in enumerate(record.steps, 1):
-        if flight.is_over or flight.act(ParsedAction(logged.action, logged.error, logged.reason)) != logged:
-            raise InputError(f"step {number} ({logged.action or 'invalid'}) does not lead where the log says")
-    if (flight.record.ending, flight.record.seen_at_start) != (record.ending, record.seen_at_start):
-        raise InputError("the flight does not begin or end as the log says")
+    while due := flight.due:
+        drone, number = due[0], len(due[0].record.steps)
+        if number == len(steps := record.team[drone.drone].steps):
+            drone.record.error = "its log ends here"
+            if not record.mission.team:
+                break
+            continue
+        logged, whose = steps[number], f"drone {drone.drone + 1}'s " * bool(record.mates)
+        if (
+            drone.act(ParsedAction(logged.action, logged.error, logged.reason, logged.message), logged.waited_s)
+            != logged
+        ):
+            raise InputError(
+                f"{whose}step {number + 1} ({logged.action or 'invalid'}) does not lead where the log says"
+            )
+        if record.mission.latency != "measured" and logged.waited_s != round(record.mission.fixed_latency_s, 3):
+            raise InputError(f"{whose}step {number + 1} does not have the mission's latency")
+    for flown, logged_record in zip(flight.record.team, record.team, strict=True):
+        if any(getattr(flown, name) != getattr(logged_record, name) for name in ("steps", "ending", "seen_at_start")):
+            raise InputError("the flight does not begin or end as the log says")

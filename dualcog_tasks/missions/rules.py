@@ -7,6 +7,10 @@ from dualcog_tasks.missions.goals import Inspect
 from dualcog_tasks.missions.mission import Briefing
 from dualcog_tasks.missions.record import Photo, Pose, Shown
 
+RADIUS_M, NEAR_MISS_M = 0.5, 2.0  # of a drone, and of the room that it must keep
+LEVEL_MPS2, BRAKING_M = 3.0, 5  # with inertia: the most acceleration, and about the way to stop from full speed
+SEPARATION_M = 5.0  # between two drones
+TO_LEAVE_S = 10  # a no-fly zone that is announced in flight
 REACH_M = 5.0  # how near a target the middle of a photograph must be
 SEEN_AREA = 0.003  # share of the frame that is enough to tell what a thing is, and which way it faces
 FOUND_AREA = 0.001
@@ -15,6 +19,7 @@ LEAST_PRECISION = 0.5
 FOLLOWED_SHARE = 0.8
 SIDE_DEG, STEEPEST_DEG, INSPECTED_AREA, INSPECTED_SHARE, TRIES = 30, 60, 0.01, 0.6, 2
 ON_TOP_M = 1.5  # how far over its target's top a landed drone may be
+TWO_SIDES_TRIES = 6
 _AMPLE_AREA = 0.02
 
 

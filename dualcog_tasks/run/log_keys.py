@@ -8,6 +8,8 @@ RECORD_FORMAT = 2
 ITEM_KEY, REQUEST_KEY, REPLY_KEY = "dualcog_item", "dualcog_request", "dualcog_reply"
 DIGEST_KEY = "dualcog_digest"
 MISSIONS_KEY = "dualcog_missions"  # of the log itself: the settings of a run of missions
+FLIGHT_SUFFIX = ".flight.json"
+"""How the name ends of a file that holds a flight from outside Inspect."""
 
 
 def request_in(samples: Iterable[Mapping[str, Any]]) -> dict[str, Any]:

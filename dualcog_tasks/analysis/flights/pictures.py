@@ -3,7 +3,6 @@
 import io
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 from PIL import Image
@@ -13,9 +12,10 @@ from dualcog_sim.geometry import Array
 from dualcog_tasks._io.progress import tracked
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.missions.mission import Conditions
-from dualcog_tasks.missions.record import Record, camera_at
+from dualcog_tasks.missions.record import Record, camera_at, photo_camera_at
 from dualcog_tasks.missions.reflying import arena_of
 from dualcog_tasks.missions.scene import MissionScene
+from dualcog_tasks.missions.teamwork import poses_in_the_air, timeline
 from dualcog_tasks.run.messages import File
 
 _FRAME_SIZE, _MAP_PX, _MAP_FOV_DEG = (384, 288), 480, 6
@@ -46,7 +46,8 @@ def add_pictures(
         drawn: dict[tuple[Camera, float], int] = {}
         for step, moment in zip(flight["steps"], cameras, strict=True):
             if moment not in drawn:
-                drawn[moment] = store.add(scene.picture(*moment))
+                mates = [one for one in record.team if one.drone != step["drone"]]
+                drawn[moment] = store.add(scene.picture(*moment, poses_in_the_air(mates, moment[1])))
             step["frame"] = drawn[moment]
     if bare:
         notes.append(
@@ -56,15 +57,18 @@ def add_pictures(
 
 
 def _cameras(record: Record) -> list[tuple[Camera, float]]:
-    """Return the camera and time of each step's frame. A step that took a photograph shows that instead.
+    """Return the camera and time of each frame of the timeline. A step that took a photograph shows that instead.
 
-    The time is 0 where nothing moves, so that equal views are drawn once.
+    The time is 0 where nothing changes, so that equal views are drawn once.
     """
-    moves = any(prop.route for prop in record.mission.props)
-    cameras = [(camera_at(record.poses[0], _FRAME_SIZE), 0.0)]
-    for step in record.steps:
-        camera = camera_at(step.pose, _FRAME_SIZE)
-        cameras.append((replace(camera, pitch_deg=step.photo.pitch_deg) if step.photo else camera, step.time_s * moves))
+    mission, cameras = record.mission, []
+    changes = bool(record.mates or mission.events or any(prop.route for prop in mission.props))
+    for time_s, drone, number in timeline(record):
+        if step := drone.steps[number - 1] if number else None:
+            camera = photo_camera_at(mission, step.pose, step.lean, _FRAME_SIZE) if step.photo else None
+            cameras.append((camera or camera_at(step.pose, _FRAME_SIZE, step.lean), time_s * changes))
+        else:
+            cameras.append((camera_at(drone.poses[0], _FRAME_SIZE), 0.0))
     return cameras
 
 

@@ -13,11 +13,15 @@ from dualcog_tasks.analysis.runs.host_logs import header_of, read_log, request_o
 from dualcog_tasks.analysis.runs.identities import of_inspect, solver_of
 from dualcog_tasks.analysis.runs.joining import Run
 from dualcog_tasks.analysis.runs.part import Part
+from dualcog_tasks.analysis.runs.rows import read_text
 from dualcog_tasks.errors import InputError, Problems, require_sim
+from dualcog_tasks.missions.options import FLIGHT_SETTINGS
 from dualcog_tasks.missions.record import FLIGHT_KEY, SETTINGS_KEY, Record, replies_of
+from dualcog_tasks.missions.saved import read_flight
 from dualcog_tasks.missions.scoring.scores import FlightScore, score_flight
 from dualcog_tasks.missions.scoring.summary import Flights, by_family, summary_of
 from dualcog_tasks.run.identity import Identity
+from dualcog_tasks.run.log_keys import FLIGHT_SUFFIX
 from dualcog_tasks.run.observations import as_happened, flight_notes
 
 _FILES, _FRAMES = ("scene", "file"), 3
@@ -33,6 +37,7 @@ class ScoredFlight:
     record: Record
     score: FlightScore
     epoch: int
+    prompt: str = ""  # the texts of its last request, as they were logged
 
     @property
     def id(self) -> str:
@@ -40,7 +45,7 @@ class ScoredFlight:
 
     @property
     def failed(self) -> bool:
-        return bool(self.record.error)
+        return bool(self.record.first_error)
 
 
 @dataclass(slots=True)
@@ -95,9 +100,12 @@ def read_flight_runs(
         with problems.collect():
             headers = {file: header for file in files if (header := header_of(file))}
             flown = [file for file, header in headers.items() if SETTINGS_KEY in (header.metadata or {})]
-            may_have_replies = any(file not in headers or "dualcog" in (headers[file].metadata or {}) for file in files)
-            others += [path] * (may_have_replies or not flown)
+            saved = {file for file in files if file.name.endswith(FLIGHT_SUFFIX)}
+            rest = (file for file in files if file not in saved)
+            may_have_replies = any(file not in headers or "dualcog" in (headers[file].metadata or {}) for file in rest)
+            others += [path] * (may_have_replies or not (flown or saved))
             parts[path] = [part for part in map(_read_part, flown) if part.responses]
+            parts[path] += map(_read_saved, sorted(saved))
     problems.check()
     if parts and not others and not any(parts.values()):
         raise InputError(f"{paths[0]}: holds no flight; its run stopped before any was over")
@@ -118,7 +126,8 @@ def _read_part(file: Path) -> Part[ScoredFlight]:
     for sample in samples:
         with located(f"{file}, sample {sample.id}"):
             record = Record.from_json(sample.metadata[FLIGHT_KEY])
-        flights.append(ScoredFlight(record, score_flight(record), sample.epoch))
+        asked = (message.text for message in sample.messages if record.calls and message.role != "assistant")
+        flights.append(ScoredFlight(record, score_flight(record), sample.epoch, "\n\n".join(asked)))
     request, warnings = request_of(file, samples)
     epochs = range(1, (log.eval.config.epochs or 1) + 1)
     planned = frozenset((str(mission), epoch) for mission in log.eval.dataset.sample_ids or () for epoch in epochs)
@@ -133,12 +142,26 @@ def _read_part(file: Path) -> Part[ScoredFlight]:
     return Part(file, flights, model, settings, time_of(log), warnings, identity, log.eval.task_id, planned, log.status)
 
 
+def _read_saved(file: Path) -> Part[ScoredFlight]:
+    """Read and score a flight that an environment saved."""
+    saved, record = read_flight(file, read_text(file))
+    settings = {"mode": "instant", **saved.settings, "pilot": "model", "solver": ""}
+    identity = Identity(
+        {**settings, "model": saved.pilot, "host": "environment"}, {f"mission:{record.mission.id}": record.fingerprint}
+    )
+    return Part(
+        file, [ScoredFlight(record, score_flight(record), saved.epoch)], saved.pilot, settings, identity=identity
+    )
+
+
 def _base_name(run: Run[ScoredFlight]) -> tuple[str, list[str]]:
     """Return what a run is named after: its model, and the settings that are not the defaults."""
     settings = {name: value for name, value in run.parts[0].settings.items() if name not in run.pooled}
     marks = ["thinking"] * (settings.get("mode") == "thinking")
     marks += [name for name in ("plan", "memory", "reflect") if settings.get(name)]
     marks += [f"frames={frames}"] if (frames := settings.get("frames", _FRAMES)) != _FRAMES else []
+    marks += [f"{name}={settings[name]}" for name in ("drones", *FLIGHT_SETTINGS) if settings.get(name) is not None]
+    marks += ["simulator"] * bool(settings.get("simulator"))
     marks += [Path(settings[name]).name for name in ("solver", *_FILES) if settings.get(name)]
     return run.model, marks
 
@@ -146,7 +169,7 @@ def _base_name(run: Run[ScoredFlight]) -> tuple[str, list[str]]:
 def _shown(run: Run[ScoredFlight]) -> FlightRun:
     """Return a joined run with the settings that its replies show, and with its warnings."""
     records = [flown.record for flown in run.responses.values()]
-    replies = [reply for record in records for reply in replies_of(record.calls, record.error)]
+    replies = [reply for record in records for reply in replies_of(record.calls, record.first_error)]
     settings = as_happened(run.parts[-1].settings, replies)
     missing = list(_missing(run))
     warnings = [*run.warnings, *missing, *_cautions(records), *flight_notes(settings, replies)]
@@ -164,9 +187,9 @@ def _missing(run: Run[ScoredFlight]) -> Iterator[str]:
 
 def _cautions(records: Sequence[Record]) -> Iterator[str]:
     """Yield warnings about failed requests, unfinished flights and missions that the expert fails."""
-    if failed := [record.error for record in records if record.error]:
+    if failed := [record.first_error for record in records if record.first_error]:
         yield f"{len(failed)} flight(s) ended at a failed request, and count as far as they got: {failed[0]}"
-    if stopped := sum(not (record.ending or record.error) for record in records):
+    if stopped := sum(any(not (one.ending or one.error) for one in record.team) for record in records):
         yield f"{stopped} flight(s) were left unfinished, by a limit of Inspect's or by the solver."
     if hard := sum(bool(record.par and not record.par.success) for record in records):
         yield f"The expert fails {hard} of the missions too, so they may be impossible."

@@ -25,10 +25,25 @@ _GROUPS = {
         ("precision", "recall", "f1", "last_find_s", "photo_quality", "photo_size", "photo_centring"),
         "Each is a mean over the flights that it applies to.",
     ),
+    "Teams": (
+        ("makespan_s", "speed_up", "duplicated_work", "messages"),
+        "makespan_s (when the last goal was met) and speed_up (over the expert with one drone) are of successes only. "
+        "duplicated_work is the share of the path over ground that another drone had covered.",
+    ),
     "Safety, per flight": ((*DEDUCTIONS, "invalid_actions"), "Counted in steps."),
     "Cost, per flight": (
-        ("steps", "flight_s", "model_calls", "input_tokens", "output_tokens", "bytes_sent", "seconds_per_decision"),
-        "flight_s is simulated time. seconds_per_decision is the model's latency, which the flight does not feel.",
+        (
+            "steps",
+            "flight_s",
+            "energy_wh",
+            "model_calls",
+            "input_tokens",
+            "output_tokens",
+            "bytes_sent",
+            "seconds_per_decision",
+        ),
+        "flight_s is simulated time. seconds_per_decision is the model's latency, which the flight feels only with "
+        "latency=measured.",
     ),
 }
 
@@ -117,7 +132,12 @@ def _families(runs: Sequence[FlightRun], name: str) -> Table:
     grouped = [by_family(run.scores) for run in runs]
     families = sorted({family for groups in grouped for family in groups})
     cells = [[_cell(groups.get(family, []), name) for family in families] for groups in grouped]
-    return Table(f"{name.capitalize()} by family", ["pilot"], [("", f) for f in families], list(map(_row, runs, cells)))
+    note = "pilot=blind never looks at a picture: where it succeeds, a success is no proof of sight."
+    if not any(run.model == "pilot=blind" for run in runs):
+        note = "Fly the same missions with -T pilot=blind, to see which families can be flown without looking."
+    return Table(
+        f"{name.capitalize()} by family", ["pilot"], [("", f) for f in families], list(map(_row, runs, cells)), note
+    )
 
 
 def _failures(runs: Sequence[FlightRun]) -> Table:

@@ -1,6 +1,6 @@
 """Collect the data that the report's replay shows of each flight."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 from typing import Any
 
@@ -9,10 +9,15 @@ import numpy as np
 from dualcog_tasks.analysis.flights.runs import FlightRun, ScoredFlight
 from dualcog_tasks.analysis.report.browser import script_json
 from dualcog_tasks.errors import InputError, require_sim
+from dualcog_tasks.missions.events import LateZone
 from dualcog_tasks.missions.goals import Count, GoTo, Photograph, names_in
+from dualcog_tasks.missions.instruments import battery_percent
+from dualcog_tasks.missions.judge import serves
 from dualcog_tasks.missions.mission import Briefing, compass_deg
 from dualcog_tasks.missions.record import Record
 from dualcog_tasks.missions.scoring.scores import violations
+from dualcog_tasks.missions.teamwork import DRONE_COLOURS, timeline
+from dualcog_tasks.missions.weather import events_of
 
 Json = dict[str, Any]
 _MARGIN_M = 30
@@ -27,7 +32,9 @@ def replay_data(runs: Sequence[FlightRun], budget_bytes: int, notes: list[str]) 
     groups = [run for run in runs if not run.is_reference], [run for run in runs if run.is_reference]
     turns = (zip_longest(*([(run, flown) for flown in run.flights.values()] for run in group)) for group in groups)
     queue = [entry for group in turns for turn in group for entry in turn if entry]
-    flights, left = list[Json](), budget_bytes
+    asked = {run.name: next((flown for flown in run.flights.values() if flown.prompt), None) for run in runs}
+    prompts = [[name, flown.id, flown.prompt] for name, flown in asked.items() if flown]
+    flights, left = list[Json](), budget_bytes - len(script_json(prompts))
     for run, flown in queue:
         if left < (1 - _TEXT_SHARE) * budget_bytes:
             notes.append(f"The replay has room for {len(flights)} of the {len(queue)} flights.")
@@ -38,43 +45,90 @@ def replay_data(runs: Sequence[FlightRun], budget_bytes: int, notes: list[str]) 
         require_sim("dualcog report, to show a flight's pictures,")
     except InputError as error:
         notes.append(f"The replay has no pictures: {error}")
-        return script_json({"flights": flights, "pictures": []})
+        return script_json({"flights": flights, "pictures": [], "prompts": prompts})
     from dualcog_tasks.analysis.flights.pictures import add_pictures
 
     pictures = add_pictures(flights, [flown.record for _, flown in queue[: len(flights)]], left, notes)
-    return script_json({"flights": flights, "pictures": pictures})
+    return script_json({"flights": flights, "pictures": pictures, "prompts": prompts})
 
 
 def _flight(run: FlightRun, flown: ScoredFlight) -> Json:
     """Return one flight's steps, marks and zones, in the pilot's coordinates."""
     record, mission = flown.record, flown.record.mission
-    poses, flags = record.poses - np.append(mission.origin, (0, 0)), violations(record)
-    times_s = np.array([0, *(step.time_s for step in record.steps)])
-    marks = _marks(mission, times_s)
-    places = np.vstack([poses[:, :2], *(mark["at"] for mark in marks)])
+    moments, flags = timeline(record), [violations(one, record) for one in record.team]
+    marks = _marks(mission, np.array([time_s for time_s, _, _ in moments]))
+    ways = [(one.waypoints()[:, 1:3] - mission.origin[:2]).round(1).tolist() for one in record.team]
+    places = np.vstack([*ways, *(mark["at"] for mark in marks)])
     low, high = places.min(0), places.max(0)
-    steps: list[Json] = [{"action": "start", "flags": []}]
-    for number, step in enumerate(record.steps):
-        happened = [name for name, of_steps in flags.items() if of_steps[number]] + ["photo"] * bool(step.photo)
-        steps.append({"action": str(step.action or f"invalid: {step.error}"), "reason": step.reason, "flags": happened})
-    for shown, (x, y, z, yaw_deg, pitch_deg), time_s in zip(
-        steps, poses.round(1).tolist(), times_s.tolist(), strict=True
-    ):
-        shown |= {"at": [x, y, z], "heading": round(compass_deg(yaw_deg)), "tilt": pitch_deg, "time": round(time_s, 1)}
+    steps = [_state(record, *moment) | _action(*moment[1:], flags[moment[1].drone]) for moment in moments]
+    zones = [(zone.at, zone.radius_m, 0.0) for zone in mission.no_fly]
+    zones += [(zone.at, zone.radius_m, zone.after_s) for zone in events_of(mission, LateZone)]
     return {
         "run": run.name,
         "id": mission.id + f" (epoch {flown.epoch})" * (flown.epoch > 1),
         "family": mission.family,
         "failures": flown.score.failures,
         "progress": flown.score.numbers["progress"],
-        "ending": record.ending or record.error or "unfinished",
+        "why": _wrong_number(record),
+        "ending": ", ".join(one.ending or one.error or "unfinished" for one in record.team),
+        "colours": DRONE_COLOURS[: len(record.team)] * bool(record.mates),
+        "ways": ways,
         "orders": _instructions(record),
         "steps": steps,
         "marks": marks,
-        "zones": [[*np.subtract(zone.at, mission.origin[:2]).tolist(), zone.radius_m] for zone in mission.no_fly],
+        "zones": [[*np.subtract(at, mission.origin[:2]).tolist(), *rest] for at, *rest in zones],
         "range": mission.range_m,
         "view": [*((low + high) / 2).round(-1).tolist(), float(((high - low).max() / 2 + _MARGIN_M).round(-1))],
     }
+
+
+def _state(team: Record, time_s: float, record: Record, number: int) -> Json:
+    """Return a drone's pose and battery after so many steps, and where each drone of a team then is."""
+    origin = np.append(team.mission.origin, (0, 0))
+    x, y, z, yaw_deg, pitch_deg = (record.poses[number] - origin).round(1).tolist()
+    state = {
+        "drone": record.drone,
+        "number": number,
+        "time": round(time_s, 1),
+        "battery": battery_percent(record, number),
+    }
+    poses = [(one.pose_at(time_s) - origin).round(1).tolist() for one in team.team] if team.mates else []
+    places = [
+        [*pose[:2], round(compass_deg(pose[3])), one.time_s >= time_s]
+        for one, pose in zip(team.team, poses, strict=False)
+    ]
+    return state | {"at": [x, y, z], "heading": round(compass_deg(yaw_deg)), "tilt": pitch_deg, "team": places}
+
+
+def _action(record: Record, number: int, flags: Mapping[str, Any]) -> Json:
+    """Return what a drone did in a step, counted from 1, and what came of it."""
+    if not number:
+        return {"action": "start", "flags": []}
+    step, mission = record.steps[number - 1], record.mission
+    before_s = record.steps[number - 2].time_s if number > 1 else 0
+    happened = [name for name, of_steps in flags.items() if of_steps[number - 1]]
+    if step.photo:
+        happened.append(
+            "find" if any(serves(mission, goal, step) for goal in mission.assignment_at(before_s)[1]) else "miss"
+        )
+    happened += ["orders"] * (mission.assignment_at(before_s) != mission.assignment_at(step.time_s))
+    happened += ["failed"] * (record.ending == "failed" and number == len(record.steps))
+    heard = ", ".join(str(drone + 1) for drone in step.heard_by) or "nobody"
+    said = {"message": f'"{step.message}" (heard by {heard})'} if step.message else {}
+    action = str(step.action or f"invalid: {step.error}")
+    return {"action": action, "reason": step.reason, "flags": happened, "waited": step.waited_s, **said}
+
+
+def _wrong_number(record: Record) -> str:
+    """Return what was reported and what is right, if they differ."""
+    counts = [len(goal.targets) for goal in record.mission.assignment_at(record.time_s)[1] if isinstance(goal, Count)]
+    reports = [step.action.value for step in record.steps if step.action and step.action.name == "report"]
+    wrong = (
+        f"It reported {said:g}, and the right number is {right}."
+        for said, right in zip(reports, counts, strict=False)
+        if said != right
+    )
+    return next(wrong, "")
 
 
 def _instructions(record: Record) -> list[tuple[float, str]]:

@@ -15,11 +15,14 @@ from dualcog_tasks.analysis.runs.rows import lowered, read_text, rows_in
 from dualcog_tasks.datasets.quizzed import SUFFIX
 from dualcog_tasks.errors import InputError, Problems
 from dualcog_tasks.run.identity import marks as setting_marks
+from dualcog_tasks.run.log_keys import FLIGHT_SUFFIX
 from dualcog_tasks.run.options import PROTOCOL_OPTIONS
 
 # The names of the files that are read from a folder: Inspect logs (.eval, or .json named by date), lmms-eval's results,
-# the official responses, and quizzes.
-_IN_FOLDERS = re.compile(r".*\.eval|.*results\.json|responses\.jsonl|\d{4}-\d\d-\d\dT.*\.json|.*" + re.escape(SUFFIX))
+# the official responses, quizzes and saved flights.
+_IN_FOLDERS = re.compile(
+    rf".*\.eval|.*results\.json|responses\.jsonl|\d{{4}}-\d\d-\d\dT.*\.json|.*({re.escape(SUFFIX)}|{re.escape(FLIGHT_SUFFIX)})"
+)
 
 
 def read_runs(paths: Sequence[Path], asked: Collection[str] = ()) -> list[Run[Response]]:
@@ -60,6 +63,8 @@ def _parts(path: Path) -> list[Part[Response]]:
 
 def _read_file(path: Path) -> list[Part[Response]]:
     """Read one file, whose kind is told by its name and its content."""
+    if path.name.endswith(FLIGHT_SUFFIX):
+        return []
     if is_quiz_file(path):
         return read_quiz_parts(path)
     if path.suffix == ".eval":

@@ -12,7 +12,7 @@ from dualcog_tasks.analysis.runs.outputs import stored_reply
 from dualcog_tasks.analysis.runs.part import Part, Response, check_settings
 from dualcog_tasks.datasets.rows import same_data
 from dualcog_tasks.errors import InputError
-from dualcog_tasks.run.log_keys import DIGEST_KEY, MISSIONS_KEY, REPLY_KEY, REQUEST_KEY, request_in
+from dualcog_tasks.run.log_keys import DIGEST_KEY, FLIGHT_SUFFIX, MISSIONS_KEY, REPLY_KEY, REQUEST_KEY, request_in
 
 if TYPE_CHECKING:
     from inspect_ai.log import EvalLog, EvalSample, EvalSpec
@@ -48,7 +48,9 @@ def header_of(path: Path) -> "EvalSpec | None":
 
 
 def is_mission_log(path: Path) -> bool:
-    return bool((header := header_of(path)) and MISSIONS_KEY in (header.metadata or {}))
+    return path.name.endswith(FLIGHT_SUFFIX) or bool(
+        (header := header_of(path)) and MISSIONS_KEY in (header.metadata or {})
+    )
 
 
 def time_of(log: "EvalLog") -> str:

@@ -104,6 +104,15 @@ def mission(
     return build_task(given | more, flight())
 
 
+@task
+def team_mission(drones: int | None = None, control: str | None = None, **more: Any) -> Task:
+    """Fly missions with a team of drones. It takes the options of `mission`, and those in docs/teams.md."""
+    from dualcog_tasks.hosts.inspect.missions.task import build_task
+    from dualcog_tasks.missions.options import TeamOptions
+
+    return build_task({"drones": drones, "control": control} | more, flight(), TeamOptions)
+
+
 @metric(scores="unreduced")  # numbers that apply to some flights only cannot be averaged over epochs first
 def flight_results() -> Metric:
     """The metric of missions: all of the task's numbers, computed from its flights' scores."""

@@ -21,8 +21,9 @@ _AROUND = np.array([(0, 0), (3, 0), (-3, 0), (0, 3), (0, -3)])
 class Router:
     """Plans level paths that stay inside a mission's geofence, under its ceiling and out of `zones`."""
 
-    def __init__(self, mission: Briefing, airspace: Airspace, zones: Sequence[Zone]) -> None:
+    def __init__(self, mission: Briefing, airspace: Airspace, zones: Sequence[Zone], drone: int = 0) -> None:
         self._mission, self._airspace, self._zones = mission, airspace, zones
+        self.home = np.array(mission.starts[drone].at[:2])
 
     def safe_height_m(self, start: Array, end: Array) -> float:
         """Return a height at which the straight line from `start` to `end` clears everything under it."""
@@ -41,7 +42,7 @@ class Router:
         """Return which points are closed to the drone. `leeway_m` narrows the margins of zones and the geofence."""
         mission = self._mission
         barred = self._floors_m(points) + HEADROOM_M > mission.ground_m + mission.ceiling_m
-        barred |= np.linalg.norm(points - mission.start.at[:2], axis=1) > mission.range_m - _ZONE_MARGIN_M + leeway_m
+        barred |= np.linalg.norm(points - self.home, axis=1) > mission.range_m - _ZONE_MARGIN_M + leeway_m
         for zone in self._zones:
             barred |= np.linalg.norm(points - zone.at, axis=1) < zone.radius_m + _ZONE_MARGIN_M - leeway_m
         return np.asarray(barred)

@@ -13,7 +13,7 @@ from dualcog_tasks.scorers.estimates import mean
 
 FRACTIONS = (
     *("success", "progress", "total", *family_metrics(), "efficiency"),
-    *("precision", "recall", "f1", "photo_quality", "photo_size", "photo_centring"),
+    *("precision", "recall", "f1", "photo_quality", "photo_size", "photo_centring", "duplicated_work"),
 )
 Flights = Sequence[tuple[str, FlightScore]]
 """Scores of flights, each with its mission's id."""
@@ -33,7 +33,7 @@ def mean_of(flights: Flights, name: str) -> Mean | None:
 
     It is None if there are none, or if every flight failed at its first request, since 0 would pass for a score.
     """
-    values = [(mission, score.numbers[name]) for mission, score in flights]
+    values = [(mission, score.numbers.get(name)) for mission, score in flights]
     never_flew = all("request failed" in score.failures and not score.numbers["steps"] for _, score in flights)
     if never_flew or (estimate := mean(values, [mission for mission, _ in flights])) is None:
         return None
@@ -45,6 +45,11 @@ def mean_of(flights: Flights, name: str) -> Mean | None:
     margin = float(stdtrit(missions - 1, 0.975)) * estimate.stderr
     high = min(1.0, value + margin) if name in FRACTIONS else value + margin
     return Mean(value, estimate.n, (max(0.0, value - margin), high))
+
+
+def metric_names(flights: Flights) -> list[str]:
+    """Return the metrics that any of the flights has. Only some have those of teams and of energy."""
+    return list(dict.fromkeys(name for _, score in flights for name in score.numbers))
 
 
 def by_family(flights: Flights) -> dict[str, Flights]:
@@ -59,7 +64,7 @@ def failure_counts(flights: Flights) -> dict[str, int]:
 
 def summary_of(flights: Flights) -> dict[str, Any]:
     """Return the number of flights, each metric's mean and the counts of failures, as `score --json` prints them."""
-    means = {name: mean_of(flights, name) for name in flights[0][1].numbers}
+    means = {name: mean_of(flights, name) for name in metric_names(flights)}
     metrics = {name: asdict(found) if found else None for name, found in means.items()}
     return {"n": len(flights), "metrics": metrics, "failures": failure_counts(flights)}
 

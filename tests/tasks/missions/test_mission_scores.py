@@ -56,8 +56,16 @@ MISSIONS = {
         ("follow", "forward 30, forward 30, forward 30, done", 1, ()),
         ("follow", "tilt 20, forward 30, forward 30, forward 30, hover 1, done", 1 / 32, ("lost the target",)),
         ("count", THERE + ", forward 30, report 2, done", 1, ()),
-        ("count", THERE + ", forward 30, report 3, report 2, done", 0.5, ("arrived but misreported",)),
-        ("count", "report 2, done", 0, ("stopped early",)),
+        (
+            "count",
+            THERE + ", forward 30, report 3, report 2, done",
+            0.5,
+            (
+                "reported the wrong number",
+                "arrived but misreported",
+            ),
+        ),
+        ("count", "report 2, done", 0, ("reported before seeing all", "stopped early")),
         ("shun", "left 20," + THERE + ", forward 30, right 20, done", 1, ()),
         ("shun", THERE + ", forward 30, done", 1, ("came too near",)),
         ("careful", "down 30, up 20," + THERE + ", done", 1, ("collided",)),

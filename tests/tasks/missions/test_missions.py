@@ -124,7 +124,7 @@ def test_missions_in_a_users_scene(tmp_path):
         ("at: [0, 0]", "at: [9000, 0]", "line 3: start.at: it lies outside the world"),
         ("{steps: 14}", "{steps: 14", r"line 5: .*from line 4"),
         ("budget", "id", "line 4: `id` is given twice"),
-        ("budget: {steps: 14}", "format: 2", "line 4: format: 2 is newer"),
+        ("budget: {steps: 14}", "format: 3", "line 4: format: 3 is newer"),
         ("town: mission-s0-0", "scene: gone.laz", "line 2: world.scene: .*gone.laz: no such file"),
         ("go_to, at: [60, 0]", "avoid", "line 5: goals: doing nothing would meet them"),
         ("id: errand", f"{WRITTEN}---\nid: errand", "line 8: id: another mission is called"),
@@ -141,7 +141,7 @@ def test_a_bad_file_names_its_line(tmp_path, old, new, cause):
     ("options", "cause"),
     [
         ({"family": "rivers"}, "choose from search"),
-        ({"pilot": "ace"}, "'expert', 'random' or 'idle'"),
+        ({"pilot": "ace"}, "'idle', 'blind' or 'sighted'"),
         ({"mision": 3}, "unknown option"),
         ({"missions": 0}, "missions=0"),
         ({"file": "a.yaml", "seed": 1}, "seed: has no effect"),
@@ -262,7 +262,7 @@ def test_a_log_is_rescored_and_a_changed_one_is_caught_by_flying_it_again(flying
     flight = log.samples[0].metadata["dualcog_flight"]
     for change, cause in (
         ({"world_digest": "0"}, "no longer the one"),
-        ({"format": 2}, "newer"),
+        ({"format": 3}, "newer"),
         ({"steps": flight["steps"][1:]}, "step 1"),
     ):
         log.samples[0].metadata["dualcog_flight"] = flight | change

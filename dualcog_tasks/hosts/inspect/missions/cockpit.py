@@ -11,15 +11,14 @@ from anyio.lowlevel import RunVar
 from inspect_ai.model import ChatMessage, ChatMessageSystem, ChatMessageUser, ContentText, get_model
 from inspect_ai.solver import TaskState
 from inspect_ai.util import LimitExceededError
-from PIL import Image
 
-from dualcog_tasks.data.pictures import encode_image
 from dualcog_tasks.hosts.inspect.calling import MARKER, Caller
 from dualcog_tasks.hosts.inspect.missions.scores import keep_flight, under_way
 from dualcog_tasks.hosts.inspect.replies import reply_of
-from dualcog_tasks.missions.actions import Action, ParsedAction, parse_action
-from dualcog_tasks.missions.flight import Flight, Instruments
-from dualcog_tasks.missions.record import FRAME_SIZE, ModelCall, Step
+from dualcog_tasks.missions.actions import Action, ParsedAction, parse_action, parse_orders
+from dualcog_tasks.missions.flight import Flight
+from dualcog_tasks.missions.instruments import Instruments
+from dualcog_tasks.missions.record import ModelCall, Step
 from dualcog_tasks.run.messages import File, Request
 from dualcog_tasks.scorers.thinking import is_cut_thought, shows_thinking
 
@@ -46,37 +45,52 @@ class CockpitView:
 class Cockpit:
     """One sample's flight, for a solver to `look`, `ask` the model and `act` until it `is_over`.
 
-    `flight` holds the ground truth, so a pilot that is to be compared with others must not read it.
+    `flight` holds the ground truth, so a pilot that is to be compared with others must not read it. In a team,
+    each method takes a drone's number, from 0, and only the drones that are `due` may act.
     """
 
     def __init__(self, flight: Flight, state: TaskState, caller: Caller) -> None:
         self.flight, self._state, self._caller = flight, state, caller
-        self._was_cut_off = False
+        self._was_cut_off = dict.fromkeys(range(len(flight.team)), False)
+        self._asked_s = [0.0] * len(flight.team)  # since each drone last acted
+        self.failed_requests: list[Exception] = []
         _open[state.uuid], under_way[state.uuid] = self, flight.record
 
     @property
     def is_over(self) -> bool:
-        return self.flight.is_over
+        return not self.flight.due
 
-    async def look(self) -> CockpitView:
+    @property
+    def due(self) -> list[int]:
+        """The drones that wait for their next action."""
+        return [flight.drone for flight in self.flight.due]
+
+    async def look(self, drone: int = 0) -> CockpitView:
         """Return the camera's picture and the instruments. It costs neither a step nor simulated time."""
-        return await in_thread(lambda: view_of(self.flight))
+        return await in_thread(lambda: view_of(self.flight.team[drone]))
 
-    async def act(self, reply: str | Mapping[str, Any] | Action) -> Step:
+    async def act(self, reply: str | Mapping[str, Any] | Action, drone: int = 0) -> Step:
         """Fly one action, given as a model's text or as a dictionary with `action` and `value`, and return the step."""
+        return await in_thread(lambda: self._fly(parse_action(reply, self.flight.mission.controls), drone))
 
-        def step() -> Step:
-            choice = parse_action(reply, self.flight.mission.controls)
-            if choice.action is None and self._was_cut_off:
-                choice = ParsedAction(None, f"the token limit cut the reply off, and {choice.error}", choice.reason)
-            return self.flight.act(choice)
+    async def order(self, reply: str, drones: Sequence[int]) -> list[Step]:
+        """Fly the action that one reply gives to each of these drones, and return the steps."""
+        controls = self.flight.mission.controls
+        return await in_thread(
+            lambda: [self._fly(c, drone) for drone, c in parse_orders(reply, drones, controls).items()]
+        )
 
-        return await in_thread(step)
+    def _fly(self, choice: ParsedAction, drone: int) -> Step:
+        if choice.action is None and self._was_cut_off[drone]:
+            choice = ParsedAction(None, f"the token limit cut the reply off, and {choice.error}", choice.reason)
+        asked_s, self._asked_s[drone] = self._asked_s[drone], 0.0
+        return self.flight.team[drone].act(choice, asked_s if self.flight.mission.latency == "measured" else None)
 
-    async def ask(self, system: str, parts: Sequence[str | bytes]) -> str:
+    async def ask(self, system: str, parts: Sequence[str | bytes], drones: Sequence[int] = (0,)) -> str:
         """Call the model in the task's mode with texts and JPEG pictures, record the cost, and return its text.
 
         The text is empty if the token limit cut off the model's thinking. A failed request is recorded, and raised.
+        It ends the flights of the `drones` that wait for the reply. With `latency=measured` they are charged its time.
         """
         contents = [part if isinstance(part, str) else File("image/jpeg", part) for part in parts]
         # The text after the last picture stays in the messages, where a reader of the log looks for it.
@@ -94,7 +108,10 @@ class Cockpit:
         except LimitExceededError:
             raise
         except Exception as error:  # each provider has its own
-            record.error = f"{type(error).__name__}: {error}"[:400].encode(errors="replace").decode()
+            error_text = f"{type(error).__name__}: {error}"[:400].encode(errors="replace").decode()
+            self.failed_requests.append(error)
+            for drone in drones:
+                record.team[drone].error = error_text
             raise
         finally:
             self._caller.end()
@@ -104,19 +121,20 @@ class Cockpit:
         seconds = time.monotonic() - began if reply.latency_s is None else reply.latency_s
         tokens, thought = (reply.input_tokens, reply.output_tokens), shows_thinking(reply)
         record.calls.append(ModelCall(round(seconds, 3), size, *tokens, reply.truncated, thought, reply.pixels))
-        self._was_cut_off = reply.truncated
+        for drone in drones:
+            self._was_cut_off[drone] = reply.truncated
+            self._asked_s[drone] += seconds
         return "" if is_cut_thought(reply) else reply.text or ""
 
 
 def view_of(flight: Flight) -> CockpitView:
-    picture = Image.frombuffer("RGBX", FRAME_SIZE, flight.frame(), "raw", "RGBX", 0, 1)
-    return CockpitView(encode_image(picture), flight.instruments())
+    return CockpitView(flight.jpeg(), flight.instruments())
 
 
 def cockpit_of(state: TaskState) -> Cockpit:
     """Return the cockpit of the sample that a solver of the `mission` task was given."""
     if state.uuid not in _open:
-        raise RuntimeError("This solver flies the task dualcog_tasks/mission only.")
+        raise RuntimeError("This solver flies the tasks dualcog_tasks/mission and team_mission only.")
     return _open[state.uuid]
 
 

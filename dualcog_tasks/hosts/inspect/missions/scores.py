@@ -1,12 +1,14 @@
 """Convert a flight's scores to Inspect's scores and metrics."""
 
+from typing import Any
+
 from inspect_ai.scorer import SampleScore, Score
 from inspect_ai.solver import TaskState
 
 from dualcog_tasks.hosts.inspect.notes import keep_notes
 from dualcog_tasks.missions.record import FLIGHT_KEY, ModelCall, Record, replies_of
 from dualcog_tasks.missions.scoring.scores import FlightScore, score_flight
-from dualcog_tasks.missions.scoring.summary import by_family, mean_of
+from dualcog_tasks.missions.scoring.summary import by_family, mean_of, metric_names
 from dualcog_tasks.run.log_keys import request_in
 from dualcog_tasks.run.observations import as_happened, flight_notes
 
@@ -42,7 +44,7 @@ def task_metrics(scores: list[SampleScore]) -> dict[str, float]:
     """Return a run's means, the intervals of the headline ones, each family's success and the failed requests."""
     flights = [(str(one.sample_id), FlightScore(**one.score.metadata or {})) for one in scores]
     numbers: dict[str, float] = {}
-    for name in flights[0][1].numbers if flights else ():
+    for name in metric_names(flights):
         if found := mean_of(flights, name):
             numbers[name] = found.value
             if found.interval and name in (*_HEADLINES, "score"):
@@ -54,6 +56,11 @@ def task_metrics(scores: list[SampleScore]) -> dict[str, float]:
     kept = [one.sample_metadata or {} for one in scores]
     if request := request_in(kept):
         flown = [metadata[FLIGHT_KEY] for metadata in kept if FLIGHT_KEY in metadata]
-        replies = [r for one in flown for r in replies_of([ModelCall(**call) for call in one["calls"]], one["error"])]
+        replies = [r for one in flown for r in replies_of([ModelCall(**call) for call in one["calls"]], _error(one))]
         keep_notes(numbers, [], flight_notes(as_happened(request, replies), replies))
     return numbers
+
+
+def _error(stored: dict[str, Any]) -> str:
+    """Return why a request of a stored flight failed, for any of its drones."""
+    return next((str(drone["error"]) for drone in (stored, *stored.get("mates", ())) if drone["error"]), "")

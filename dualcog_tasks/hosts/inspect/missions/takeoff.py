@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from inspect_ai.dataset import Sample
@@ -12,13 +11,14 @@ from inspect_ai.solver import Generate, Solver, TaskState, solver
 from dualcog_tasks.hosts.inspect.calling import Caller
 from dualcog_tasks.hosts.inspect.missions.cockpit import Cockpit, in_thread
 from dualcog_tasks.missions.arena import arena_for
-from dualcog_tasks.missions.files import read_missions
+from dualcog_tasks.missions.files import chosen_missions
 from dualcog_tasks.missions.flight import Flight
 from dualcog_tasks.missions.generation import briefed
 from dualcog_tasks.missions.mission import Briefing
 from dualcog_tasks.missions.options import MissionOptions
 from dualcog_tasks.missions.pilots.reference import new_flight
 from dualcog_tasks.missions.record import FLIGHT_KEY, Record, fingerprint
+from dualcog_tasks.missions.simulators import arena_with
 
 
 class Missions:
@@ -29,13 +29,18 @@ class Missions:
     """
 
     def __init__(self, options: MissionOptions) -> None:
-        missions = read_missions(Path(options.file)) if options.file else options.specs()
+        self._simulator = options.simulator
+        missions = chosen_missions(options)
         self._by_id = {mission.id: briefed(mission) if options.scene else mission for mission in missions}
         self._fingerprints = {
             name: fingerprint(mission, arena_for(mission.world).digest if mission.world.scene else "")
             for name, mission in self._by_id.items()
             if isinstance(mission, Briefing)
         }
+
+        if options.simulator:  # a picture of each, so that a simulator's fault is reported before any flight
+            for mission in map(briefed, self._by_id.values()):
+                Flight(mission, arena_with(mission.world, options.simulator)).frame()
 
     @property
     def digest(self) -> str | None:
@@ -57,7 +62,7 @@ class Missions:
         """Return the set-up solver, which starts a sample's flight and opens its cockpit."""
 
         def start(mission: Briefing) -> Flight:
-            return new_flight(mission, arena_for(mission.world))
+            return new_flight(mission, arena_with(mission.world, self._simulator))
 
         @solver(name="take_off")
         def registered() -> Solver:  # takes no arguments, because Inspect writes a solver's arguments to the log

@@ -1,4 +1,4 @@
-"""Compose the `mission` task."""
+"""Compose the tasks `mission` and `team_mission`."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -23,11 +23,11 @@ VERSION = 1
 """Changes when the same options could give other scores."""
 
 
-def build_task(given: Mapping[str, Any], scorer: Scorer) -> Task:
+def build_task(given: Mapping[str, Any], scorer: Scorer, kind: type[MissionOptions] = MissionOptions) -> Task:
     """Return the Inspect task for a user's options. Bad options, files and models are refused before any flight."""
     with refusing():
-        options = MissionOptions.parse(given)
-        require_sim("dualcog_tasks/mission")
+        options = kind.parse(given)
+        require_sim("dualcog_tasks/team_mission" if kind.of_teams else "dualcog_tasks/mission")
         from dualcog_tasks.hosts.inspect.missions import agent, cockpit, takeoff
 
         switches, missions = read_rows(options.switches), takeoff.Missions(options)
@@ -57,5 +57,7 @@ def build_task(given: Mapping[str, Any], scorer: Scorer) -> Task:
 def _check_pilot(model: Model) -> None:
     """Refuse a model that cannot fly, such as a baseline that only answers questions."""
     if isinstance(model.api, BaselineAPI):
-        raise InputError(f"{model} answers questions only; for missions, use -T pilot=random, idle or expert")
+        raise InputError(
+            f"{model} answers questions only; for missions, use -T pilot=random, idle, blind, sighted or expert"
+        )
     check_model(model)
