@@ -1,4 +1,4 @@
-"""Time a mission's step against its frame alone, and 100 missions at once: python -m benchmarks.missions"""
+"""Time a mission's step against its frame alone, and many missions at once: python -m benchmarks.missions"""
 
 import json
 import os
@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from dataclasses import replace
 
 import anyio
 import numpy as np
@@ -18,10 +19,10 @@ from PIL import Image
 from dualcog_tasks.data.pictures import encode_image
 from dualcog_tasks.hosts.inspect.missions.agent import model_pilot
 from dualcog_tasks.hosts.inspect.missions.cockpit import view_of
-from dualcog_tasks.hosts.inspect.registry import mission
+from dualcog_tasks.hosts.inspect.registry import mission, team_mission
 from dualcog_tasks.missions import prompts
 from dualcog_tasks.missions.arena import arena_for
-from dualcog_tasks.missions.families import FAMILIES
+from dualcog_tasks.missions.families import FAMILIES, TEAM_FAMILIES
 from dualcog_tasks.missions.flight import Flight
 from dualcog_tasks.missions.generation import briefed
 from dualcog_tasks.missions.pilots.reference import fly
@@ -32,41 +33,56 @@ from tests.support.server import ModelServer, Say
 _TICK_S = 0.02
 
 
+def step_seconds(family: str, drones: int = 1, **settings: object) -> np.ndarray:
+    """Return the time of the expert's steps, replayed as text, that of their frames alone, and their number."""
+    totals = np.zeros(3)
+    for number in (0, 1, 10, 11):
+        briefing = briefed(replace(spec_for(family, 0, number, (), drones=drones), settings=tuple(settings.items())))
+        arena = arena_for(briefing.world)
+        fly(script := Flight(briefing, arena), "expert")
+        first, bare = Flight(briefing, arena), arena.backend_for(briefing.conditions)
+        view_of(first)
+        while due := first.due:
+            flight, steps = due[0], due[0].record.steps
+            reply = json.dumps(script.record.team[flight.drone].steps[len(steps)].action.to_json())
+            camera, began = camera_at(flight.pose), time.perf_counter()
+            prompts.situation(view_of(flight).instruments, steps, prompts.AgentMemory())
+            flight.act(reply)
+            middle = time.perf_counter()
+            encode_image(Image.frombuffer("RGBX", FRAME_SIZE, bare.colours(camera), "raw", "RGBX", 0, 1))
+            totals += (middle - began, time.perf_counter() - middle, 1)
+    return totals
+
+
 def step_ratios() -> None:
-    """Print the time of a step over that of drawing its frame without props. The expert's actions are replayed."""
-    totals = np.zeros(2)
-    for family in FAMILIES:
-        seconds, steps = np.zeros(2), 0
-        for number in (0, 1, 10, 11):
-            briefing = briefed(spec_for(family, 0, number, ()))
-            arena = arena_for(briefing.world)
-            fly(script := Flight(briefing, arena), "expert")
-            flight, bare = Flight(briefing, arena), arena.backend_for(briefing.conditions)
-            view_of(flight)
-            for action in (step.action for step in script.record.steps if step.action):
-                reply, began = json.dumps({"action": action.name, "value": action.value}), time.perf_counter()
-                flight.act(reply)
-                prompts.situation(view_of(flight).instruments, flight.record.steps, prompts.AgentMemory())
-                middle = time.perf_counter()
-                encode_image(
-                    Image.frombuffer("RGBX", FRAME_SIZE, bare.colours(camera_at(flight.pose)), "raw", "RGBX", 0, 1)
-                )
-                seconds, steps = seconds + np.diff([began, middle, time.perf_counter()]), steps + 1
-        totals += seconds
-        print(f"{family}: {1000 * seconds[0] / steps:.1f} ms a step, {seconds[0] / seconds[1]:.2f}x its frame")
-    print(f"all: {totals[0] / totals[1]:.2f}x")
+    """Print the time of a step over that of drawing its frame without props."""
+    step_s = {}
+    for name, families, settings in (
+        ("one drone", FAMILIES, {}),
+        ("with inertia", FAMILIES, {"dynamics": "inertia"}),
+        ("a team of 3", TEAM_FAMILIES, {"drones": 3}),
+        *((f"{n} in one area", ("area_search", "inspections"), {"drones": n}) for n in (1, 8)),
+    ):
+        found = {family: step_seconds(family, **settings) for family in families}
+        step, frame, steps = sum(found.values())
+        step_s[name], each = step / steps, ", ".join(f"{family} {t[0] / t[1]:.2f}" for family, t in found.items())
+        print(f"{name}: {1000 * step / steps:.1f} ms a step, {step / frame:.2f}x its frame ({each})", flush=True)
+    print(f"a step of each of 8 drones: {8 * step_s['8 in one area'] / step_s['1 in one area']:.1f}x that of one")
 
 
-def hundred_at_once() -> None:
-    """Print the time, memory and event-loop delay of 100 missions at once.
+def at_once(task: str) -> None:
+    """Print the time, memory and event-loop delay of 100 missions at once, or of 50 for teams of peers.
 
-    A loopback model takes a second for each reply, and turns thirty times. The first sample times the event loop.
+    A loopback model takes a second for each reply, and turns thirty times, or ten in a team. The first sample
+    times the event loop.
     """
     delays_s: list[float] = []
+    last = "and (110|290|470) seconds" if task == "teams" else "and (210|270) seconds"
+    flown = team_mission(missions=50, control="peers") if task == "teams" else mission(missions=100)
 
     def answer(body: object) -> Say:
         time.sleep(1)
-        is_last = re.search("and (210|270) seconds", json.dumps(body))  # of 240 or 300
+        is_last = re.search(last, json.dumps(body))
         return Say(json.dumps({"action": "done" if is_last else "turn_left", "value": 30}))
 
     async def tick() -> None:
@@ -79,7 +95,7 @@ def hundred_at_once() -> None:
     def watched():
         async def solve(state, generate):
             async with anyio.create_task_group() as group:
-                if state.sample_id.startswith("search-s0-0"):
+                if state.sample_id.startswith(("search-s0-0", "area_search-s0-0")):
                     group.start_soon(tick)
                 state = await model_pilot()(state, generate)
                 group.cancel_scope.cancel()
@@ -90,8 +106,8 @@ def hundred_at_once() -> None:
     with ModelServer(answer) as server, tempfile.TemporaryDirectory() as logs:
         server.requests = _Forgetful()
         os.environ |= {"LOCAL_API_KEY": "none", "LOCAL_BASE_URL": f"{server.url}/v1"}
-        began, settings = time.perf_counter(), {"max_connections": 100, "display": "none", "log_dir": logs}
-        (log,) = run_eval(mission(missions=100), "openai-api/local/tiny", solver=watched(), **settings)
+        began, settings = time.perf_counter(), {"max_connections": 150, "display": "none", "log_dir": logs}
+        (log,) = run_eval(flown, "openai-api/local/tiny", solver=watched(), **settings)
     peak_mb, steps = (
         resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,
         log.results.scores[0].metrics["steps"].value,
@@ -114,7 +130,8 @@ class _Forgetful(list[object]):
 
 if __name__ == "__main__":
     if sys.argv[1:]:
-        hundred_at_once()
+        at_once(sys.argv[1])
     else:
         step_ratios()
-        subprocess.run([sys.executable, "-m", "benchmarks.missions", "hundred"], check=True)
+        for kind in ("single", "teams"):
+            subprocess.run([sys.executable, "-m", "benchmarks.missions", kind], check=True)

@@ -18,7 +18,7 @@ from dualcog_tasks.datasets.rows import arrow_schema
 from dualcog_tasks.hosts.inspect.missions.task import VERSION as MISSION_VERSION
 from dualcog_tasks.hosts.lmms import task_folder
 from dualcog_tasks.missions.actions import ACTIONS
-from dualcog_tasks.missions.options import MissionOptions
+from dualcog_tasks.missions.options import MissionOptions, TeamOptions
 from dualcog_tasks.missions.prompts import system_prompt
 from dualcog_tasks.run.evaluation import Evaluation
 from dualcog_tasks.run.options import Options
@@ -38,10 +38,14 @@ CALLABLES = [
     "hosts.lmms:register",
     "hosts.function:evaluate",
     "hosts.function:Results",
-    *(f"hosts.inspect.registry:{name}" for name in (*TASKS, "mission", "dualcog", "flight")),
+    *(f"hosts.inspect.registry:{name}" for name in (*TASKS, "mission", "team_mission", "dualcog", "flight")),
     *(f"hosts.inspect.missions.cockpit:{name}" for name in "cockpit_of Cockpit.look Cockpit.ask Cockpit.act".split()),
     "missions.prompts:system_prompt",
+    "hosts.inspect.missions.cockpit:Cockpit.order",
     "missions.env:MissionEnv",
+    "missions.env:MissionEnv.save",
+    "missions.team_env:parallel_env",
+    "missions.team_env:TeamEnv.save",
     "hosts.inspect.calling:pictures",
     "rewards:with_stop_reason",
     *(f"rewards:{name}_reward" for name in ("format", "answer", "box", "interval")),
@@ -69,6 +73,9 @@ def public_names(flown):
             yield from (f"dualcog {name} {spelling} = {flag.default}" for spelling in flag.opts + flag.secondary_opts)
     yield from (f"option {option.name} = {option.default}" for option in fields(Options))
     yield from (f"mission option {name}" for name in MissionOptions.model_fields)
+    yield from (f"team option {name}" for name in TeamOptions.model_fields.keys() - MissionOptions.model_fields.keys())
+    (team,), _ = read_flight_runs([FROZEN / "v5"])
+    yield from (f"team metric {name}" for name in team.scores[0][1].numbers.keys() - flown.score.numbers.keys())
     yield from (f"mission action {place} {name}" for place, name in enumerate(ACTIONS))
     yield from (f"mission metric {name}" for name in flown.score.numbers)
     yield from (f"column {name}" for name in arrow_schema().names)

@@ -125,6 +125,15 @@ def test_a_mission_and_its_flight(stored):
     assert briefing == flown.record.mission
 
 
+def test_a_teams_mission_and_its_saved_flight():
+    folder = Path(__file__).with_name("frozen") / "v5"
+    (run,), _ = read_flight_runs([folder], refly=True)
+    (flown,) = run.flights.values()
+    assert read_missions(folder / "missions.yaml") == [flown.record.mission]
+    numbers = [flown.score.numbers[name] for name in ("success", "makespan_s", "energy_wh", "messages")]
+    assert numbers == pytest.approx([1, 5.98, 0.25006, 1])
+
+
 def test_a_review_with_its_landmarks_and_descriptions(stored):
     opened = BuildReview(stored / "build")
     reviews = {row.landmark.id: opened.log.review_of(row.landmark) for row in opened.rows}

@@ -101,7 +101,9 @@ def print_flights(run: dict[str, Any]) -> None:
         table.add_row(_CONTROL.sub("?", family), str(entry["n"]), *(shown(entry["metrics"][name]) for name in names))
     console(least_width=120).print(table)
     for family, entry in run["missions"]["families"].items():
-        if own := [f"{name} {shown(found)}" for name in family_metrics() if (found := entry["metrics"][name])]:
+        own = [f"{name} {shown(found)}" for name in family_metrics() if (found := entry["metrics"][name])]
+        measures = {name: entry["metrics"].get(name) for name in ("makespan_s", "speed_up", "energy_wh")}
+        if own := own + [f"{name} {found['value']:.2f}" for name, found in measures.items() if found]:
             say(f"{family}: {', '.join(own)}")
     failures = run["missions"]["failures"]
     say("failures: " + (", ".join(f"{count} {name}" for name, count in failures.items()) or "none"))

@@ -19,7 +19,6 @@ from dualcog_tasks.missions.arena import arena_for
 from dualcog_tasks.missions.flight import Flight
 from dualcog_tasks.missions.generation import briefed
 from dualcog_tasks.missions.judge import judge_goals
-from dualcog_tasks.missions.mission import TOWNS
 from dualcog_tasks.missions.options import MissionOptions
 from dualcog_tasks.missions.pilots.reference import fly
 from dualcog_tasks.missions.specs import MissionSpec
@@ -40,7 +39,7 @@ def export_flights(
         raise InputError("latency=measured: the expert calls no model to time; give a number of seconds")
     check_writable(out)
     check_replaceable(out, _NAME, format_name, overwrite)
-    specs = sorted((replace(spec, towns=_TOWNS) for spec in options.specs()), key=lambda spec: spec.number % TOWNS)
+    specs = sorted((replace(spec, towns=_TOWNS) for spec in options.specs()), key=lambda spec: str(spec.world.town))
     record: dict[str, Any] = {"format": EXPORT_FORMAT, "package": version("dualcog_tasks"), "layout": format_name}
     record |= {"data": _NAME, "split": "train", "frames": options.frames, "options": options.model_dump(mode="json")}
     record |= {"items": Counter(), "scenes": sorted({str(spec.world.town) for spec in specs}), "shared_scenes": {}}

@@ -55,6 +55,8 @@ class Family:
     """The condition of its missions when the user lists none. With None, they cycle through all that they can have."""
     metrics: Mapping[str, Callable[[Record, Sequence[GoalResult]], float | None]] = field(default_factory=dict)
     """Its own metrics, each from 0 to 1. One called `score` takes the place of `progress` in `total`."""
+    is_urban: bool = False
+    """Whether it is flown in the urban towns only."""
     least_drones: int = 0
     """For a family of teams, the fewest drones that can do the job."""
 

@@ -90,7 +90,7 @@ def makespan_s(results: Sequence[GoalResult]) -> float | None:
     """Return the time at which the last goal was met, or None unless all were."""
     if not all(result.is_met for result in results):
         return None
-    return max(result.met_s or 0.0 for result in results if not isinstance(result.goal, Avoid))
+    return max(float(result.met_s or 0) for result in results if not isinstance(result.goal, Avoid))
 
 
 class _Judge:

@@ -34,7 +34,7 @@ class MissionSpec:
     @property
     def world(self) -> World:
         """The user's scene, or else one of the seed's towns, which are urban and rural in turn."""
-        town = self.number % TOWNS
+        town = self.number * (1 + ALL_FAMILIES[self.family].is_urban) % TOWNS
         return self.scene or World(town=f"{self.towns}-s{self.seed}-{town}", setting="rural" if town % 2 else "urban")
 
 

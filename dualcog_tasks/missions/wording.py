@@ -28,7 +28,7 @@ def _team_sentences(tasks: Sequence[Goal], mission: Briefing) -> list[str]:
     inspections = [goal for goal in tasks if isinstance(goal, Inspect)]
     sentences = [_sentence(goal, mission) for goal in tasks if not isinstance(goal, Inspect)]
     if any(isinstance(goal, Follow) for goal in tasks):
-        sentences.append("Any drone may do the following, but only while it is inside its own geofence.")
+        sentences.append("Any drone may follow it, but only while it is inside its own geofence.")
     if inspections:
         listed = (
             f"({n}) the {mission.targets[g.target].description} {_side(g.side)}" for n, g in enumerate(inspections, 1)
@@ -47,7 +47,10 @@ def _side(side: str) -> str:
 def safety_rules(mission: Briefing) -> str:
     """Return what a pilot is told before the flight: the ceiling, the geofence, no-fly zones, wind and noise."""
     weather, whose = mission.conditions, "each drone's own" if mission.team else "the"
-    starts = "; ".join(f"drone {n} at {point_words(start.at, mission)}" for n, start in enumerate(mission.starts, 1))
+    starts = "; ".join(
+        f"drone {n} at {point_words(start.at, mission)}, z={start.at[2] - mission.ground_m:.0f}"
+        for n, start in enumerate(mission.starts, 1)
+    )
     sentences = [
         f"Stay below z={mission.ceiling_m:g}, within {mission.range_m:g} m of {whose} start, and "
         f"{rules.NEAR_MISS_M:g} m clear of everything.",

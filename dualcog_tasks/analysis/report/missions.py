@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from dualcog_tasks.analysis.flights.blind import blind_runs
 from dualcog_tasks.analysis.flights.runs import FlightRun
 from dualcog_tasks.analysis.report.scores import headline_cells, headline_columns, tasks_of
 from dualcog_tasks.analysis.report.table import Cell, Chart, ChartBin, Row, Section, Table
@@ -52,7 +53,8 @@ def mission_section(runs: Sequence[FlightRun], answered: Sequence[ScoredRun]) ->
     """The report's section on missions. `answered` are the runs of questions, to show beside the same models."""
     runs = sorted(runs, key=lambda run: run.is_reference)
     tables = [_numbers(title, runs, *group) for title, group in _GROUPS.items()]
-    tables[1:1] = [_families(runs, "success"), _families(runs, "progress"), _failures(runs)]
+    with_blind = [*runs, *blind_runs(runs)]
+    tables[1:1] = [_families(with_blind, "success"), _families(with_blind, "progress"), _failures(runs)]
     calls = [[call for flown in run.flights.values() for call in flown.record.calls] for run in runs]
     tokens = [[(call.input_tokens, call.output_tokens) for call in of_run] for of_run in calls]
     tables.append(cost_table([(r.name, r.model, r.identity, found) for r, found in zip(runs, tokens, strict=True)]))

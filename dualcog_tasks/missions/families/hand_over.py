@@ -8,7 +8,8 @@ from dualcog_tasks.missions.family import Family, MissionLayout, NoRoom, Site, x
 from dualcog_tasks.missions.goals import Follow
 from dualcog_tasks.missions.mission import MOST_DRONES, Budget, Start
 
-_FOLLOWED_S, _RANGE_M, _MARGIN_M, _LAYER_M = 90, 100, 10, 5.5
+_FOLLOWED_S, _RANGE_M, _MARGIN_M, _LAYER_M = 100, 100, 10, 5.5
+_LAST_TURN_S = 25  # before the end
 
 
 def draw(site: Site) -> MissionLayout:
@@ -19,7 +20,10 @@ def draw(site: Site) -> MissionLayout:
         site.start(behind, np.array(truck.at), 28, -70),
     )
     route = truck.places_at(np.arange(_FOLLOWED_S))[:, :2]
-    posts = np.array([behind, site.near(route[-20], 15, 40)])
+    ways = np.abs(np.diff(route[:-_LAST_TURN_S], axis=0)).argmax(1)
+    if np.count_nonzero(np.diff(ways)) < 2:  # or the second post would give the route away
+        raise NoRoom
+    posts = np.array([behind, site.near(route[-20], 15, 60)])
     distances_m = np.linalg.norm(route[:, None] - posts, axis=2)
     alone = (distances_m < _RANGE_M + goal.within_m).mean(0).max()
     if distances_m.min(1).max() > _RANGE_M - _MARGIN_M or alone >= rules.FOLLOWED_SHARE:
@@ -39,6 +43,7 @@ FAMILY = Family(
     draw,
     {"range_m": _RANGE_M, "ceiling_m": 80, "budget": Budget(steps=60, seconds=120)},
     needs_town=True,
+    is_urban=True,  # rural roads have too few crossings
     excluded_conditions=("no_fly",),
     least_drones=2,
 )

@@ -24,6 +24,7 @@ class Autopilot:
 
     def __init__(self, flight: Flight) -> None:
         self.instruments, self.rules = flight.instruments, safety_rules(flight.mission)
+        self.has_basic_controls = flight.mission.controls == "basic"
         self.ceiling_m = numbers(f"below z={NUMBER}", self.rules)[0][0]
 
     @property

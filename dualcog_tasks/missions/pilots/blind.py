@@ -7,8 +7,10 @@ from collections.abc import Callable
 import numpy as np
 
 from dualcog_sim.geometry import Array
-from dualcog_tasks.missions.actions import Action
+from dualcog_tasks.missions.actions import LEVEL_MOVES, Action
+from dualcog_tasks.missions.family import unit_vector
 from dualcog_tasks.missions.flight import Flight
+from dualcog_tasks.missions.mission import compass_deg
 from dualcog_tasks.missions.pilots.autopilot import NUMBER, POINT, Actions, Autopilot, numbers, towards
 
 _STAND_OFF_M, _VIEWING_M, _LIKELIEST_COUNT = 28, 24, 3
@@ -17,9 +19,8 @@ _SWEEP_M = 11  # between the turns of a spiral, so that no place is over 6 m fro
 
 def blind(flight: Flight) -> Actions:
     """Yield the blind pilot's actions, and start again when the instruction changes."""
-    return following_orders(
-        flight, lambda pilot: _best_guess(pilot, flight.drone, len(flight.team), flight.mission.controls)
-    )
+    heading_deg = flight.team[0].mission.start.heading_deg  # on the first drone's instruments, which it can pass on
+    return following_orders(flight, lambda pilot: _best_guess(pilot, flight.drone, len(flight.team), heading_deg))
 
 
 def following_orders(flight: Flight, plan: Callable[[Autopilot], Actions]) -> Actions:
@@ -35,12 +36,12 @@ def following_orders(flight: Flight, plan: Callable[[Autopilot], Actions]) -> Ac
             yield Action("done")
 
 
-def _best_guess(pilot: Autopilot, drone: int, drones: int, controls: str) -> Actions:
+def _best_guess(pilot: Autopilot, drone: int, drones: int, heading_deg: float) -> Actions:
     text, hints = pilot.instruments().instruction, pilot.hinted_places()
     reach = numbers(f"within {NUMBER} m of (?:the|drone 1's) start", text)
     share = 2 * math.pi * drone / drones  # each of a team takes a sector
     guess = hints[-1] if hints else 0.7 * (reach[0][0] if reach else 60) * np.array([math.cos(share), math.sin(share)])
-    if controls == "basic":  # along the heading, since the start faces the area
+    if pilot.has_basic_controls:  # along the heading, since the start faces the area
         yield from (
             Action(name, value) for _ in range(6) for name, value in [("forward", 10)] * 3 + [("photograph", 0)]
         )
@@ -52,8 +53,8 @@ def _best_guess(pilot: Autopilot, drone: int, drones: int, controls: str) -> Act
         yield from pilot.climb(pilot.ceiling_m - 1)
         for place in _spiral(reach[0][0]) if reach else hints:
             yield from pilot.go(place, 4)
-    elif speed := numbers(f"at {NUMBER} m/s", text):
-        yield from _follow_straight_on(pilot, speed[0][0])
+    elif speed := numbers(f"(?s)Follow .* for [\\d.]+ seconds.* at {NUMBER} m/s", text):
+        yield from _follow(pilot, speed[0][0], heading_deg)
     elif text.startswith("Count"):
         yield from pilot.climb(45)
         yield from (Action("forward", 30) for _ in range(6))
@@ -76,14 +77,26 @@ def _photograph(pilot: Autopilot, guess: Array, sides: list[str], drone: int) ->
         yield Action("photograph")
 
 
-def _follow_straight_on(pilot: Autopilot, speed_mps: float) -> Actions:
-    """Keep the target's pace along the first heading, from high enough to have it in the picture if it turns."""
-    began_s, start = pilot.instruments().seconds_left, pilot.here
+def _follow(pilot: Autopilot, speed_mps: float, heading_deg: float) -> Actions:
+    """Slide along the likeliest route at the target's pace: straight on, and then round one corner to a second post."""
+    began_s, home = pilot.instruments().seconds_left, pilot.here
+    range_m, onward = numbers(f"within {NUMBER} m of", pilot.rules)[0][0], unit_vector(compass_deg(heading_deg))
+    post = np.array((numbers(f"drone 2 at {POINT}", pilot.rules) or [list(1000 * onward)])[0])
+    corner = max(0.0, post @ onward) * onward
+    aside = (post - corner) / max(1.0, math.dist(post, corner))
+    seconds = numbers(f"for {NUMBER} seconds", pilot.instruments().instruction)[0][0]
     yield Action("tilt", -90)
     yield Action("up", 10)
-    while (gone_s := began_s - pilot.instruments().seconds_left) < 90:
-        behind_m = speed_mps * (gone_s + 4) - math.dist(start, pilot.here)
-        yield Action("forward", round(min(30, behind_m))) if behind_m > 8 else Action("hover", 3)
+    while (gone_s := began_s - pilot.instruments().seconds_left) < seconds:
+        gone_m = speed_mps * (gone_s + 5 + np.arange(seconds))[:, None]
+        route = gone_m.clip(0, math.hypot(*corner)) * onward + (gone_m - math.hypot(*corner)).clip(0) * aside
+        allowed = route[np.linalg.norm(route - home, axis=1) < range_m - 5]
+        ahead, yaw_deg = (
+            (allowed[0] if len(allowed) else home) - pilot.here,
+            compass_deg(pilot.instruments().heading_deg),
+        )
+        gain_m, way = max((ahead @ unit_vector(yaw_deg + turn_deg), way) for way, turn_deg in LEVEL_MOVES.items())
+        yield Action(way, round(min(30, gain_m))) if gain_m > 6 else Action("hover", 2)
 
 
 def _spiral(radius_m: float) -> list[Array]:

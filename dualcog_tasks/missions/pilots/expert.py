@@ -25,7 +25,7 @@ _LONGEST_M = LIMITS["forward"][1]
 _DODGES = (Action("hover", 1.5), *(Action(name, 8) for name in ("backward", "left", "right")))
 _LOOK_AHEAD = Action("hover", 3)
 _LATTICE_M, _GUSTY_LATTICE_M = 4.2, 3.2  # how near the basic controls must get to a target
-_INSIDE_M = 6  # the geofence, while following
+_INSIDE_M = 10  # the geofence, while following
 
 
 def expert(flight: Flight) -> Actions:
@@ -184,7 +184,7 @@ class Expert:
         """Return where a target is at a time or, if a team's drone may not go there, where it next may."""
         places = self.mission.centers_at(name, time_s + np.arange(120 if self.mission.team else 1))[:, :2]
         is_inside = np.linalg.norm(places - self.router.home, axis=1) < self.mission.range_m - _INSIDE_M
-        return np.asarray(places[is_inside.argmax()] if is_inside.any() or not self.mission.team else self.here)
+        return np.asarray(places[is_inside.argmax()] if is_inside.any() or not self.mission.team else self.router.home)
 
     def best_chase(self, name: str) -> Action:
         """Return the move that ends nearest to where a target is a little later, by trying many."""

@@ -14,11 +14,15 @@ from dualcog_tasks.cli import app
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.missions import prompts, simulators
 from dualcog_tasks.missions.actions import parse_action
+from dualcog_tasks.missions.arena import arena_for
+from dualcog_tasks.missions.briefing import brief
 from dualcog_tasks.missions.env import MissionEnv
 from dualcog_tasks.missions.flight import Flight
 from dualcog_tasks.missions.ground_station import plan_of
+from dualcog_tasks.missions.mission import Mission, World
 from dualcog_tasks.missions.pilots.expert import expert
 from dualcog_tasks.missions.team_env import parallel_env
+from tests.sim.test_splats import write_yard
 from tests.support.airsim import StandIn
 from tests.support.missions import flight_of, flown, harbour, marker
 
@@ -62,6 +66,7 @@ def test_dense_rewards_add_up_and_a_saved_flight_is_scored_reported_and_planned(
     assert (scored["model"], scored["missions"]["metrics"]["success"]["value"]) == ("mine", 1)
     run("report", path.parent, "--out", tmp_path / "report.html")
     assert "patrol-s0-0-day" in (tmp_path / "report.html").read_text()
+    assert "| pilot=blind | 100" in (tmp_path / "report.tables.md").read_text()
     run("plan", path, "--home", "47.4,8.5", "--out", tmp_path / "my.plan")
     assert json.loads((tmp_path / "my.plan").read_text())["mission"]["plannedHomePosition"] == [47.4, 8.5, 0]
     path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 2}))
@@ -92,6 +97,20 @@ def test_the_experts_flights_are_exported_from_towns_of_their_own(tmp_path):
     assert [len(rows[n]["images"]) for n in range(3)] == [1, 2, 2]
     assert rows[0]["prompt"][1]["content"][-1]["text"].endswith(prompts.ACTION_REQUEST)
     assert parse_action(rows[-1]["completion"][0]["content"][0]["text"], "full").action.name == "land"
+
+
+def test_a_drone_sees_and_hits_a_splat(tmp_path):
+    write_yard(tmp_path / "yard.ply", step_m=0.25)
+    arena = arena_for(world := World(scene=str(tmp_path / "yard.ply"), unit_m=1, up="z"))
+    red = min(arena.landmarks, key=lambda thing: thing.box.center[0])
+    x, y, z = red.box.center
+    start, goal = {"at": (x, y - 8, z), "tilt_deg": 0}, {"skill": "go_to", "at": (x, y + 9)}
+    flight = Flight(brief(Mission(id="yard", world=world, start=start, goals=[goal]), arena), arena)
+    middle = flight.frame()[240, 320].astype(int)
+    assert middle[0] > 2 * max(middle[1:3])
+    step = flight.act('{"action": "forward", "value": 16}')
+    assert step.collided
+    assert step.pose[1] == pytest.approx(y - 1.5, abs=0.6)
 
 
 def test_a_simulator_draws_the_flight_with_the_props_added(monkeypatch):
