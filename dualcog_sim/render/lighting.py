@@ -64,7 +64,7 @@ def triangle_materials(scene: Scene, order: Array) -> Array:
     """
     mesh = scene.mesh
     corners, surfaces = mesh.triangles[order] - scene.center, mesh.surfaces[order]
-    starts, bits = (column[surfaces] for column in atlas_layout(scene.pictures))
+    bits = atlas_layout(scene.pictures)[1][surfaces]
     uv = mesh.uv[order] * (1 << bits)[:, None, None]
     first, second = corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]
     normals = np.cross(first, second)
@@ -78,17 +78,30 @@ def triangle_materials(scene: Scene, order: Array) -> Array:
         rows[:, axis:9:3] = gradient
         rows[:, 9 + axis] = (start - (gradient * corners[:, 0]).sum(1)) % (1 << bits)
     rows[:, 2:9:3], rows[:, 11] = normals, -(normals * corners[:, 0]).sum(1)
+    rows.view(np.uint32)[:, 12:] = flat_materials(scene, order, normals)
+    return rows.view(np.uint32)
+
+
+def flat_materials(scene: Scene, order: Array, normals: Array | None = None) -> Array:
+    """Return the last four columns of `triangle_materials`, which are all that a triangle without a pattern needs."""
+    mesh, rows = scene.mesh, np.zeros((len(order), 4), np.float32)
+    surfaces = mesh.surfaces[order]
+    starts, bits = (column[surfaces] for column in atlas_layout(scene.pictures))
+    if normals is None:
+        corners = mesh.triangles[order] - scene.center
+        normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+        normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-12)
     sunward = normals @ _towards_sun(scene.sky)
     sunward = np.abs(sunward) if scene.two_sided else sunward.clip(0)
-    rows[:, 12] = _shadow_texel_m(scene) * (0.4 + 1.1 * np.sqrt(1 - sunward.clip(0, 1) ** 2) / sunward.clip(0.08))
+    rows[:, 0] = _shadow_texel_m(scene) * (0.4 + 1.1 * np.sqrt(1 - sunward.clip(0, 1) ** 2) / sunward.clip(0.08))
     materials = rows.view(np.uint32)
     pictured = surfaces >= FIRST_PICTURE
     colours = mesh.colours[order] * np.where(pictured, 0.5, 1)[:, None]
-    materials[:, 13], materials[:, 14] = _tints(scene.sky, colours, mesh.instance_ids[order], normals, sunward)
-    materials[pictured, 13:15] |= bits[pictured, None].astype(np.uint32) << 24
+    materials[:, 1], materials[:, 2] = _tints(scene.sky, colours, mesh.instance_ids[order], normals, sunward)
+    materials[pictured, 1:3] |= bits[pictured, None].astype(np.uint32) << 24
     glowing = surfaces == Surface.GLOW
-    materials[glowing, 13:15] = packed(mesh.colours[order][glowing])[:, None]
-    materials[:, 15] = starts
+    materials[glowing, 1:3] = packed(mesh.colours[order][glowing])[:, None]
+    materials[:, 3] = starts
     return materials
 
 

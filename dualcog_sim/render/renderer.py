@@ -89,7 +89,7 @@ class Renderer:
         clone = self._clone()
         clone._props = Chunks.of(props.triangles - self.scene.center, props.instance_ids)
         clone._instance_ids = np.concatenate([self._instance_ids, clone._props.instance_ids])
-        flat = lighting.triangle_materials(replace(self.scene, mesh=props), clone._props.order)[:, 12:]
+        flat = lighting.flat_materials(replace(self.scene, mesh=props), clone._props.order)
         of_triangles, of_points, patterns = self._materials
         clone._materials = of_triangles, np.concatenate([of_points, flat]), patterns  # they are shaded as points are
         return clone

@@ -9,7 +9,6 @@ import numpy as np
 from dualcog_sim.geometry import Point, as_point
 from dualcog_sim.seeds import rng_for
 from dualcog_tasks.missions import weather
-from dualcog_tasks.missions.actions import LEVEL_MPS
 from dualcog_tasks.missions.events import LateZone
 from dualcog_tasks.missions.mission import compass_deg
 from dualcog_tasks.missions.record import Record, start_pose
@@ -42,8 +41,9 @@ def instruments_of(team: Record, drone: int, velocity_mps: Point) -> Instruments
     """Return what a drone's pilot is told after its last step."""
     mission, record = team.mission, team.team[drone]
     pose = record.steps[-1].pose if record.steps else start_pose(mission, drone)
-    stream = rng_for("noise", mission.id, len(record.steps), *[drone] * bool(drone))
-    position = pose[:3] - mission.origin + mission.conditions.noise_m * stream.normal(size=3)
+    position = pose[:3] - mission.origin
+    if noise_m := mission.conditions.noise_m:
+        position += noise_m * rng_for("noise", mission.id, len(record.steps), *[drone] * bool(drone)).normal(size=3)
     if (lost_s := weather.position_lost_s(mission, record.time_s)) is not None:
         error_m = mission.conditions.noise_m * rng_for("last fix", mission.id, drone).normal(size=2)
         position[:2] = record.pose_at(lost_s)[:2] - mission.origin[:2] + error_m
@@ -104,10 +104,9 @@ def _feedback(team: Record, record: Record) -> str:
 
 def _nearest_mate_m(team: Record, record: Record, since_s: float) -> float:
     """Return how near the drone came to another in its last step, or infinity if none could have come near."""
-    nearest_m, here = math.inf, record.steps[-1].pose[:3]
-    reach_m = SEPARATION_M + 3 * LEVEL_MPS * (record.time_s - since_s)
+    nearest_m, own = math.inf, record.waypoints(len(record.steps) - 1) if team.mates else np.zeros(0)
     for other in (other for other in team.team if other is not record and other.time_s > since_s):
-        if math.dist(here, other.pose_at(record.time_s)[:3]) < reach_m:
-            own, theirs = record.waypoints(len(record.steps) - 1), other.waypoints(other.step_at(since_s))
+        theirs = other.waypoints(other.step_at(since_s))
+        if np.maximum(own.min(0) - theirs.max(0), theirs.min(0) - own.max(0))[1:4].max() < SEPARATION_M:
             nearest_m = min(nearest_m, float(gaps_m(own, theirs)[1].min(initial=np.inf)))
     return nearest_m

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Annotated, Any, Literal, Self, get_args
 
 import numpy as np
@@ -112,8 +113,7 @@ class Prop(Strict):
 
     def places_at(self, times_s: Array) -> Array:
         """Return its position at each of these times."""
-        stops = np.array([self.at, *self.route])
-        reached_m = np.concatenate([[0], np.cumsum(np.linalg.norm(np.diff(stops, axis=0), axis=1))])
+        stops, reached_m = _way(self.at, self.route)
         length_m = max(reached_m[-1], 1e-9)
         gone_m = length_m - np.abs(self.speed_mps * times_s % (2 * length_m) - length_m)
         return np.column_stack([np.interp(gone_m, reached_m, axis) for axis in stops.T])
@@ -122,6 +122,13 @@ class Prop(Strict):
         """Return its yaw at a time: along its route while it moves, and otherwise from `heading_deg`."""
         x, y, _ = np.diff(self.places_at(np.array([time_s, time_s + 0.2])), axis=0)[0]
         return math.degrees(math.atan2(y, x)) if x or y else compass_deg(self.heading_deg)
+
+
+@lru_cache(maxsize=1024)
+def _way(at: Spot, route: tuple[Spot, ...]) -> tuple[Array, Array]:
+    """Return a prop's stops, and the distance along them to each."""
+    stops = np.array([at, *route])
+    return stops, np.concatenate([[0], np.cumsum(np.linalg.norm(np.diff(stops, axis=0), axis=1))])
 
 
 class GoalChange(Strict):

@@ -1,6 +1,7 @@
 """The record of a flight. A log stores it, and scoring needs nothing else."""
 
 import hashlib
+import math
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -9,7 +10,6 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field, TypeAdapter
-from scipy.spatial.transform import Rotation
 
 from dualcog_sim.camera import Camera
 from dualcog_sim.geometry import Array, Point
@@ -37,11 +37,15 @@ def camera_at(pose: Pose | Array, size: tuple[int, int] = FRAME_SIZE, lean: Lean
     x, y, z, yaw_deg, pitch_deg = map(float, pose)
     if lean is None or not any(lean):
         return Camera((x, y, z), yaw_deg, pitch_deg, *size)
-    # With x ahead and y to the left, a positive turn about y lowers the nose, and one about x lowers the right side.
-    body = Rotation.from_euler("ZYX", (yaw_deg, *lean), degrees=True)
-    turned = body * Rotation.from_euler("Y", -pitch_deg, degrees=True)
-    yaw_deg, down_deg, roll_deg = turned.as_euler("ZYX", degrees=True, suppress_warnings=True).round(3).tolist()
-    return Camera((x, y, z), yaw_deg, -down_deg, *size, roll_deg=roll_deg)
+    # The turns are yaw, lean forwards, lean right and tilt. SciPy's `Rotation` takes a twentieth of a frame's time.
+    (cy, cf, cr, ct), (sy, sf, sr, st) = (
+        [part(math.radians(angle)) for angle in (yaw_deg, *lean, pitch_deg)] for part in (math.cos, math.sin)
+    )
+    ahead, left, up = cf * ct + sf * cr * st, -sr * st, cf * cr * st - sf * ct  # of the view, before the yaw
+    yaw, pitch = math.atan2(sy * ahead + cy * left, cy * ahead - sy * left), math.atan2(up, math.hypot(ahead, left))
+    roll = math.atan2(cf * sr, sf * st + cf * cr * ct)
+    yaw_deg, pitch_deg, roll_deg = (round(math.degrees(angle), 3) for angle in (yaw, pitch, roll))
+    return Camera((x, y, z), yaw_deg, pitch_deg, *size, roll_deg=roll_deg)
 
 
 def photo_camera_at(mission: Briefing, pose: Pose, lean: Lean | None, size: tuple[int, int] = FRAME_SIZE) -> Camera:

@@ -78,9 +78,11 @@ class MissionScene:
         middle, reach_m = path[0].tolist(), float(np.abs(path - path[0]).max()) * math.sqrt(3) + most_m
         for prop in self.mission.props:
             target = self.mission.targets[prop.name]
-            if not prop.route and math.dist(middle, target.center) > reach_m + math.hypot(*target.size):
+            centers = self.mission.centers_at(prop.name, times_s) if prop.route else np.array([target.center])
+            moved_m = prop.speed_mps * (times_s[-1] - times_s[0]) * bool(prop.route)
+            if math.dist(middle, centers[0]) > reach_m + moved_m + math.hypot(*target.size):
                 continue
-            offsets = path - self.mission.centers_at(prop.name, times_s)
+            offsets = path - centers
             if prop.shape == "balloon":
                 gaps_m = np.linalg.norm(offsets, axis=1) - max(target.size) / 2
             else:

@@ -47,6 +47,7 @@ def _best_guess(pilot: Autopilot, drone: int, drones: int, heading_deg: float) -
         )
     elif points := numbers(f"[Ff]ly to within {NUMBER} m of {POINT}", text):
         yield from pilot.climb(pilot.ceiling_m - 1)
+        yield from [Action("hover", 10)] * ("drift across the way" in text)  # lets them pass
         for within_m, x, y in points:
             yield from pilot.go(np.array([x, y]), within_m / 2)
     elif text.startswith("Fly to"):

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.missions import prompts, reflying
@@ -65,6 +66,14 @@ def test_a_drone_that_does_not_brake_leans_and_overshoots():
     assert camera_at(step.pose, lean=step.lean).pitch_deg < -5
     assert flight.act(Action("hover", 3)).pose[0] - step.pose[0] == pytest.approx(5.1, abs=0.7)
     assert camera_at(step.pose, lean=(0, 10)).roll_deg == pytest.approx(10)
+
+
+@pytest.mark.parametrize(("tilt_deg", "lean"), [(-35, (12, -7)), (-90, (3, 4)), (-90, (-5, 0)), (20, (-15, 9))])
+def test_a_leaning_camera_is_turned_as_scipy_turns_it(tilt_deg, lean):
+    camera = camera_at((0, 0, 0, 130, tilt_deg), lean=lean)
+    turned = Rotation.from_euler("ZYX", (camera.yaw_deg, -camera.pitch_deg, camera.roll_deg), degrees=True)
+    wanted = Rotation.from_euler("ZYX", (130, *lean), degrees=True) * Rotation.from_euler("Y", -tilt_deg, degrees=True)
+    assert turned.approx_equal(wanted, atol=0.01, degrees=True)
 
 
 def test_hovering_drains_the_rotors_and_the_computer():
