@@ -77,7 +77,7 @@ def _placed(mission: Mission, drone: int, arena: Arena, ground_m: float) -> Star
 
 
 def _check_team(mission: Mission, starts: Sequence[Start]) -> None:
-    """Refuse drones that start too near each other, and fields that do not fit the team or the dynamics."""
+    """Refuse drones that start too near each other, and fields that do not fit the team."""
     for (first, one), (second, other) in combinations(enumerate(starts), 2):
         if math.dist(one.at, other.at) < SEPARATION_M:
             raise Unflyable(_start_field(second), f"it is within {SEPARATION_M:g} m of drone {first + 1}'s start")

@@ -46,6 +46,8 @@ def chosen_missions(options: MissionOptions) -> Sequence[MissionSpec | Briefing]
     missions = [
         m.adjusted(options.flight_settings) for m in read_missions(Path(options.file), of_teams=options.of_teams)
     ]
+    if (options.battery_wh or options.computer_w) and not any(mission.has_inertia for mission in missions):
+        raise InputError(f"{options.file}: no mission has inertia, so a battery has no effect; add -T dynamics=inertia")
     for mission in missions:
         if mission.latency == "measured" and options.pilot != "model":
             raise InputError(

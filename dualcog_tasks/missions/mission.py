@@ -201,11 +201,9 @@ class Mission(Strict):
         """The oldest format that can hold it, so that older releases read what they can fly and refuse the rest."""
         goals = (*self.goals, *(self.change.goals if self.change else ()))
         has_new_goal = any(isinstance(goal, Avoid) and goal.targets for goal in goals)
-        return (
-            FORMAT
-            if self.events or self.team or self.latency or self.has_inertia or has_new_goal or self.world.is_scan
-            else 1
-        )
+        has_power = self.has_inertia or self.computer_w or self.battery_wh != BATTERY_WH
+        is_new = self.events or self.team or self.latency or has_power or has_new_goal or self.world.is_scan
+        return FORMAT if is_new else 1
 
     def fails_at_s(self, drone: int) -> float:
         """The time at which a drone, counted from 0, fails. It is infinite if it never does."""

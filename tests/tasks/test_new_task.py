@@ -59,6 +59,6 @@ def test_the_manuals_task_is_run_scored_and_reported(server, tmp_path):
     assert "above or below the top of the landmark?\\nChoose one option" in json.dumps(server.requests[0])
     entry = json.loads((tmp_path / "scores.json").read_text())["tasks"]["height"]
     assert (entry["n"], entry["official"]["acc"], entry["grounded"]) == (4, 0.75, 0)
-    assert re.search(r"height acc.*\n.*\n\| mock \| 75\.0", (tmp_path / "report.tables.md").read_text())
+    assert re.search(r"height acc.*\n.*\n\| mock \| \*\*75\.0", (tmp_path / "report.tables.md").read_text())
     if find_spec("lmms_eval"):
         assert json.loads((tmp_path / "lmms.json").read_text())["uav_dualcog_height"]["n,none"] == 4

@@ -161,6 +161,7 @@ def _base_name(run: Run[ScoredFlight]) -> tuple[str, list[str]]:
     marks += [name for name in ("plan", "memory", "reflect") if settings.get(name)]
     marks += [f"frames={frames}"] if (frames := settings.get("frames", _FRAMES)) != _FRAMES else []
     marks += [f"{name}={settings[name]}" for name in ("drones", *FLIGHT_SETTINGS) if settings.get(name) is not None]
+    marks = [mark for mark in marks if not (settings.get("file") and mark.startswith("drones="))]  # a file has its own
     marks += ["simulator"] * bool(settings.get("simulator"))
     marks += [Path(settings[name]).name for name in ("solver", *_FILES) if settings.get(name)]
     return run.model, marks

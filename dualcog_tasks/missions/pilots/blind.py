@@ -19,7 +19,7 @@ _SWEEP_M = 11  # between the turns of a spiral, so that no place is over 6 m fro
 
 def blind(flight: Flight) -> Actions:
     """Yield the blind pilot's actions, and start again when the instruction changes."""
-    heading_deg = flight.team[0].mission.start.heading_deg  # on the first drone's instruments, which it can pass on
+    heading_deg = flight.mission.start.heading_deg  # on the first drone's instruments, which it can pass on
     return following_orders(flight, lambda pilot: _best_guess(pilot, flight.drone, len(flight.team), heading_deg))
 
 

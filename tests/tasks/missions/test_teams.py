@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -15,7 +16,7 @@ from dualcog_tasks.hosts.inspect.registry import team_mission
 from dualcog_tasks.missions.actions import Action, parse_orders
 from dualcog_tasks.missions.arena import arena_for
 from dualcog_tasks.missions.families import TEAM_FAMILIES, VARIANTS
-from dualcog_tasks.missions.files import read_missions
+from dualcog_tasks.missions.files import chosen_missions, read_missions
 from dualcog_tasks.missions.flight import Flight
 from dualcog_tasks.missions.generation import briefed
 from dualcog_tasks.missions.options import MissionOptions, TeamOptions
@@ -182,6 +183,16 @@ def test_a_bad_team_file_is_refused_with_its_line(tmp_path, text, cause):
     (path := tmp_path / "team.yaml").write_text(text)
     with pytest.raises(InputError, match=cause):
         read_missions(path, of_teams=True)
+
+
+def test_the_manuals_team_can_be_flown(tmp_path):
+    manual = (Path(__file__).parents[3] / "docs" / "teams.md").read_text()
+    (path := tmp_path / "team.yaml").write_text(re.search(r"```yaml\n(.*?)```", manual, re.DOTALL)[1])
+    (mission,) = chosen_missions(TeamOptions.parse({"file": path, "dynamics": "inertia", "battery_wh": 5}))
+    fly(flight := Flight(mission, arena_for(mission.world)), "expert")
+    assert (score_flight(flight.record).numbers["success"], flight.record.mates[0].ending) == (1, "failed")
+    with pytest.raises(InputError, match="a battery has no effect"):
+        chosen_missions(TeamOptions.parse({"file": path, "battery_wh": 5}))
 
 
 def flown_by(tmp_path, answer, **options):
