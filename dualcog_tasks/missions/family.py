@@ -25,7 +25,7 @@ _APART_M = 16  # over twice `rules.REACH_M`, so that no photograph can find two 
 _RING = np.array([(math.cos(angle), math.sin(angle)) for angle in np.arange(12) * math.pi / 6])
 _DISC = np.vstack([_RING, 0.66 * _RING, 0.33 * _RING, (0, 0)])
 _TALLEST_LANDMARK_M, _START_RING_M = 35, 11
-_COMPASS_POINTS = ("east", "north-east", "north", "north-west", "west", "south-west", "south", "south-east")
+COMPASS_POINTS = ("east", "north-east", "north", "north-west", "west", "south-west", "south", "south-east")
 
 
 @dataclass(frozen=True, slots=True)
@@ -215,5 +215,5 @@ def xy(spot: Array | Sequence[float]) -> XY:
 
 def way_words(start: Array, end: Array) -> str:
     """Describe where `end` lies from `start`, as in "about 60 m to the north-east"."""
-    direction = _COMPASS_POINTS[round(bearing_deg(start, end) / 45) % 8]
+    direction = COMPASS_POINTS[round(bearing_deg(start, end) / 45) % 8]
     return f"about {round(math.dist(start[:2], end[:2]), -1):.0f} m to the {direction}"

@@ -14,7 +14,7 @@ from dualcog_tasks.missions.mission import compass_deg
 from dualcog_tasks.missions.record import Record, start_pose
 from dualcog_tasks.missions.rules import RADIUS_M, SEPARATION_M, TO_LEAVE_S
 from dualcog_tasks.missions.teamwork import gaps_m, inbox
-from dualcog_tasks.missions.wording import point_words
+from dualcog_tasks.missions.wording import zone_rule
 
 _MESSAGES_SHOWN = 8
 
@@ -78,7 +78,7 @@ def _notices(team: Record, record: Record) -> Iterator[str]:
     for zone in weather.events_of(mission, LateZone, record.time_s):
         left_s = zone.after_s + TO_LEAVE_S - record.time_s
         when = f", from {left_s:.0f} seconds from now" if left_s >= 1 else ""
-        yield f"Do not fly within {zone.radius_m:g} m of {point_words(zone.at, mission)}{when}."
+        yield f"{zone_rule(zone, mission)}{when}."
     for other in team.team:
         is_lost = other.error or other.ending in ("failed", "out of battery")
         if is_lost and other is not record and other.time_s < record.time_s:

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from dualcog_tasks.missions import rules
+from dualcog_tasks.missions.events import LateZone
 from dualcog_tasks.missions.goals import Avoid, Count, Follow, Goal, GoTo, Inspect, LandOn, Photograph, Search, TwoSides
-from dualcog_tasks.missions.mission import Briefing
+from dualcog_tasks.missions.mission import Briefing, Zone
 
 _CLEAR_VIEW = (
     f"within {rules.SIDE_DEG} degrees of that side, at most {rules.STEEPEST_DEG} degrees above it, and with all of it "
@@ -55,11 +56,15 @@ def safety_rules(mission: Briefing) -> str:
         f"Stay below z={mission.ceiling_m:g}, within {mission.range_m:g} m of {whose} start, and "
         f"{rules.NEAR_MISS_M:g} m clear of everything.",
         f"Keep drones {rules.SEPARATION_M:g} m apart. They start here: {starts}." * bool(mission.team),
-        *(f"Do not fly within {zone.radius_m:g} m of {point_words(zone.at, mission)}." for zone in mission.no_fly),
+        *(f"{zone_rule(zone, mission)}." for zone in mission.no_fly),
         "A wind makes you drift." * any(weather.wind_mps),
         f"Your position readings are off by about {weather.noise_m:g} m." * bool(weather.noise_m),
     ]
     return " ".join(filter(None, sentences))
+
+
+def zone_rule(zone: Zone | LateZone, mission: Briefing) -> str:
+    return f"Do not fly within {zone.radius_m:g} m of {point_words(zone.at, mission)}"
 
 
 def point_words(at: Sequence[float], mission: Briefing) -> str:

@@ -14,8 +14,8 @@ _NAME, _MOST_MISSIONS = "pilot=blind", 500
 
 def blind_runs(runs: Sequence[FlightRun]) -> list[FlightRun]:
     """Return a blind run for each set of missions that has none yet, and that can be flown here."""
-    by_missions = {frozenset(flown.record.fingerprint for flown in run.flights.values()): run for run in reversed(runs)}
-    flown_blind = [{flown.record.fingerprint for flown in run.flights.values()} for run in runs if run.model == _NAME]
+    sets = [(frozenset(flown.record.fingerprint for flown in run.flights.values()), run) for run in runs]
+    by_missions, flown_blind = dict(reversed(sets)), {missions for missions, run in sets if run.model == _NAME}
     found = []
     for missions, run in reversed(by_missions.items()):
         if missions not in flown_blind and len(missions) <= _MOST_MISSIONS:

@@ -8,6 +8,7 @@ import numpy as np
 
 from dualcog_sim.geometry import Array, wrapped_deg
 from dualcog_tasks.missions.actions import LIMITS, Action
+from dualcog_tasks.missions.family import COMPASS_POINTS, unit_vector
 from dualcog_tasks.missions.flight import Flight
 from dualcog_tasks.missions.mission import compass_deg
 from dualcog_tasks.missions.wording import safety_rules
@@ -15,7 +16,6 @@ from dualcog_tasks.missions.wording import safety_rules
 Actions = Iterator[Action]
 NUMBER = r"(-?[\d.]*\d)"
 POINT = f"x={NUMBER}, y={NUMBER}"
-COMPASS = ("east", "north-east", "north", "north-west", "west", "south-west", "south", "south-east")
 _LONGEST_M, _ZONE_MARGIN_M = LIMITS["forward"][1], 6
 
 
@@ -34,7 +34,8 @@ class Autopilot:
     def hinted_places(self) -> list[Array]:
         """Return where each phrase such as "about 60 m to the north-east" leads, from the place before."""
         ways = re.findall(
-            rf"about {NUMBER} m to the ({'|'.join(sorted(COMPASS, key=len)[::-1])})", self.instruments().instruction
+            rf"about {NUMBER} m to the ({'|'.join(sorted(COMPASS_POINTS, key=len)[::-1])})",
+            self.instruments().instruction,
         )
         return list(np.cumsum([float(metres) * towards(name) for metres, name in ways], axis=0)) if ways else []
 
@@ -46,10 +47,7 @@ class Autopilot:
             yield Action("forward", round(min(_LONGEST_M, math.dist(self.here, aim)), 1))
 
     def face(self, place: Array, within_deg: float = 5) -> Actions:
-        east, north = place - self.here
-        turn_deg = wrapped_deg(math.degrees(math.atan2(north, east)) - compass_deg(self.instruments().heading_deg))
-        if abs(turn_deg) > within_deg:
-            yield Action("turn_left" if turn_deg > 0 else "turn_right", round(abs(turn_deg), 1))
+        return turn_towards(place - self.here, compass_deg(self.instruments().heading_deg), within_deg)
 
     def climb(self, height_m: float) -> Actions:
         rise_m = height_m - self.instruments().position[2]
@@ -73,5 +71,11 @@ def numbers(pattern: str, text: str) -> list[list[float]]:
 
 
 def towards(compass_point: str) -> Array:
-    angle = math.pi / 4 * COMPASS.index(compass_point)
-    return np.array([math.cos(angle), math.sin(angle)])
+    return unit_vector(45 * COMPASS_POINTS.index(compass_point))
+
+
+def turn_towards(offset: Array, yaw_deg: float, within_deg: float) -> Actions:
+    """Yield the turn that faces a level offset, unless the yaw is within `within_deg` of it already."""
+    turn_deg = wrapped_deg(math.degrees(math.atan2(offset[1], offset[0])) - yaw_deg)
+    if abs(turn_deg) > within_deg:
+        yield Action("turn_left" if turn_deg > 0 else "turn_right", round(abs(turn_deg), 1))

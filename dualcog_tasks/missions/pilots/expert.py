@@ -1,18 +1,19 @@
 """A scripted pilot. It has the same actions and budgets as a model, but knows the map, the targets and all events."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from dualcog_sim.geometry import Array, turn_about_z, wrapped_deg, yaw_pitch_deg
+from dualcog_sim.geometry import Array, turn_about_z, yaw_pitch_deg
 from dualcog_tasks.missions import rules, weather
 from dualcog_tasks.missions.actions import BASIC, FIXED_S, LEVEL_MOVES, LEVEL_MPS, LIMITS, Action
 from dualcog_tasks.missions.flight import Flight
 from dualcog_tasks.missions.goals import Avoid, Count, Follow, Goal, GoTo, Inspect, LandOn, Photograph, Search, names_in
 from dualcog_tasks.missions.mission import Zone
+from dualcog_tasks.missions.pilots.autopilot import Actions, turn_towards
 from dualcog_tasks.missions.pilots.lattice import tour
 from dualcog_tasks.missions.pilots.routes import Router
 from dualcog_tasks.missions.pilots.viewpoints import viewpoints
@@ -20,7 +21,6 @@ from dualcog_tasks.missions.rules import NEAR_MISS_M, SEPARATION_M
 from dualcog_tasks.missions.sweeps import Sweep
 from dualcog_tasks.missions.teamwork import gaps_m
 
-Actions = Iterator[Action]
 _LONGEST_M = LIMITS["forward"][1]
 _DODGES = (Action("hover", 1.5), *(Action(name, 8) for name in ("backward", "left", "right")))
 _LOOK_AHEAD = Action("hover", 3)
@@ -245,10 +245,7 @@ class Expert:
         return nearest_m - SEPARATION_M + NEAR_MISS_M
 
     def face(self, place: Array, within_deg: float) -> Actions:
-        x, y = place - self.here
-        turn_deg = wrapped_deg(math.degrees(math.atan2(y, x)) - self.flight.pose[3])
-        if abs(turn_deg) > within_deg:
-            yield Action("turn_left" if turn_deg > 0 else "turn_right", round(abs(turn_deg), 1))
+        return turn_towards(place - self.here, self.flight.pose[3], within_deg)
 
     def climb(self, height_m: float) -> Actions:
         for _ in range(3):

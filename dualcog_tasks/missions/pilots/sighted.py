@@ -12,8 +12,9 @@ from dualcog_sim.camera import focal_length_px
 from dualcog_sim.geometry import Array
 from dualcog_sim.worlds.kinds.kind import COLOURS
 from dualcog_tasks.missions.actions import Action
+from dualcog_tasks.missions.family import COMPASS_POINTS
 from dualcog_tasks.missions.flight import Flight
-from dualcog_tasks.missions.pilots.autopilot import COMPASS, Actions, Autopilot, towards
+from dualcog_tasks.missions.pilots.autopilot import Actions, Autopilot, towards
 from dualcog_tasks.missions.pilots.blind import blind, following_orders
 
 _SAME_HUE, _SAME_SATURATION, _LEAST_PIXELS = 0.985, 0.55, 12
@@ -98,7 +99,7 @@ def _search(eyes: _Eyes, colours: Sequence[str]) -> Actions:
     """Survey the area from four places, and photograph the two patches that best fit the colours named."""
     yield from eyes.rise()
     found: list[tuple[float, Array]] = []
-    for name in COMPASS[::2]:
+    for name in COMPASS_POINTS[::2]:
         yield from eyes.pilot.go(_SURVEY_M * towards(name), 12)
         others = [list(eyes.blobs(colour)) for colour in colours[1:]]
         for blob in eyes.blobs(colours[0]):

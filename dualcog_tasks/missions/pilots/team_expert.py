@@ -11,7 +11,8 @@ from dualcog_tasks.missions.actions import Action
 from dualcog_tasks.missions.flight import Flight
 from dualcog_tasks.missions.goals import Follow, Goal, GoTo, Inspect, Photograph, Search, TwoSides, names_in
 from dualcog_tasks.missions.judge import serves
-from dualcog_tasks.missions.pilots.expert import Actions, Expert
+from dualcog_tasks.missions.pilots.autopilot import Actions
+from dualcog_tasks.missions.pilots.expert import Expert
 
 _JOB_M = 45  # a drone could fly this far in the time that it spends at a job
 
