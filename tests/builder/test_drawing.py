@@ -31,18 +31,24 @@ def true_box(true, number):
 def test_two_boxes_drawn_in_a_browser_appear_in_all_photos_and_can_be_dropped(true):
     def draw(number):
         tab.click(f"#photos button >> nth={number}")
-        tab.wait_for_function("document.querySelector('#photo img').complete")
+        tab.locator("#photo img").evaluate("image => image.decode()")
         place, (x1, y1, x2, y2) = tab.locator("#photo img").bounding_box(), true_box(true, number)
         for x, y, act in ((x2, y2, tab.mouse.down), (x1, y1, tab.mouse.up)):
             tab.mouse.move(place["x"] + x * place["width"], place["y"] + y * place["height"])
             act()
 
+    shown = []
     with (
         serving("review", true.folder, "--no-open") as served,
         chromium() as browser,
         visiting(browser, served.url) as tab,
     ):
-        tab.fill("[name=name]", MARKUP)
+        # Leaving a field redraws the page while the button is held down, which must not lose the click.
+        for text, target in (("shop", "#photos button >> nth=2"), ("shed", "text=Zoom"), (MARKUP, "text=Zoom")):
+            tab.fill("[name=name]", text)
+            tab.click(target, delay=100)
+            shown.append((tab.inner_text("#tools strong"), tab.locator("#photo.zoomed").count()))
+        assert shown == [("photo_02.jpg", 0), ("photo_02.jpg", 1), ("photo_02.jpg", 0)]
         draw(0)
         tab.wait_for_selector("text=one more photo")
         draw(5)

@@ -32,7 +32,7 @@ def test_a_person_ticks_not_in_this_picture_and_reaches_the_last_letter(data, tm
     command = ("quiz", write_surroundings(tmp_path / "data", data), "--items", 2, "--frames", 2, "--no-open")
     with chromium() as browser, serving(*command, cwd=tmp_path) as served, visiting(browser, served.url) as tab:
         tab.click("#start")
-        tab.wait_for_selector("#unseen")
+        tab.locator("#canvas img").evaluate("image => image.decode()")  # the box takes its size from the picture
         tab.keyboard.press("c")
         assert tab.inner_text("#status") == "Draw a box in image 2, or tick that it is not there"
         tab.keyboard.press("n")

@@ -81,7 +81,18 @@ const thumbnails = footage.photos.map((name, number) => {
 fill(byId("photos"), thumbnails.map(({ button }) => button));
 const large = element("img", { alt: "" });
 
+// A button that is replaced while it is held down gets no click, and leaving a field redraws at just that moment.
+let isButtonHeld = false;
+addEventListener("pointerdown", (event) => (isButtonHeld = !event.button && Boolean(event.target.closest("button"))));
+for (const end of ["pointerup", "pointercancel"]) {
+  addEventListener(end, () => {
+    if (isButtonHeld) setTimeout(draw);
+    isButtonHeld = false;
+  });
+}
+
 function draw() {
+  if (isButtonHeld) return;
   const seen = Object.keys(landmark.views).length, number = photo, state = stateOf(photo);
   const saved = `Saved in ${footage.file}. It is in ${seen} photos: correct or drop any box that is wrong.`;
   fill(byId("status"), isSaved && landmark.saved_as ? saved : `${isSaved ? "" : "Not saved. "}${lacking()}`);
