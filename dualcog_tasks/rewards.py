@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import lru_cache, wraps
 from typing import Any
 
+from dualcog_tasks._io.content_parts import split_content
 from dualcog_tasks.data.answer import Answer
 from dualcog_tasks.data.item import NULL_BOX
 from dualcog_tasks.errors import InputError
@@ -122,12 +123,12 @@ def _rows(
 
 
 def _text(completion: Any) -> str:
-    """The text of the last assistant message. It may have none, as after a tool call."""
+    """The text of the last assistant message, less its reasoning. It may have none, as after a tool call."""
     if isinstance(completion, str):
         return completion
     messages = [completion] if isinstance(completion, Mapping) else completion or ()
     content = next((m.get("content") for m in reversed(messages) if m.get("role", "assistant") == "assistant"), None)
-    return content if isinstance(content, str) else "".join(part.get("text") or "" for part in content or ())
+    return split_content(content)[0]
 
 
 @lru_cache(maxsize=1024)  # a prompt's completions, and the four rewards, share it

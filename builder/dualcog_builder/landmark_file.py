@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedSeq
 
-from dualcog_builder.recipe_file import plain_key
+from dualcog_sim.places.naming import plain_key
 from dualcog_sim.places.source import NamedLandmark
 from dualcog_sim.scene import CATEGORIES
 from dualcog_tasks._io.documents import decoded

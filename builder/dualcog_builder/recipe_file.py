@@ -8,6 +8,7 @@ from typing import Any, cast
 from pydantic import ValidationError
 
 from dualcog_builder.ranges import NAMED_RANGES, Ranges, RecipeName
+from dualcog_sim.places.naming import plain_key
 from dualcog_tasks._io.limits import MAX_RECIPE_BYTES
 from dualcog_tasks._io.yaml_files import YamlEntry, yaml_entries
 from dualcog_tasks.errors import InputError
@@ -56,11 +57,6 @@ def file_fields(base: RecipeName, ranges: Ranges) -> dict[str, Any]:
     """The fields of a file that gives these ranges from `base`, all written out, for a dataset's card."""
     unused = {*(_FIXED_BY_PAPER if base == "paper" else ()), *(() if ranges.occluded_share else ["occlusion"])}
     return ranges.model_dump(mode="json", exclude_none=True, exclude=unused)
-
-
-def plain_key(typed: object) -> str:
-    """A key as typed, in lower case and with underscores."""
-    return str(typed).strip().lower().replace("-", "_").replace(" ", "_")
 
 
 def _given(entry: YamlEntry) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Guess what an object is from the name that its maker gave it."""
+"""Read the names that people gave: guess what an object is from its name, and tidy typed keys."""
 
 import re
 from dataclasses import dataclass
@@ -50,3 +50,8 @@ def names_ground(name: str) -> bool:
 def words_of(name: str) -> list[str]:
     """Split a name into lower-case words, at capitals and at anything that is not a letter."""
     return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
+
+
+def plain_key(typed: object) -> str:
+    """A key or a category as a user typed it, in lower case and with underscores."""
+    return str(typed).strip().lower().replace("-", "_").replace(" ", "_")

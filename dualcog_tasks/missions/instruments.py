@@ -4,8 +4,6 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import numpy as np
-
 from dualcog_sim.geometry import Point, as_point
 from dualcog_sim.seeds import rng_for
 from dualcog_tasks.missions import weather
@@ -13,7 +11,7 @@ from dualcog_tasks.missions.events import LateZone
 from dualcog_tasks.missions.mission import compass_deg
 from dualcog_tasks.missions.record import Record, start_pose
 from dualcog_tasks.missions.rules import RADIUS_M, SEPARATION_M, TO_LEAVE_S
-from dualcog_tasks.missions.teamwork import gaps_m, inbox
+from dualcog_tasks.missions.teamwork import inbox, nearest_mate_m
 from dualcog_tasks.missions.wording import zone_rule
 
 _MESSAGES_SHOWN = 8
@@ -90,7 +88,7 @@ def _feedback(team: Record, record: Record) -> str:
     if not (steps := record.steps):
         return ""
     last, before_s = steps[-1], steps[-2].time_s if len(steps) > 1 else 0
-    assignment_at, nearest_m = record.mission.assignment_at, _nearest_mate_m(team, record, before_s)
+    assignment_at, nearest_m = record.mission.assignment_at, nearest_mate_m(team, record, len(steps) - 1)[0]
     notes = {
         f"That was not a valid action: {last.error}.": last.action is None,
         "You hit something.": last.collided,
@@ -100,13 +98,3 @@ def _feedback(team: Record, record: Record) -> str:
         "The instruction has changed.": assignment_at(before_s) != assignment_at(last.time_s),
     }
     return " ".join(note for note, applies in notes.items() if applies)
-
-
-def _nearest_mate_m(team: Record, record: Record, since_s: float) -> float:
-    """Return how near the drone came to another in its last step, or infinity if none could have come near."""
-    nearest_m, own = math.inf, record.waypoints(len(record.steps) - 1) if team.mates else np.zeros(0)
-    for other in (other for other in team.team if other is not record and other.time_s > since_s):
-        theirs = other.waypoints(other.step_at(since_s))
-        if np.maximum(own.min(0) - theirs.max(0), theirs.min(0) - own.max(0))[1:4].max() < SEPARATION_M:
-            nearest_m = min(nearest_m, float(gaps_m(own, theirs)[1].min(initial=np.inf)))
-    return nearest_m

@@ -9,6 +9,7 @@ from scipy.optimize import linear_sum_assignment
 
 from dualcog_sim.geometry import Array
 from dualcog_tasks.missions import rules
+from dualcog_tasks.missions.actions import Action
 from dualcog_tasks.missions.goals import (
     Avoid,
     Count,
@@ -51,6 +52,7 @@ class GoalResult:
     arrived: bool = False  # it reached or saw its target, whether or not it then did the rest
     finds: Finds | None = None
     pictures: list[Shown] = field(default_factory=list)
+    report: Action | None = None  # the one that counted, for a `count` goal
 
     @property
     def is_met(self) -> bool:
@@ -176,9 +178,11 @@ class _Judge:
         share = float(
             np.mean([name in seen for name in names_in(goal) if name not in self.record.seen_at_start] or [True])
         )
-        if report and report.action and report.action.value == len(goal.targets) and share == 1:
-            return GoalResult(goal, report.time_s, 1.0, arrived=True)
-        return GoalResult(goal, None, _APPROACH * share, arrived=share == 1 and report is not None)
+        if not (report and report.action):
+            return GoalResult(goal, None, _APPROACH * share)
+        if report.action.value == len(goal.targets) and share == 1:
+            return GoalResult(goal, report.time_s, 1.0, arrived=True, report=report.action)
+        return GoalResult(goal, None, _APPROACH * share, arrived=share == 1, report=report.action)
 
     def inspect(self, goal: Inspect) -> GoalResult:
         gaps_m, tries = self.gaps_m(goal.target), self.photos[: self.tries]

@@ -11,7 +11,7 @@ import numpy as np
 from dualcog_sim.geometry import Array
 from dualcog_sim.seeds import rng_for
 from dualcog_tasks.missions.record import Record
-from dualcog_tasks.missions.rules import RADIUS_M
+from dualcog_tasks.missions.rules import RADIUS_M, SEPARATION_M
 
 DRONE_COLOURS = ("orange", "blue", "pink", "white", "purple", "green", "yellow", "red")
 
@@ -60,12 +60,20 @@ def inbox(team: Record, drone: int) -> list[tuple[float, int, str]]:
     return sorted(found)
 
 
-def nearest_mate_m(team: Record, record: Record) -> Array:
-    """Return how near one drone came to any other in each of its steps."""
-    nearest_m, own = np.full(len(record.steps), np.inf), record.waypoints()
-    for other in (other for other in team.team if other is not record):
-        times_s, apart_m = gaps_m(own, other.waypoints())
-        np.minimum.at(nearest_m, np.searchsorted([step.time_s for step in record.steps], times_s[1:]), apart_m)
+def nearest_mate_m(team: Record, record: Record, first: int = 0) -> Array:
+    """Return how near one drone came to any other in each of its steps from `first` on.
+
+    Distances beyond the separation that drones must keep may be given as infinite.
+    """
+    ends_s = [step.time_s for step in record.steps[first:]]
+    nearest_m, since_s = np.full(len(ends_s), np.inf), record.steps[first - 1].time_s if first else 0
+    if not (others := [other for other in team.team if other is not record and other.time_s > since_s]):
+        return nearest_m
+    own = record.waypoints(first)
+    for theirs in (other.waypoints(other.step_at(since_s)) for other in others):
+        if np.maximum(own.min(0) - theirs.max(0), theirs.min(0) - own.max(0))[1:4].max() < SEPARATION_M:
+            times_s, apart_m = gaps_m(own, theirs)
+            np.minimum.at(nearest_m, np.searchsorted(ends_s, times_s[1:]), apart_m)
     return nearest_m
 
 

@@ -234,9 +234,19 @@ def test_facts_about_models_are_yaml_1_2(tmp_path):
     assert (max(model.thing.box.size), model.thing.description) == (pytest.approx(10), "no")
 
 
+@pytest.mark.parametrize("name", ["Assets.YAML", "assets.yml"])
+def test_facts_about_models_are_read_in_any_letter_case(tmp_path, name):
+    write_car(tmp_path / "car.glb", (255, 0, 0))
+    (tmp_path / name).write_text("car.glb: {Size m: 9, Front: -Z, Category: Public facility}", "utf-16")
+    thing = read_assets(tmp_path).models[0].thing
+    assert (max(thing.box.size), thing.front_guessed, thing.category) == (pytest.approx(9), False, "public_facility")
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
+        ("car.glb: {size_m: 3, Size_m: 4}", "gives a key twice"),
+        pytest.param("#" * 2_000_001, "over the limit of 2 MB", id="large"),
         ("car.glb: {size: 3}", "car.glb: size: Extra"),
         ("car.glb: {category: cars}", "choose one of building"),
         ("van.glb: {}", "names 'van.glb'"),

@@ -232,12 +232,13 @@ def test_chat_messages_and_other_datasets_rows():
         [{"role": "assistant", "content": good}],
         [{"role": "assistant", "content": [{"type": "text", "text": good}]}, {"role": "tool", "content": "3"}],
         [{"role": "assistant", "content": None, "tool_calls": []}],
+        [{"role": "assistant", "content": [{"type": "reasoning", "text": good}]}],
         [],
         "4",
     ]
-    columns = {"task": [SEEN] * 4 + ["sums"], "answer": [good] * 4 + ["4"], "prompts": [], "trainer_state": None}
+    columns = {"task": [SEEN] * 5 + ["sums"], "answer": [good] * 5 + ["4"], "prompts": [], "trainer_state": None}
     for reward in (format_reward, answer_reward, interval_reward):
-        assert reward(completions=completions, **columns) == [1, 1, 0, 0, None]
+        assert reward(completions=completions, **columns) == [1, 1, 0, 0, 0, None]
 
 
 @pytest.mark.parametrize("answers", [["B"], ["{}"], [None], []])

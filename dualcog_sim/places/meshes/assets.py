@@ -3,10 +3,10 @@
 import logging
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, field_validator, model_validator
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
@@ -16,7 +16,7 @@ from dualcog_sim.places import appearance
 from dualcog_sim.places.meshes.loading import load_tree
 from dualcog_sim.places.meshes.objects import facing_of
 from dualcog_sim.places.meshes.tree import TextureSet
-from dualcog_sim.places.naming import guess_from
+from dualcog_sim.places.naming import guess_from, plain_key
 from dualcog_sim.places.source import Up, place_name
 from dualcog_sim.places.splats.objects import core_bounds
 from dualcog_sim.places.splats.reading import read_splats, splat_form, usual_up
@@ -24,7 +24,8 @@ from dualcog_sim.scene import AUTHOR, CATEGORIES, GEOMETRY, Mesh, Splats, Thing
 from dualcog_sim.worlds.assets import UNDRAWN, Asset, Assets
 
 logger = logging.getLogger(__name__)
-INFO_FILE = "assets.yaml"
+_INFO_FILES = ("assets.yaml", "assets.yml")
+_MOST_INFO_BYTES = 2_000_000
 _FRONTS_DEG = {"+z": -90, "-z": 90, "+x": 0, "-x": 180}
 _GLTF = (".gltf", ".glb")
 _MOST_TRIANGLES = 200_000
@@ -43,12 +44,21 @@ class _AssetInfo(BaseModel):
     kind: str | None = None
     description: str | None = None
 
+    @model_validator(mode="before")
+    @classmethod
+    def _with_plain_keys(cls, fields: Any) -> Any:
+        if not isinstance(fields, dict):
+            return {} if fields is None else fields
+        if len(plain := {plain_key(key): value for key, value in fields.items()}) < len(fields):
+            raise ValueError("gives a key twice")
+        return plain | {key: str(plain[key]).strip().lower() for key in ("front", "up") if plain.get(key)}
+
     @field_validator("category")
     @classmethod
     def _is_known(cls, category: str | None) -> str | None:
-        if category not in (*CATEGORIES, None):
+        if category and plain_key(category) not in CATEGORIES:
             raise ValueError(f"choose one of {', '.join(CATEGORIES)}")
-        return category
+        return category and plain_key(category)
 
 
 def read_assets(folder: Path) -> Assets:
@@ -65,9 +75,12 @@ def _files(folder: Path) -> dict[Path, _AssetInfo]:
     found = sorted(path for path in folder.rglob("[!.]*") if path.suffix.lower() in _GLTF or _is_splat(path))
     if not found:
         raise SceneError(f"--assets {folder}: is not a folder with .gltf or .glb files, or splats")
-    paths, listing = {path.relative_to(folder).as_posix(): path for path in found}, folder / INFO_FILE
+    paths = {path.relative_to(folder).as_posix(): path for path in found}
+    listing = min((path for path in folder.iterdir() if path.name.lower() in _INFO_FILES), default=None)
+    if listing and listing.stat().st_size > _MOST_INFO_BYTES:
+        raise SceneError(f"{listing}: is over the limit of {_MOST_INFO_BYTES / 1e6:g} MB")
     try:
-        written = YAML(typ="safe", pure=True).load(listing.read_bytes()) if listing.exists() else None
+        written = YAML(typ="safe", pure=True).load(listing.read_bytes()) if listing else None
         info = TypeAdapter(dict[str, _AssetInfo]).validate_python(written or {})
     except YAMLError as error:
         raise SceneError(f"{listing}: {' '.join(str(error).split())}") from error

@@ -167,9 +167,8 @@ def _failures(record: Record, results: Sequence[GoalResult]) -> Iterator[str]:
     steps, endings = [step for one in record.team for step in one.steps], {one.ending for one in record.team}
     first = unmet[0]
     used = max(max(len(one.steps) for one in record.team) / budget.steps, record.last_s / budget.seconds)
-    report = next((step.action for step in steps if step.action and step.action.name == "report"), None)
-    is_reported = isinstance(first.goal, Count) and report is not None  # only the first counts, so no budget can help
-    is_wrong = isinstance(first.goal, Count) and report is not None and report.value != len(first.goal.targets)
+    is_reported = first.report is not None  # only the first counts, so no budget can help
+    is_wrong = isinstance(first.goal, Count) and first.report and first.report.value != len(first.goal.targets)
     is_misplaced = record.ending == "landed" and any(isinstance(result.goal, LandOn) for result in unmet)
     is_lost = isinstance(first.goal, Follow) and record.last_s >= first.goal.seconds
     is_left_undone = first.progress < 1 and not (

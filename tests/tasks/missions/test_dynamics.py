@@ -135,6 +135,13 @@ def test_a_wrong_number_is_not_put_down_to_the_budget():
     assert "out of budget" not in score.failures
 
 
+def test_a_report_from_before_a_change_of_orders_names_no_failure():
+    count = {"skill": "count", "targets": ["a"], "what": "markers"}
+    more = {"props": [marker("a", -60, 0)], "change": {"after_s": 3, "goals": [count]}, "budget": {"steps": 4}}
+    assert flown(flight_of(**more), "report 4, hover 5, hover 1, hover 1").failures == ("out of budget",)
+    assert flown(flight_of(**more), "report 1, hover 5, report 4, done").failures[0] == "reported the wrong number"
+
+
 def test_an_avoid_goal_can_name_many_things():
     goals = {"skill": "go_to", "at": (-30, 0)}, {"skill": "avoid", "targets": ["a", "b"], "what": "them", "within_m": 8}
     for aside_m, is_kept in ((9, True), (7, False)):
