@@ -77,6 +77,8 @@ def boxes_in_value(value: Any, key: str, context: Context) -> list[WrittenBox]:
     if isinstance(value, str):
         return [replace(box, key=key) for _, _, box in boxes_in_prose(f"[{value}]")]
     if isinstance(value, dict):
+        if isinstance(value.get("value"), list):
+            return _written(value["value"], key)
         inner = box_key(value) or ""  # the inner key is the model's own, so it tells the convention
         return named_box(value, key) or (_written(value[inner], inner) if isinstance(value.get(inner), list) else [])
     if not isinstance(value, list) or not value:

@@ -37,28 +37,34 @@ _DECOR = r"[\s*_`\"'(\[:=>-]{0,12}+"
 _CUES = (
     r"final (?:answer|choice|option)|最终答案",
     r"answer(?:[ _]option)?(?:[ _]id)?|(?:correct|best|right|selected|chosen|my|likely) (?:option|choice|guess|match)"
-    r"|option_id|答案|正确选项",
+    r"|option_id|答案|正确选项|\b(?:antwort|réponse|respuesta|resposta|risposta|ответ)|정답|答え|正解",
     r"\bI(?:'d|'ll| would| will)? (?:choose|chose|select|pick|go with|say|guess)|\bgoing with"
     r"|\blean(?:ing)? towards?|\b(?:that|which|this) leaves|\b(?:given by|is at)(?= option)|\bat position"
-    r"|(?:corresponds to|matches|which is|therefore,?|thus,?|hence,?|\bso,?)(?= option)|选择|[故应]选(?!择)",
-    r"(?<!each )(?<!every )(?:option|choice|selection)(?=[*]{0,2} ?[:=](?!\s*\n))|选项(?=[:是为])",
+    r"|(?:corresponds to|matches|which is|therefore,?|thus,?|hence,?|\bso,?)(?= option)|选择"
+    r"|(?:[故应]|因此|所以)选(?!择)",
+    r"(?<!each )(?<!every )(?:option|choice|selection)(?=[*]{0,2} ?[:=](?!\s*\n))|选项(?=[:是为])"
+    rf"|conclusion(?={_DECOR}[A-H][*)]{{0,3}}+(?:[.,\n]|\Z))",
 )
 # Each cue with all that leads up to the letter: "the answer is option ".
 _STATEMENTS = [
     re.compile(
-        rf"(?:{cue}){_DECOR}(?:(?:is|would be|should be|must be|是|为){_DECOR})?(?:(?:option|选项){_DECOR})?",
+        rf"(?:{cue}){_DECOR}(?:(?:ist?|would be|should be|must be|est?|[éè是为は은]){_DECOR})?"
+        rf"(?:(?:option|选项){_DECOR})?",
         re.I,
     )
     for cue in _CUES
 ]
 # A lone capital, or a small letter that ends its clause: "B", "b.".
-_LETTER = re.compile(r"[A-Z](?![A-Za-z0-9'’]|-[A-Za-z])|[a-z](?=[*\"')\]]{0,3}+(?:[.,;\n]|\Z))")
+_LETTER = re.compile(r"[A-Z](?![A-Za-z0-9]|['’-][A-Za-z])|[a-z](?=[*\"')\]]{0,3}+(?:[.,;\n]|\Z))")
 # "A" or "I" as an English word ("A building", "I think"), but not as an option ("A because").
 _ARTICLE = re.compile(r"[AI] (?!is\b|because\b|since\b|as\b|with\b|and\b|or\b|bbox\b|box\b|at\b|which\b)[a-z]")
 # An open condition before a cue, which then states nothing: "If it faced north, the ".
 _SUPPOSITION = re.compile(r"\b(?:[Ii]f|[Uu]nless|Had|Were|Otherwise)\b(?! I had to)[^.;\n]*+\Z")
-# An option that is called right: "B is correct", "B (Left) is the best".
-_PRAISED = re.compile(r"\b([A-H])[)*]{0,3}+(?: \([^()\n]{0,40}+\))? is (?:the )?(?:correct|right|best|answer)\b")
+# An option that is called right: "B is correct", "B (Left) is the best", or a line "B. Left" that ends with a tick.
+_PRAISED = re.compile(
+    r"\b([A-H])(?:[)*]{0,3}+(?: \([^()\n]{0,40}+\))? is (?:the )?(?:correct|right|best|answer)\b"
+    r"|[.):][ *]{1,3}+[\w-]++(?: \d)?[ *]{0,3}+[✅✓✔])"
+)
 # A line that starts with an option's letter: "B. Left", "**Option C**".
 _LINE_OF_A_LETTER = re.compile(
     r"^[ \t(*#`\"'\[-]{0,8}+(?:(?:Option|Choice) \(?)?([A-H])"
@@ -95,7 +101,7 @@ def option_key(fields: dict[str, Any]) -> str | None:
 
 def option_id(value: Any, context: Context) -> str | None:
     """The option that a JSON value names, by its letter, its text or both."""
-    if isinstance(value, dict) and (key := find_key(value, (*OPTION_KEYS, "id", "label", "text"))):
+    if isinstance(value, dict) and (key := find_key(value, (*OPTION_KEYS, "id", "label", "text", "value"))):
         context.note("other_shape")
         value = value[key]
     question = context.question

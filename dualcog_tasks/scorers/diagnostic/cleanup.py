@@ -26,6 +26,8 @@ _CHANNEL_NAME = re.compile(r"thought\n|analysis(?=[A-Z])")
 _TAGGED_NUMBERS = re.compile(rf"(?:{ANSWER_TAG.pattern})(?=\s*+[\[(]++ ?\d)", re.IGNORECASE)
 # One around a value inside JSON.
 _TAGGED_VALUE = re.compile(rf'(": ?"?)(?:{ANSWER_TAG.pattern})', re.IGNORECASE)
+# A field of the answer as an XML element: <option>B</option>, <t_start>2</t_start>.
+_ELEMENT = re.compile(r"<((?:t_)?(option|choice|start|end|count))>([^<>\n]{1,24}+)</\1>", re.IGNORECASE)
 _LATEX_SPACING = re.compile(r"(?<!\\)\\(?:[(),; ]|left|right|quad)")
 _PUNCTUATION = str.maketrans(
     {"“": '"', "”": '"', "‘": "'", "’": "'", "。": ". ", "、": ",", "【": "[", "】": "]", "−": "-"}
@@ -56,10 +58,10 @@ def answer_text(text: str, context: Context) -> str:
     if not context.reader.has_one_option:
         text = _noting(context, "time_format", text, _DECIMAL_COMMAS.sub(r"\1.\2.", _DECIMAL_MARK.sub(".", text)))
     if "<" in text or "\\boxed" in text:
-        untagged = _TAGGED_NUMBERS.sub("\nFinal: ", _TAGGED_VALUE.sub(r"\1", text))
+        untagged = _TAGGED_NUMBERS.sub("\nFinal: ", _TAGGED_VALUE.sub(r"\1", _ELEMENT.sub(r" \2: \3, ", text)))
         untagged = END_TOKEN.sub(" ", ANSWER_TAG.sub(" Final answer: ", untagged))
         text = _noting(context, "special_tokens", text, _BOXED.sub(r" Final answer: \1 ", untagged))
-    return (untabled(text) if text.count("|") > 3 else text).strip()
+    return untabled(text).strip()
 
 
 def _after_the_thought(text: str) -> str:

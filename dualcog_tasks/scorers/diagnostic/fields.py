@@ -10,7 +10,7 @@ from dualcog_tasks.scorers.diagnostic.notes import Context
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _WRAPPERS = frozenset(
     "answer answers result results output response final finalanswer data prediction json landmark target "
-    "targets object objects detection detections arguments parameters visibility".split()
+    "targets object objects detection detections arguments parameters properties visibility".split()
 )
 
 

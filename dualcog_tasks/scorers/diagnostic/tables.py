@@ -1,13 +1,19 @@
-"""Rewrite Markdown tables as the plain lines that the prose readers know."""
+"""Rewrite Markdown and CSV tables as the plain lines that the prose readers know."""
 
 import re
 
 # The line under a table's header: |---|:--:|
 _RULE = re.compile(r"[\s|:-]+")
+# A header with a start and an end, and the rows of values under it.
+_CSV = re.compile(r"^(?:\w++, ?){0,2}start\w*+, ?end\w*+(?:\n[\w.:]++(?:, ?[\w.:]++){1,3}+$)++", re.I | re.MULTILINE)
 
 
 def untabled(text: str) -> str:
-    """The text with each row of its Markdown tables rewritten as one plain line."""
+    """The text with each row of its tables rewritten as one plain line."""
+    if "\n" in text:
+        text = _CSV.sub(lambda table: re.sub(r"^|,|$", "|", table[0], flags=re.MULTILINE), text)
+    if text.count("|") <= 3:
+        return text
     lines = []
     header: list[str] = []
     for line in text.split("\n"):

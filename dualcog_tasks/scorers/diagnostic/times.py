@@ -19,7 +19,7 @@ _TIME = (
 )
 _ONE_TIME = re.compile(rf"[<~\s]*+({_TIME})[>\s]*+", re.IGNORECASE)
 _ANY_TIME = re.compile(rf"(?<![\d.:]){_TIME}", re.IGNORECASE)
-_ABOUT = r"(?:about |around |roughly |approximately |~|t ?= ?|第)?"
+_ABOUT = r"(?:about |around |roughly |approx(?:imately|\.)? |~|t ?= ?|第)?"
 _END = r"(?:the )?end\b"
 # Two times: "between 1 and 3 s", "appears at 1 s and leaves at 3 s", "1-3 s", "2 s to the end" or "[1, 3]". Ranges of
 # other units, such as "10-20 meters", are left out.
@@ -49,7 +49,8 @@ _WHOLE_CLIP = re.compile(
 )
 # A key, in `plain` form, that may hold intervals: "segments", "timerange".
 _INTERVALS_KEY = re.compile(
-    r"interval|segment|window|span|range|period|moment|appearances|occurrences|^times?(?:tamps?)?(?:s|sec)?$|时间|区间"
+    r"interval|segment|window|span|range|period|moment|appearances|occurrences"
+    r"|^t$|^times?(?:tamps?)?(?:s|sec)?$|时间|区间"
 )
 # Such a key that holds something else: "hiddenintervals", "framerange".
 _OTHER_TIMES = re.compile(r"frame|hidden|occlu|invisible|notvisible|absent|gap|start|^end")

@@ -221,6 +221,8 @@ def test_a_detections_label_is_no_option_unless_it_is_written_as_one():
         '[("B", 0, 2), ("D", 2, 7), ("B", 7, 9)]',
         '<a id="B"><t start="0" end="2"/><t start="7" end="9"/></a>\n<a id="D"><t start="2" end="7"/></a>',
         "0-2 s: B; 2-7 s: D; 7-9 s: B",
+        "option,start_s,end_s\nB,0,2\nD,2,7\nB,7,9",
+        '{"timeline":[{"t":"0-2","action":"B"},{"t":"2-7","action":"D"},{"t":"7-9","action":"B"}]}',
         "**B** runs 0-2 s and 7-9 s. **D** runs 2-7 s. There is no sign of A or C.",
         Answer(
             events=tuple(Event(one, {"B": ((0, 2), (7, 9)), "D": ((2, 7),)}.get(one, ())) for one in "ABCDEFGH")
@@ -238,10 +240,40 @@ def test_only_the_options_that_a_reply_claims_are_chosen(text):
         "| Start | End | Visible |\n|--|--|--|\n| 1.5 | 4 | yes |\n| 4 | 7 | no |\n| 7 | 9.25 | yes |",
         "It appears at the 1.5-second mark and leaves at the 4-second mark. It comes back at 7 s, until 9.25 s.",
         "From **1.5 s** until **4 s**, and from **7 s** until **9.25 s**.",
+        "From approx. 1.5 s to approx. 4 s, and from ~7 s to ~9.25 s.",
+        "Start, End\n1.5, 4\n0:07, 0:09.25",
+        "<count>2</count><t_start>1.5</t_start><t_end>4</t_end><start>7</start><end>9.25</end>",
     ],
 )
 def test_tables_and_phrases_keep_their_meaning(text):
     assert read(SIGHTING, text).answer == TWICE
+
+
+@pytest.mark.parametrize(
+    ("text", "letters"),
+    [
+        *((f"{words} C.", "C") for words in ("La respuesta es", "Réponse :", "Die Antwort ist", "정답:", "因此选")),
+        ("答えはCです。", "C"),
+        ("La respuesta no es C.", ""),
+        ("因此不选C。", ""),
+        ("<reply><option>C</option></reply>", "C"),
+        ("<option>B</option><option>C</option>", ""),
+        ("Answer(answer_option_id='C')", "C"),
+        ("The answer is C's neighbour.", ""),
+        ("A. Front ❌\nB. Front-Left ❌\nC. Left ✅", "C"),
+        ("A. Front ✅\nB. Front-Left ❌\nC. Left ✅", ""),
+        ("A. Front: no door.\nC. Left: the tower.\n### Conclusion\n**C**", "C"),
+        ("Conclusion: B is too far round.", ""),
+    ],
+)
+def test_an_option_is_announced_in_other_languages_and_notations(text, letters):
+    assert_read(text, letters, None)
+
+
+def test_fields_inside_a_schema_or_beside_their_confidence_are_read():
+    assert_read(f'{{"type":"object","properties":{GOOD}}}', "C", MEANT)
+    assert_read(f'{{"answer_option_id":{{"value":"C","confidence":0.8}},"bbox_xyxy_norm":{{"value":{B}}}}}', "C", MEANT)
+    assert_read('{"type":"object","properties":{"answer_option_id":{"type":"string","enum":["A","B"]}}}', "", None)
 
 
 def test_a_bare_number_is_a_count():
