@@ -1,7 +1,7 @@
 """The audit's baselines beside the geometric solver, on a build of towns: python -m benchmarks.headroom DATA"""
 
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
@@ -61,6 +61,13 @@ def knowing_the_recipe(items: list[Item]) -> float:
     return best
 
 
+def commonest_counts(items: list[Item]) -> float:
+    """The `count_acc` of giving the commonest count of the short clips, or of the long ones, as fitted to these."""
+    middle_s = fmean(item.question.duration_s for item in items)
+    counts = [Counter(i.answer.count for i in items if (i.question.duration_s > middle_s) == long) for long in (0, 1)]
+    return sum(max(found.values(), default=0) for found in counts) / len(items)
+
+
 def is_composite(item: Item) -> bool:
     return len(item.answer.events) > 1
 
@@ -98,6 +105,8 @@ def main(folder: str) -> None:
             print(f"| `{task}` | {metric} | {entry['chance'][metric]:.1%} | {' | '.join(scores)} | {solved} |")
     flights = [item for item in data.items if item.task == "flight_behavior"]
     print(f"Knowing the recipe earns {knowing_the_recipe(flights):.1%} grounded on flight_behavior.")
+    sightings = [item for item in data.items if item.task == "visibility"]
+    print(f"Knowing the commonest counts earns {commonest_counts(sightings):.1%} count_acc on visibility.")
     print(*audit["findings"] or ["The audit finds no shortcut."], sep="\n")
 
 

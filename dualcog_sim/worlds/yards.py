@@ -91,7 +91,7 @@ def yard_scene(
     ]
     in_yards = {original.thing.kind for original in originals}
     town.add_landmarks([kind for kind in kinds if kind.name not in in_yards], _OTHER_LANDMARKS)
-    return town.finished(name, night, assets), tuple(yards)
+    return town.finished(name, night, assets), tuple(filter(None, yards))
 
 
 def _ours(kinds: Sequence[Kind], categories: Sequence[str], rng: Rng) -> Iterator[_Original]:
@@ -116,8 +116,11 @@ def _nearest_colour(mesh: Mesh) -> str:
     return min(COLOURS, key=lambda name: float(np.linalg.norm(median - COLOURS[name])))
 
 
-def _add_yard(town: TownBuilder, block: Block, original: _Original, kinds: Sequence[Kind]) -> Yard:
-    """Fill a block with a tall building, walls, copies of one model, other models and trees."""
+def _add_yard(town: TownBuilder, block: Block, original: _Original, kinds: Sequence[Kind]) -> Yard | None:
+    """Fill a block with a tall building, walls, copies of one model, other models and trees.
+
+    Returns None if so few copies find room that none can be a landmark among twins.
+    """
     rng, ground = town.rng, _YardGround(block, town.rng)
     town.free_blocks.remove(block)
     _add_outer_walls(town, ground, block)
@@ -129,7 +132,10 @@ def _add_yard(town: TownBuilder, block: Block, original: _Original, kinds: Seque
     shapes = shuffled(rng, EMBLEMS)
     emblems = shuffled(rng, shapes + shapes[:1] * (_TWINS - len(shapes)))  # few shapes are unmistakable
     twins = [placed for shape in emblems if (placed := _add_object(town, ground, original, shape))]
-    landmark, shape, _ = pick(rng, [twin for twin in twins if twin[1] != shapes[0]])
+    unmistakable = [twin for twin in twins if twin[1] != shapes[0]]
+    if len(twins) < _TWINS // 2 or not unmistakable:
+        return None
+    landmark, shape, _ = pick(rng, unmistakable)
     alike = [kind for kind in kinds if original.colour in kind.colours and kind.name != landmark.kind]
     others = [
         placed

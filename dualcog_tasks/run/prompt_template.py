@@ -15,7 +15,7 @@ from dualcog_tasks.data.item import Item, Option, Question, option_lines
 from dualcog_tasks.errors import InputError
 from dualcog_tasks.tasks import TASKS
 
-_VARIABLES = ("question", "stem", "options", "system", "task", "duration_s")
+_VARIABLES = ("prompt", "question", "stem", "options", "system", "task", "duration_s")
 
 
 class _Options(tuple[Option, ...]):
@@ -49,7 +49,7 @@ class PromptTemplate:
                 f"{self._place}, line {line}: has no variable `{name}`; choose from {', '.join(_VARIABLES)}"
             )
         if not re.search(r"\{[{%]", text):
-            raise InputError(f"{self._place}: leaves out the question; put {{{{ question }}}} where it should stand")
+            raise InputError(f"{self._place}: leaves out the question; put {{{{ prompt }}}} where it should stand")
 
     def reworded(self, item: Item) -> Question:
         """The item's question with the template's text as its prompt. The template sees nothing but the question."""
@@ -57,6 +57,7 @@ class PromptTemplate:
         options = _Options(() if question.open_ended else question.options)
         stem = question.prompt.rpartition(str(options))[0] if options else ""
         variables = {
+            "prompt": question.prompt,
             "question": question.prompt,
             "stem": (stem or question.prompt).strip().removesuffix("Options:").strip(),
             "options": options,

@@ -20,6 +20,7 @@ from dualcog_builder.planning.survey import survey
 from dualcog_builder.settings import Settings
 from dualcog_sim.geometry import wrapped_deg
 from dualcog_sim.seeds import rng_for
+from dualcog_sim.worlds import yards
 from dualcog_tasks.data.directions import DIRECTIONS
 from tests.builder.test_image_labels import bearing_deg, gold_label, side_of
 from tests.support.rays import RayCaster
@@ -138,6 +139,19 @@ def test_only_its_emblem_tells_the_landmark_from_its_twins(found):
         assert len(yard.twins) >= 4
         assert all(twin.description.startswith(plain) and not twin.description.endswith(emblem) for twin in yard.twins)
         assert {one.description.split()[-2] for one in yard.look_alikes} == {emblem.split()[1]}  # the emblems' colour
+
+
+@pytest.mark.parametrize("room", [0, 3])
+def test_a_block_with_no_room_for_twins_is_no_yard(monkeypatch, room):
+    add, placed = yards._add_object, Counter()
+
+    def crowded(town, ground, *model):
+        placed[ground] += 1
+        return None if len(placed) == 1 and placed[ground] > room else add(town, ground, *model)
+
+    monkeypatch.setattr(yards, "_add_object", crowded)
+    monkeypatch.setattr(yards, "YARDS", 2)
+    assert len(yards.yard_scene("crowded", setting="rural", night=False, categories=["vehicle"])[1]) == 1
 
 
 def test_the_first_move_goes_round_a_wall():

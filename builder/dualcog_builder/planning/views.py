@@ -21,6 +21,7 @@ MIN_SHARE = 0.75
 MIN_SHARE_IN_TERRACE = 0.45  # a real house shares walls with its neighbours
 _MIN_OCCLUDED_AREA = 1.5 * MIN_AREA  # among twins, less does not show which way the landmark faces
 _MIN_LOOK_ALIKE_AREA = MIN_AREA / 3
+_OCCLUSION_TRIES = 1.15  # for each occluded view that is wanted
 _EMBLEM_POINTS = 0.7 * np.vstack([np.eye(3), -np.eye(3)])
 
 
@@ -85,10 +86,11 @@ def first_good_view(
 def is_occlusion_due(site: CandidateSite, earlier: Sequence[LandmarkView], difficulty: str) -> bool:
     """Whether the next question should hide a part of the landmark, after these answer views of the same difficulty.
 
-    Not every view can be occluded, so later ones make up for earlier ones, and rounding errs upwards.
+    Not every view can be occluded, so later ones make up for earlier ones, and more are tried than are wanted.
     """
     (least, most), shares = site.ranges.occlusion, [view.share for view in earlier if view.box]
-    due = site.ranges.occluded_share * (len(shares) + 1) + site.rng("occlusion", difficulty).uniform(0.4, 1)
+    wanted = _OCCLUSION_TRIES * site.ranges.occluded_share * (len(shares) + 1)
+    due = wanted + site.rng("occlusion", difficulty).uniform(0.4, 1)
     return sum(least <= 1 - share <= most for share in shares) + 1 <= due
 
 

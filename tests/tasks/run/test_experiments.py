@@ -107,7 +107,7 @@ def roles_and_pictures(body):
 
 @pytest.mark.xdist_group("lmms")
 def test_both_hosts_send_and_record_the_same_experiment(in_inspect, in_lmms, server, with_train, tmp_path):
-    options = {"data": str(with_train), "prompt": template(tmp_path, "Look! {{ question }}"), "shots": 1}
+    options = {"data": str(with_train), "prompt": template(tmp_path, "Look! {{ prompt }}"), "shots": 1}
     options |= {"image_size": 64, "fps": 0.5, "subset": 1, "category": "*", "scene": "ENV_?", "label": "mine"}
     log, stored = in_inspect("visibility", options=options), in_lmms("visibility", options=options)
     ours, theirs = server.requests
