@@ -81,7 +81,7 @@ NAMED_RANGES: dict[RecipeName, Ranges] = {
         weather=("clear", "clear", "fog", "blur"),
         shake_deg=0.6,
         atomic_s=(15, 18),
-        composite_s=(38, 43),
+        composite_s=(41, 45),
     ),
     "balanced": Ranges(),
     "paper": Ranges(),

@@ -178,7 +178,7 @@ def test_clips_have_their_drawn_length_shake_and_many_sightings(found):
         least_s, most_s = SETTINGS.ranges.composite_s if flight.composite else SETTINGS.ranges.atomic_s
         assert least_s <= len(flight.poses) / 10 <= most_s
         assert len(set(flight.poses)) == len(flight.poses)
-    assert 0.1 < fmean(flight.difficulty == "hard" for flight in flights) < 0.4
+    assert 0.15 < fmean(flight.difficulty == "hard" for flight in flights) < 0.45
     assert fmean(dict(flight.measures)["occluded_s"] >= 0.5 for flight in flights) > 0.15
     assert fmean(dict(flight.measures)["look_alikes"] for flight in flights) > 3
 

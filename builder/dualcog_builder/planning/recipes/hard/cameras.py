@@ -5,7 +5,7 @@ tried first.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -14,7 +14,8 @@ import numpy as np
 from dualcog_builder.planning.candidates import CandidateSite
 from dualcog_builder.planning.framing import camera_at, in_picture, is_hidden
 from dualcog_sim.camera import Camera
-from dualcog_sim.geometry import Array
+from dualcog_sim.geometry import Array, OrientedBox
+from dualcog_sim.scene import Thing
 from dualcog_sim.seeds import Rng
 
 _CUT, _WELL_OUTSIDE = 0.88, 1.05  # from the picture's centre, where its edge is 1
@@ -31,6 +32,7 @@ class Cues:
     nearness: float  # the landmark's rank among them, from 0 (nearest) to 1
     centring: float  # and its rank by distance from the picture's centre
     firmness: float = 1  # how much `rightwards` counts against the other cues
+    anchors: tuple[Thing, ...] = ()  # objects in other colours, whose mean place should be `rightwards` too
 
     @classmethod
     def drawn(cls, site: CandidateSite, rng: Rng) -> "Cues":
@@ -90,6 +92,14 @@ def _may_occlude(site: CandidateSite, poses: Array) -> Array:
     return np.asarray(hidden(low) & ~hidden(top))
 
 
+def _rightwards(site: CandidateSite, poses: Array, boxes: Sequence[OrientedBox]) -> Array:
+    """For each pose, the mean place of the pixels of those objects that it shows, from -1 to 1."""
+    across, up, depth = in_picture(poses[:, None], np.array([box.center for box in boxes]), site.quality.still_size)
+    is_seen = np.maximum(abs(across), abs(up)) < _WELL_OUTSIDE
+    areas = is_seen * (np.array([box.diagonal_m for box in boxes]) / depth.clip(1)) ** 2
+    return np.asarray((across * areas).sum(1) / areas.sum(1).clip(1e-9))
+
+
 def _misfit(site: CandidateSite, poses: Array, cues: Cues) -> Array:
     """How far each pose is from the cues. It is infinite if the pose shows too few objects."""
     assert site.yard
@@ -107,8 +117,8 @@ def _misfit(site: CandidateSite, poses: Array, cues: Cues) -> Array:
         return np.asarray(2 * abs(rank - np.floor(wanted * of)) / of * seen[:, 0])
 
     sizes = np.array([box.diagonal_m for box in boxes])
-    areas = (sizes / depth.clip(1)) ** 2
-    misfit = cues.firmness * abs(mean(across * areas) / mean(areas).clip(1e-9) - cues.rightwards)
+    groups = [boxes, [thing.box for thing in cues.anchors]] if cues.anchors else [boxes]
+    misfit = cues.firmness * sum(abs(_rightwards(site, poses, group) - cues.rightwards) for group in groups)
     # One that the picture's edge cuts is soon ruled out, since the landmark is never cut.
     misfit += 0.3 * (abs(count - cues.count) + (seen & ~whole).sum(1))
     misfit += abs(np.log(mean(depth / sizes).clip(0.1) / cues.distance))

@@ -27,6 +27,7 @@ from dualcog_tasks.data.directions import DIRECTIONS
 
 OFF_CENTRE_DEG = {"4way": 22, "8way": 8}  # from the middle of the right direction, whose edge is at 45 or 22.5
 _FIRMNESS = 3  # or the landmark would tend to lie on the side where its look-alikes are
+_COUNTERWEIGHT = 0.1  # the yard's walls and trees lie on that side too
 _POSES, _TRIES = 2500, 12
 _IN_VIEW = (3, 4, 2, 4, 3, 5, 2, 6)  # objects in its colours: what a camera that faces away from it mostly has
 _REFERENCE_POSES, _REFERENCE_TRIES = 300, 10
@@ -43,13 +44,16 @@ def landmark_direction(
     task, rng = "landmark_direction", site.rng("landmark_direction", difficulty)
     options, gold = drawn_options(site, DIRECTIONS[:: 2 if difficulty == "4way" else 1], task, difficulty)
     name, cues = site.view_name(f"{task} {difficulty}"), Cues.drawn(site, rng)
-    cues = replace(cues, count=pick(rng, _IN_VIEW[:-1]), firmness=_FIRMNESS)
+    alike = (site.thing, *(site.yard.look_alikes if site.yard else ()))
+    anchors = tuple(thing for thing in _near(site) if thing not in alike)
+    rightwards = cues.rightwards - _COUNTERWEIGHT * math.sin(math.radians(45 * DIRECTIONS.index(gold)))
+    cues = replace(cues, count=pick(rng, _IN_VIEW[:-1]), rightwards=rightwards, firmness=_FIRMNESS, anchors=anchors)
     for query in _views(site, rng, 45 * DIRECTIONS.index(gold), OFF_CENTRE_DEG[difficulty], cues, occluded):
         if found := _reference(site, rng, query):
-            side, reference, anchors = found
+            side, reference, shared = found
             views |= {name: query, (reference_name := f"{name} reference"): reference}
             turn_deg = round(abs(wrapped_deg(query.camera.yaw_deg - reference.camera.yaw_deg)))
-            measures = ("anchors", len(set(anchors) - {site.thing})), ("turn_deg", turn_deg)
+            measures = ("anchors", len(set(shared) - {site.thing})), ("turn_deg", turn_deg)
             return ImageQuestion(task, difficulty, side, (name,), options, gold, 0, True, measures, reference_name)
     raise Dropped("no two views share enough to place it from")
 

@@ -11,16 +11,16 @@ from dualcog_sim.seeds import Rng, pick
 
 
 def flight_specs(site: CandidateSite) -> tuple[FlightSpec, FlightSpec]:
-    """Return the balanced recipe's manoeuvres, with more sightings. Seven in eleven composite flights aim to be hard.
+    """Return the balanced recipe's manoeuvres, with more sightings. Six in eleven composite flights aim to be hard.
 
     Most succeed, which makes a quarter of all clips. The other flights aim to pass where something hides the landmark.
     High counts are drawn more often because they often fall short, and no count should be a good guess.
     """
     atomic, composite = balanced.flight_specs(site)
     # A camera that follows the landmark, and sees it once, would have it in view for nearly the whole clip.
-    counts = (2, 2, 3, 3, 4, 5, 5) if atomic.moves[0].tracks else (1, 1, 1, 1, 4)
+    counts = (1, 2, 3, 3, 4, 5, 5) if atomic.moves[0].tracks else (1, 1, 2, 4)
     few = atomic.sightings and site.stratified(counts, "atomic sightings")
-    many = site.stratified((2, 3, 4, 5, 7, 7, 7, 7, 8, 9, 9), "composite sightings")
+    many = site.stratified((2, 3, 4, 5, 6, 7, 8, 8, 8, 9, 9), "composite sightings")
     return (
         replace(atomic, sightings=few, occluded=bool(few), brief=True),
         replace(composite, sightings=many, occluded=many < 7, hard=many >= 7),
