@@ -18,6 +18,8 @@ FORMAT = 1
 _KEYS = ("base", "format", *Ranges.model_fields)
 _FIXED_BY_PAPER = ("distance", "occlusion", "occluded_share", "look_alikes", "atomic_s", "composite_s")
 _FARTHEST_FOR_LOOK_ALIKES = 7  # in diagonals; further off, an emblem is too small to tell
+# The distances at which `hard` finds views for these tasks, and what the views must show.
+_HARD_DISTANCES = {"action_decision": (2.5, 10, "the whole route"), "landmark_direction": (1.5, 7, "two anchors")}
 
 
 def read_recipe(recipe: str, *, has_towns: bool, has_simulator: bool) -> tuple[RecipeName, Ranges | None]:
@@ -100,3 +102,7 @@ def _conflicts(
             yield "distance", f"beyond {_FARTHEST_FOR_LOOK_ALIKES}, the landmark cannot be told from its look-alikes"
         if most < needed:
             yield "distance", f"{ranges.look_alikes[0]} look-alikes need {needed:.1f} or more to fit into a picture"
+    if "distance" in given and ranges.distance and base == "hard":
+        for task, (nearest, farthest, shown) in _HARD_DISTANCES.items():
+            if task in ranges.tasks and not (ranges.distance[1] >= nearest and ranges.distance[0] <= farthest):
+                yield "distance", f"{task} needs some from {nearest} to {farthest} to show {shown}; or leave it out"

@@ -58,6 +58,8 @@ def test_a_file_as_people_type_it_is_the_clean_one(read, text, encoding):
         ("distance: 3-5", r"as \[least, most\]"),
         ("distance: [8, 9]", "cannot be told from its look-alikes"),
         ("distance: [1.5, 2]", "3 look-alikes need 2.5"),
+        ("distance: 2\nlook_alikes: 0", "action_decision needs some from 2.5 to 10"),
+        ("distance: 9\nlook_alikes: 0", "landmark_direction needs some from 1.5 to 7"),
         ("distance:", "has no value"),
         ("occlusion: [25, 70]", "less than or equal to 0.8"),
         ("occluded_share: .nan", "finite"),
