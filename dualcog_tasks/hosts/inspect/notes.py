@@ -12,6 +12,7 @@ from inspect_ai.hooks import Hooks, RunEnd, TaskEnd, hooks
 from inspect_ai.log import EvalLog, read_eval_log_sample_summaries_async
 
 from dualcog_tasks.hosts.inspect.running import running
+from dualcog_tasks.run.failures import commonest
 
 logger = logging.getLogger(__name__)
 
@@ -52,11 +53,11 @@ class NotesHook(Hooks):
     async def on_run_end(self, data: RunEnd) -> None:
         while _last_lines:
             _say(_last_lines.pop(0))
-        errors, locations = 0, []
+        errors, locations = list[str](), []
         for log in filter(_has_failures, data.logs):
             samples = await read_eval_log_sample_summaries_async(log.location)
-            if count := sum(bool(sample.error) for sample in samples):
-                errors += count
+            if failed := [sample.error for sample in samples if sample.error]:
+                errors += failed
                 locations.append(log.location)
             if "dualcog" in (log.eval.metadata or {}) and (ids := sorted({str(s.id) for s in samples if s.limit})):
                 _say(
@@ -66,8 +67,9 @@ class NotesHook(Hooks):
                 )
         if locations:
             name, folder = os.environ.get("DUALCOG_DATA"), locations[0].rpartition(os.sep)[0] or "."
+            _say(f"The commonest error was: {commonest(errors)}")
             _say(
-                f"{errors} request(s) failed and count against the model. To ask again for only those:",
+                f"{len(errors)} request(s) failed and count against the model. To ask again for only those:",
                 (f"DUALCOG_DATA={shlex.quote(name)} " if name else "")
                 + shlex.join(["inspect", "eval-retry", *locations, "--log-dir", folder]),
             )

@@ -1,5 +1,6 @@
 """Failing servers, retries and split runs in Inspect, counted at the server."""
 
+import re
 import shlex
 import shutil
 from collections import Counter
@@ -66,9 +67,9 @@ def test_every_fault_counts_once_is_never_cached_and_is_retried_by_the_printed_c
     assert [(numbers(log)["n"], numbers(log)["failed"]) for log in logs] == [(4, 4), (4, 4), (4, 3)]
     errors = [result.response.reply.error for result in score_runs([Path(logs[0].location)])[0].tasks[TASKS[0]].results]
     assert "slow down" in errors[0] and "boom" in errors[1]
-    *_, said, command = capsys.readouterr().err.splitlines()
+    *_, cause, said, command = capsys.readouterr().err.splitlines()
     _, *words = shlex.split(command)
-    assert "11 request(s) failed" in said
+    assert "11 request(s) failed" in said and re.search(r"commonest error was: \w", cause)
     assert words == ["inspect", "eval-retry", *(log.location for log in logs), "--log-dir", str(tmp_path / "my logs")]
 
     faulty.faults = {}
