@@ -81,7 +81,8 @@ def test_a_recipe_file_and_its_build_with_landmarks_of_format_3(stored):
     assert (len(items), digest(items)) == (2, card.digest)
     assert {item.factors["weather"] for item in items} <= {"fog", "clear"}
     recipe = read_recipe(str(folder / "recipe.yaml"), has_towns=True, has_simulator=False)
-    assert file_fields(*recipe) == card.origin.details["recipe_file"]
+    # The file leaves the clips' length to `hard`, and asks for no clip.
+    assert file_fields(*recipe) == card.origin.details["recipe_file"] | {"composite_s": [41, 45]}
     (row,) = BuildReview(folder / "build").rows
     assert {planned.item.id for planned in plan_items(row.landmark, RECIPES["hard"], ())} == {item.id for item in items}
 
