@@ -106,7 +106,7 @@ def test_nothing_tells_where_on_earth_it_is_and_the_card_owns_up(out):
     assert not any(secret in card for secret in ("5767", "51881", "33.5", "70.25", str(out.parent)))
     for fact in ("Faces and number plates are not blurred", "Boxes are estimates", "flight_behavior 6 of 6"):
         assert fact in card
-    assert "pictures are rendered" not in card and "give away its direction" in card
+    assert "pictures are rendered" not in card and "give away its direction" in card and "part of a circle" in card
 
 
 def test_a_new_front_renames_the_sides_and_keeps_the_pictures(true, out, tmp_path):
