@@ -10,9 +10,8 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedSeq
 
-from dualcog_sim.places.naming import plain_key
+from dualcog_sim.places.naming import plain_category, plain_key
 from dualcog_sim.places.source import NamedLandmark
-from dualcog_sim.scene import CATEGORIES
 from dualcog_tasks._io.documents import decoded
 from dualcog_tasks._io.files import write_atomically
 from dualcog_tasks._io.limits import MAX_LANDMARK_FILE_BYTES
@@ -36,12 +35,6 @@ def _ordered(box: tuple[float, float, float, float]) -> tuple[float, float, floa
     return box
 
 
-def _category(name: str) -> str:
-    if name and plain_key(name) not in CATEGORIES:
-        raise ValueError(f"choose one of {', '.join(CATEGORIES)}")
-    return plain_key(name)
-
-
 _Length = Annotated[float, Field(gt=0, le=1000)]
 _Box = Annotated[tuple[float, float, float, float], BeforeValidator(_split), AfterValidator(_ordered)]
 
@@ -51,7 +44,7 @@ class _LandmarkEntry(BaseModel):
 
     name: str = Field(min_length=1, max_length=64)
     description: str = Field(default="", max_length=300)
-    category: Annotated[str, AfterValidator(_category)] = ""
+    category: Annotated[str, AfterValidator(plain_category)] = ""
     centre_m: Annotated[tuple[float, float, float], BeforeValidator(_split)] | None = None
     size_m: Annotated[tuple[_Length, _Length, _Length], BeforeValidator(_split)] | None = None
     facing_deg: float | None = None

@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from itertools import pairwise
 
+from dualcog_sim.scene import CATEGORIES
+
 # For each category, the words that are known and the usual length or height of each, in metres.
 _SIZES_M: dict[str, dict[str, float]] = {
     "industrial_infrastructure": {"water tower": 16, "crane": 22, "silo": 16, "container": 8, "windmill": 18},
@@ -55,3 +57,11 @@ def words_of(name: str) -> list[str]:
 def plain_key(typed: object) -> str:
     """A key or a category as a user typed it, in lower case and with underscores."""
     return str(typed).strip().lower().replace("-", "_").replace(" ", "_")
+
+
+def plain_category(typed: str) -> str:
+    """The official category that a user typed, or "" for none. Raises `ValueError` with the choices for any other."""
+    category = plain_key(typed)
+    if typed and category not in CATEGORIES:
+        raise ValueError(f"choose one of {', '.join(CATEGORIES)}")
+    return category

@@ -3,10 +3,18 @@
 import logging
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    ValidationError,
+    model_validator,
+)
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
@@ -16,11 +24,11 @@ from dualcog_sim.places import appearance
 from dualcog_sim.places.meshes.loading import load_tree
 from dualcog_sim.places.meshes.objects import facing_of
 from dualcog_sim.places.meshes.tree import TextureSet
-from dualcog_sim.places.naming import guess_from, plain_key
+from dualcog_sim.places.naming import guess_from, plain_category, plain_key
 from dualcog_sim.places.source import Up, place_name
 from dualcog_sim.places.splats.objects import core_bounds
 from dualcog_sim.places.splats.reading import read_splats, splat_form, usual_up
-from dualcog_sim.scene import AUTHOR, CATEGORIES, GEOMETRY, Mesh, Splats, Thing
+from dualcog_sim.scene import AUTHOR, GEOMETRY, Mesh, Splats, Thing
 from dualcog_sim.worlds.assets import UNDRAWN, Asset, Assets
 
 logger = logging.getLogger(__name__)
@@ -40,7 +48,7 @@ class _AssetInfo(BaseModel):
     size_m: float | None = Field(default=None, ge=1.5, le=_LARGEST_M)
     front: Literal["+z", "-z", "+x", "-x"] | None = None
     up: Up | None = None  # of a splat
-    category: str | None = None
+    category: Annotated[str, AfterValidator(plain_category)] | None = None
     kind: str | None = None
     description: str | None = None
 
@@ -52,13 +60,6 @@ class _AssetInfo(BaseModel):
         if len(plain := {plain_key(key): value for key, value in fields.items()}) < len(fields):
             raise ValueError("gives a key twice")
         return plain | {key: str(plain[key]).strip().lower() for key in ("front", "up") if plain.get(key)}
-
-    @field_validator("category")
-    @classmethod
-    def _is_known(cls, category: str | None) -> str | None:
-        if category and plain_key(category) not in CATEGORIES:
-            raise ValueError(f"choose one of {', '.join(CATEGORIES)}")
-        return category and plain_key(category)
 
 
 def read_assets(folder: Path) -> Assets:
