@@ -14,7 +14,7 @@ import numpy as np
 from dualcog_builder.planning.candidates import CandidateSite
 from dualcog_builder.planning.framing import camera_at, in_picture, is_hidden
 from dualcog_sim.camera import Camera
-from dualcog_sim.geometry import Array, OrientedBox
+from dualcog_sim.geometry import Array
 from dualcog_sim.scene import Thing
 from dualcog_sim.seeds import Rng
 
@@ -92,19 +92,22 @@ def _may_occlude(site: CandidateSite, poses: Array) -> Array:
     return np.asarray(hidden(low) & ~hidden(top))
 
 
-def _rightwards(site: CandidateSite, poses: Array, boxes: Sequence[OrientedBox]) -> Array:
+def _projected(site: CandidateSite, poses: Array, things: Sequence[Thing]) -> tuple[Array, Array, Array, Array]:
+    """For each pose, where the objects lie across and up its picture, and how deep; and then their sizes."""
+    across, up, depth = in_picture(poses[:, None], np.array([t.box.center for t in things]), site.quality.still_size)
+    return across, up, depth, np.array([thing.box.diagonal_m for thing in things])
+
+
+def _rightwards(across: Array, up: Array, depth: Array, sizes: Array) -> Array:
     """For each pose, the mean place of the pixels of those objects that it shows, from -1 to 1."""
-    across, up, depth = in_picture(poses[:, None], np.array([box.center for box in boxes]), site.quality.still_size)
-    is_seen = np.maximum(abs(across), abs(up)) < _WELL_OUTSIDE
-    areas = is_seen * (np.array([box.diagonal_m for box in boxes]) / depth.clip(1)) ** 2
+    areas = (np.maximum(abs(across), abs(up)) < _WELL_OUTSIDE) * (sizes / depth.clip(1)) ** 2
     return np.asarray((across * areas).sum(1) / areas.sum(1).clip(1e-9))
 
 
 def _misfit(site: CandidateSite, poses: Array, cues: Cues) -> Array:
     """How far each pose is from the cues. It is infinite if the pose shows too few objects."""
     assert site.yard
-    boxes = [thing.box for thing in (site.thing, *site.yard.look_alikes)]
-    across, up, depth = in_picture(poses[:, None], np.array([box.center for box in boxes]), site.quality.still_size)
+    across, up, depth, sizes = alike = _projected(site, poses, (site.thing, *site.yard.look_alikes))
     edge = np.maximum(abs(across), abs(up))
     seen, whole = edge < _WELL_OUTSIDE, edge < _CUT
     count = seen.sum(1)
@@ -116,9 +119,8 @@ def _misfit(site: CandidateSite, poses: Array, cues: Cues) -> Array:
         rank, of = (whole & (values < values[:, :1])).sum(1), 1 + whole[:, 1:].sum(1)
         return np.asarray(2 * abs(rank - np.floor(wanted * of)) / of * seen[:, 0])
 
-    sizes = np.array([box.diagonal_m for box in boxes])
-    groups = [boxes, [thing.box for thing in cues.anchors]] if cues.anchors else [boxes]
-    misfit = cues.firmness * sum(abs(_rightwards(site, poses, group) - cues.rightwards) for group in groups)
+    groups = [alike, _projected(site, poses, cues.anchors)] if cues.anchors else [alike]
+    misfit = cues.firmness * sum(abs(_rightwards(*group) - cues.rightwards) for group in groups)
     # One that the picture's edge cuts is soon ruled out, since the landmark is never cut.
     misfit += 0.3 * (abs(count - cues.count) + (seen & ~whole).sum(1))
     misfit += abs(np.log(mean(depth / sizes).clip(0.1) / cues.distance))
