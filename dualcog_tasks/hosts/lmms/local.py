@@ -110,7 +110,8 @@ class LocalAnswerer(Answerer):
         try:
             self._generate([query], request)
         except Input as given:
-            return given
+            # The traceback holds the class's open progress bar, which can deadlock with wandb if it is collected later.
+            return given.with_traceback(None)
         except Exception as error:  # whatever the class, its template or its processor raises
             return f"fails with {type(error).__name__}: {' '.join(str(error).split())[:200]}"
         return "never calls its network"

@@ -1,5 +1,6 @@
 """lmms-eval's own in-process classes, with tiny checkpoints: what reaches the processor, and what is recorded."""
 
+import gc
 import io
 import json
 import shutil
@@ -9,6 +10,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from PIL import Image
+from tqdm import tqdm
 
 from dualcog_tasks.run.evaluation import Evaluation
 from dualcog_tasks.tasks import TASKS
@@ -169,6 +171,17 @@ def test_qwen3_vl_watches_a_clip_with_its_times_and_the_reference(ask, checkpoin
         "qwen3_vl", checkpoint("qwen3_vl"), "visibility", f"{SMALL},max_num_frames=4", options={"video": "native"}
     )
     assert (result["failed"], seen[-1][0].count("<|video_pad|>"), len(seen[-1][1])) == (0, 1, 1)
+
+
+def test_a_rehearsal_leaves_no_progress_bar_to_the_garbage_collector(ask, checkpoint):
+    """A bar that is collected while wandb holds its lock on stderr hangs the run."""
+    gc.disable()
+    try:
+        earlier = set(tqdm._instances)
+        ask("qwen3_vl", checkpoint("qwen3_vl"), arguments=SMALL)
+        assert set(tqdm._instances) <= earlier
+    finally:
+        gc.enable()
 
 
 def test_an_error_that_the_class_swallows_is_a_failure_and_no_empty_reply(ask, checkpoint, monkeypatch):
