@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 from inspect_ai.model._model import active_model_context_var
+from tqdm import tqdm
 
 from dualcog_tasks.datasets.card import Origin
 from dualcog_tasks.datasets.importer import import_release
@@ -50,6 +51,14 @@ def without_earlier_models(monkeypatch):
     """Inspect keeps the last run's model active, and hands out again any model that it has made."""
     active_model_context_var.set(None)
     monkeypatch.setattr("inspect_ai.model._model._models", {})
+
+
+@pytest.fixture(autouse=True)
+def without_open_progress_bars():
+    """An interrupted run leaves its bar open, and collecting one can deadlock with wandb's lock on stderr."""
+    yield
+    for bar in list(tqdm._instances):
+        bar.close()
 
 
 @pytest.fixture(scope="session")

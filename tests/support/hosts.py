@@ -2,7 +2,6 @@
 
 import pytest
 from inspect_ai import eval as inspect_eval
-from tqdm import tqdm
 
 from tests.support.lmms import task_manager
 from tests.support.speed import quicken_lmms
@@ -64,6 +63,4 @@ def in_lmms(server, dataset, monkeypatch):
         metrics = {key.removesuffix(",none"): value for key, value in results["results"][task].items()}
         return metrics | results["dualcog"].get(task, {}) | {key: results[key] for key in ("dualcog", "config")}
 
-    yield call
-    for bar in list(tqdm._instances):  # those of an interrupted run, which can deadlock with wandb when collected
-        bar.close()
+    return call
